@@ -3,7 +3,7 @@
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use spirl_ir::spv::MAGIC;
 use spirl_ir::{Error, ErrorKind, Place};
-use spirl_read::binary::words_from_bytes;
+use spirl_spec::binary::words_from_bytes;
 
 /// What a file holds.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -43,26 +43,37 @@ pub use load::load;
 pub use options::{Options, compile};
 pub use reduce::reduce;
 pub use reflect::reflect;
+#[doc(inline)]
+pub use spirl_builder as builder;
 pub use spirl_emit::assembler::{Assembler, assemble};
-pub use spirl_ir::builder;
-pub use spirl_ir::{Api, Env, Error, ErrorKind, Func, Module, Place, Type, Value, ops, spv, text, verify};
+pub use spirl_ir::verify::verify;
+pub use spirl_ir::{Api, Env, Error, ErrorKind, Func, Module, Place, Type, Value, spv};
 pub use spirl_ir::{Limits, Target, Workaround};
 pub use spirl_lower::{Bounds, Hardening, Level, Linker, Specialization, divergence_warnings};
 pub use spirl_lower::{KernelArgument, kernel_arguments};
 pub use spirl_read::disassembler::{Disassembler, disassemble};
 pub use spirl_read::read;
+#[doc(inline)]
+pub use spirl_text as text;
 
 /// What a [`Module`] is made of, and the two ways to rewrite it: [`Cursor`](ir::Cursor) and [`Transform`](ir::Transform).
 pub mod ir {
+    pub use spirl_builder::rewrite::{Cursor, Transform};
     pub use spirl_ir::{
-        At, Attribute, Block, BlockData, Body, BodyData, Case, Context, Cursor, Decorations, Def, Edge,
-        EntryPoint, Event, Flags, Function, Global, GlobalKind, ImageType, List, ListIter, Literals,
-        Location, Member, Name, Op, OpData, OpKind, Operands, Port, SourceNote, Transfer, Transform,
-        TypeData, TypeKind, ValueData, ValueMap, Walk, analysis,
+        At, Attribute, Block, BlockData, Body, BodyData, Case, Context, Decorations, Def, Edge, EntryPoint,
+        Event, Flags, Function, Global, GlobalKind, ImageType, List, ListIter, Literals, Location, Member,
+        Name, Op, OpData, OpKind, Operands, Port, SourceNote, Transfer, TypeData, TypeKind, ValueData,
+        ValueMap, Walk, analysis,
     };
     #[doc(hidden)]
     pub use spirl_ir::{Contents, Line, LocationData};
     pub use spirl_lower::{Uniform, Uniformity};
+}
+
+/// The kinds of op, the table that says what is known of each, and users' own ops.
+pub mod ops {
+    pub use spirl_builder::rewrite::CustomOp;
+    pub use spirl_ir::ops::*;
 }
 
 /// Passes and pipelines. [`compile`] is [`verify`], then a [`Pipeline`](pass::Pipeline), then [`emit`](pass::emit).

@@ -19,7 +19,7 @@ impl Input {
     /// Reads and verifies the module, and [retargets](Module::retarget) it if there is a target.
     pub fn to_module(&self, target: Option<Env>) -> Result<Module, Error> {
         let mut module = match self {
-            Self::Ir(text) => return spirl_ir::text::parse_for(text, target),
+            Self::Ir(text) => return spirl_text::parse_for(text, target),
             Self::Binary(words) => spirl_read::read(words)?,
             Self::Assembly(text) => {
                 let assembler =

@@ -10,9 +10,9 @@ use crate::{Options, compile};
 use spirl_ir::grammar::decode_string;
 use spirl_ir::spv::{Capability, Opcode};
 use spirl_ir::{Error, Module};
-use spirl_read::binary::instructions;
+use spirl_spec::binary::instructions;
 
-pub use spirl_lower::reflect::{
+pub use spirl_reflect::{
     Access, Argument, Constant, Dimension, Entry, Field, Reflection, Requirement, Resource, ResourceKind,
     Shape, Struct, Variable,
 };
@@ -35,5 +35,5 @@ pub fn reflect(module: &Module) -> Result<Reflection, Error> {
             _ => break,
         }
     }
-    Ok(spirl_lower::reflect::describe(module))
+    Ok(spirl_reflect::describe(module))
 }

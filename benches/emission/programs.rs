@@ -5,7 +5,7 @@
 
 use rspirv::dr::{self, Operand};
 use rspirv::spirv as rs;
-use spirl_ir::builder::{Access, Builder};
+use spirl::builder::{Access, Builder};
 use spirl_ir::{Env, Flags, Module, Type};
 
 /// The instructions of one step, labels and branches included.

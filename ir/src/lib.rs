@@ -1,29 +1,22 @@
-//! The IR of spirl: types, ops, builder, verifier, text form and analyses.
+//! The IR of spirl: types, ops, verifier and analyses.
 
 pub mod analysis;
-pub mod builder;
-pub mod error;
-pub mod grammar;
+pub mod layout;
 pub mod ops;
-pub mod spv;
+pub mod spell;
 pub mod structure;
-pub mod target;
-pub mod text;
+pub mod verify;
 
 mod code;
 mod context;
-mod layout;
 mod list;
 mod module;
-mod rewrite;
-mod verify;
 
 pub use code::*;
 pub use context::*;
-pub use error::{Error, ErrorKind, Place, did_you_mean};
 pub use list::{List, ListIter};
 pub use module::{EntryPoint, Func, Module, SourceNote};
 pub use ops::{Effects, Encoding, OpKind};
-pub use rewrite::{Cursor, Transform};
-pub use target::{Api, Env, Limits, Target, Workaround};
+pub use spirl_spec::{Api, Env, Error, ErrorKind, Limits, Place, Target, Workaround, did_you_mean};
+pub use spirl_spec::{binary, error, for_each_enum, grammar, spv, target};
 pub use verify::verify;

@@ -1,7 +1,8 @@
 //! Putting ops under a condition, for the passes that must.
 
 use rustc_hash::FxHashMap;
-use spirl_ir::{At, Case, Contents, Cursor, OpData, OpKind, Type, TypeKind, Value};
+use spirl_builder::rewrite::Cursor;
+use spirl_ir::{At, Case, Contents, OpData, OpKind, Type, TypeKind, Value};
 
 /// The longest array of addresses whose zero is spelled out.
 const MAX_PARTS: u32 = 4096;

@@ -1,7 +1,5 @@
 //! The passes of spirl: optimisation and legalisation, and the manager that runs them.
 
-pub mod reflect;
-
 mod branches;
 mod harden;
 mod legalize;

@@ -1,6 +1,5 @@
 //! The SPIR-V reader and disassembler of spirl.
 
-pub mod binary;
 pub mod disassembler;
 mod reader;
 

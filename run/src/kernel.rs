@@ -1,7 +1,8 @@
 //! A compute entry point that has been checked and can be run on any device.
 
 use crate::{list, misuse, unsupported};
-use spirl_ir::ops::{CustomOp, lower_custom_ops};
+use spirl_builder::rewrite::lower_custom_ops;
+use spirl_ir::ops::OpDefinition;
 use spirl_ir::spv::ExecutionModel;
 use spirl_ir::{EntryPoint, Error, Module};
 use spirl_lower::Pipeline;
@@ -37,7 +38,7 @@ pub struct Kernel {
 pub(crate) fn runnable(module: &Module) -> Result<Cow<'_, Module>, Error> {
     spirl_ir::verify(module)?;
     let mut module = Cow::Borrowed(module);
-    if !module.cx.custom_ops().iter().all(CustomOp::is_computable) {
+    if !module.cx.custom_ops().iter().all(OpDefinition::is_computable) {
         lower_custom_ops(module.to_mut(), |op| !op.is_computable())?;
     }
     Ok(module)

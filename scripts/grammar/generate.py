@@ -16,7 +16,7 @@ from xml.etree import ElementTree
 Entry = dict[str, Any]
 
 HERE = Path(__file__).resolve().parent
-SOURCES = HERE.parents[1] / "ir" / "src"
+SOURCES = HERE.parents[1] / "spec" / "src"
 
 # A grammar file doesn't state the name by which a module imports it.
 IMPORT_NAMES = {
@@ -236,6 +236,10 @@ def constants(core: Entry, sets: dict[str, Entry]) -> Iterator[str]:
             yield from block(f"{macro}!({kind['kind']} {{", kind["enumerants"], kind["kind"])
     for name, owner in SET_TYPES.items():
         yield from block(f'ext_enum!({owner} "{name}" {{', sets[name]["instructions"], owner)
+    yield "/// Calls the macro `$each` with the name of each enum that an operand can have."
+    yield "#[doc(hidden)]\n#[macro_export]\nmacro_rules! for_each_enum {\n    ($each:ident) => {"
+    yield from (f"        $each!({it['kind']});" for it in core["operand_kinds"] if it["category"].endswith("Enum"))
+    yield "    };\n}"
 
 
 def main() -> None:

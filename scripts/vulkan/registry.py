@@ -9,7 +9,7 @@ import json
 from pathlib import Path
 from xml.etree import ElementTree
 
-TABLE = Path(__file__).resolve().parents[2] / "lower" / "src" / "reflect" / "registry.rs"
+TABLE = Path(__file__).resolve().parents[2] / "reflect" / "src" / "registry.rs"
 
 
 def spell(enable: ElementTree.Element) -> str:

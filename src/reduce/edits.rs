@@ -4,10 +4,9 @@
 
 use super::control;
 use super::values::{self, StandIn};
+use spirl_builder::rewrite::{Cursor, Transform};
 use spirl_ir::analysis::Uses;
-use spirl_ir::{
-    At, Block, Body, Cursor, Func, Function, Module, Op, OpData, OpKind, Transform, Value, verify,
-};
+use spirl_ir::{At, Block, Body, Func, Function, Module, Op, OpData, OpKind, Value, verify};
 use spirl_lower::Pipeline;
 use std::collections::HashMap;
 

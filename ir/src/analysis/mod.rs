@@ -3,13 +3,19 @@
 mod calls;
 mod cfg;
 mod dominators;
+mod entry_points;
 mod senders;
+mod specialized;
 mod uses;
 
 pub use calls::CallGraph;
 pub use cfg::{Cfg, Node};
 pub use dominators::Dominators;
+#[doc(hidden)]
+pub use entry_points::{globals_used, size_constant, workgroup_size};
 pub use senders::Senders;
+#[doc(hidden)]
+pub use specialized::{Substitutes, fold_constants};
 pub use uses::{Use, Uses};
 
 /// Items sorted into numbered groups, in two allocations. Each group keeps its items' order.

@@ -51,7 +51,8 @@ pub struct Function {
 
 impl Function {
     /// A function with one empty block. `value` is the module-level value that names it.
-    pub(crate) fn new(cx: &mut Context, value: Value, params: &[Type], result_type: Type) -> Self {
+    #[doc(hidden)]
+    pub fn new(cx: &mut Context, value: Value, params: &[Type], result_type: Type) -> Self {
         let mut func = Self {
             name: None,
             control: FunctionControl::default(),
@@ -79,7 +80,8 @@ impl Function {
     }
 
     /// A function with this one's signature and attributes, and no code.
-    pub(crate) fn empty_twin(&self, cx: &mut Context) -> Self {
+    #[doc(hidden)]
+    pub fn empty_twin(&self, cx: &mut Context) -> Self {
         let mut twin = Self {
             name: self.name,
             control: self.control,

@@ -53,11 +53,13 @@ pub(super) fn number(index: usize) -> NonZeroU32 {
 
 impl Op {
     /// An op that no function has.
-    pub(crate) const NONE: Self = Self(NonZeroU32::MAX);
+    #[doc(hidden)]
+    pub const NONE: Self = Self(NonZeroU32::MAX);
 }
 
 impl Block {
-    pub(crate) const NONE: Self = Self(NonZeroU32::MAX);
+    #[doc(hidden)]
+    pub const NONE: Self = Self(NonZeroU32::MAX);
 }
 
 impl Body {

@@ -27,7 +27,8 @@ impl Value {
     }
 
     #[inline]
-    pub(crate) fn global(index: usize) -> Self {
+    #[doc(hidden)]
+    pub fn global(index: usize) -> Self {
         Self::new(MODULE, index)
     }
 

@@ -5,6 +5,18 @@ use crate::Value;
 use crate::spv::{Capability, Decoration, Dim, StorageClass};
 
 impl Context {
+    /// Whether `ty` is a struct decorated `Block`.
+    #[doc(hidden)]
+    pub fn is_block(&self, ty: Type) -> bool {
+        self.decoration(self.type_data(ty).decorations, Decoration::Block).is_some()
+    }
+
+    /// Whether `ty` is a struct decorated `BufferBlock`: a storage buffer, as SPIR-V 1.0 declares one.
+    #[doc(hidden)]
+    pub fn is_buffer_block(&self, ty: Type) -> bool {
+        self.decoration(self.type_data(ty).decorations, Decoration::BufferBlock).is_some()
+    }
+
     /// The type of one descriptor of a variable that holds `ty`.
     #[doc(hidden)]
     pub fn one_descriptor(&self, ty: Type) -> Type {

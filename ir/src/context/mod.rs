@@ -6,6 +6,7 @@ mod attributes;
 mod constants;
 mod descriptors;
 mod globals;
+mod images;
 mod interner;
 mod location;
 mod types;

@@ -6,7 +6,7 @@ use crate::{Context, Error, ErrorKind, GlobalKind, Member, Type, TypeKind};
 
 /// What the host has decided for a member of a struct.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Dictated {
+pub struct Dictated {
     pub offset: Option<u32>,
     pub size: Option<u32>,
 }

@@ -10,11 +10,15 @@
 //! The rules are those of "Offset and Stride Assignment" in the Vulkan specification, and of
 //! "Alignment of Types" in OpenCL C's. Matrices are column-major, and a boolean is a `u32`.
 
+mod blocks;
 mod measure;
+mod sizes;
 mod twins;
 
-pub(crate) use measure::Dictated;
-pub(crate) use twins::Layouts;
+pub use blocks::{Judge, Laxity, laid_out_blocks};
+pub use measure::Dictated;
+pub use sizes::{Extent, Sizes};
+pub use twins::Layouts;
 
 /// A set of rules for offsets and strides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -11,7 +11,7 @@ const DERIVED: [Decoration; 3] = [Decoration::Offset, Decoration::RowMajor, Deco
 
 /// The layouts and twins made so far for one module.
 #[derive(Default)]
-pub(crate) struct Layouts {
+pub struct Layouts {
     pub(super) measured: FxHashMap<(Type, Layout), TypeLayout>,
     pub(super) dictated: FxHashMap<Type, Vec<Dictated>>,
     twins: FxHashMap<(Type, Layout), Type>,

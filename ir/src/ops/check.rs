@@ -102,11 +102,8 @@ fn result_type(
 }
 
 /// The capabilities that the overload of a well-typed op names.
-pub(super) fn overload_capabilities(
-    cx: &Context,
-    func: &Function,
-    op: &OpData,
-) -> Result<Vec<Capability>, Error> {
+#[doc(hidden)]
+pub fn overload_capabilities(cx: &Context, func: &Function, op: &OpData) -> Result<Vec<Capability>, Error> {
     let result = Some(op.result().map_or(Type::VOID, |value| func[value].ty));
     let call =
         Call { cx, func, kind: op.kind, operands: &op.operands, literals: cx.literals(op.literals), result };

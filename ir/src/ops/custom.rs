@@ -4,52 +4,37 @@
 //! spell out their effects, so that a pass needs no context to ask for those.
 
 use super::{Effects, Lanes, OpKind, Overload, Snippet};
-use crate::builder::Builder;
-use crate::{Context, Error, ErrorKind, Type, Value};
+use crate::{Context, Error, ErrorKind, Type};
 use rustc_hash::FxHashMap;
+use std::any::Any;
 use std::sync::Arc;
-
-type Closure = dyn Fn(&Builder, &[Value], Type) -> Value + Send + Sync;
 
 /// What a user's op becomes.
 #[derive(Clone)]
-pub(crate) enum Lowering {
+#[doc(hidden)]
+pub enum Lowering {
     Snippet(Snippet),
-    Closure(Arc<Closure>),
+    /// Its type is known to the builder, which stands above this crate.
+    Closure(Arc<dyn Any + Send + Sync>),
 }
 
-/// An op of a user's own. It is cheap to clone, and serves any number of modules.
-///
-/// ```
-/// use spirl::{Env, Type, builder::Builder, ops::CustomOp};
-///
-/// let saturate = CustomOp::new("std.saturate", &["<T: float, N>(vec<N, T>) -> vec<N, T>"])?
-///     .eval(|lanes| lanes.floats(|[x]| x.clamp(0.0, 1.0)))
-///     .snippet("$result = GLSL.FClamp $type $0 const($type, 0) const($type, 1)")?;
-///
-/// let b = Builder::new(Env::VULKAN_1_1);
-/// b.function("opacity", [Type::F32], Type::F32, |[x]| b.custom(&saturate, x));
-/// assert!(spirl::text::print(&b.finish()?).contains("= std.saturate"));
-/// # Ok::<(), spirl::Error>(())
-/// ```
+/// What a module knows of a user's op. `CustomOp` makes one.
 #[derive(Clone)]
-pub struct CustomOp {
+pub struct OpDefinition {
     name: Arc<str>,
     pub(super) overloads: Arc<[Overload]>,
     effects: Effects,
     pub(super) eval: Option<fn(&mut Lanes)>,
-    pub(crate) lowering: Option<Lowering>,
+    #[doc(hidden)]
+    pub lowering: Option<Lowering>,
 }
 
 fn misuse(message: String) -> Error {
     Error::new(ErrorKind::Misuse, message)
 }
 
-impl CustomOp {
-    /// A pure op with these overloads, which are tried in order.
-    ///
-    /// The name has a prefix and a dot, as in `std.saturate`, so that no op of a later release can clash
-    /// with it. An error in a signature has its place in that signature.
+impl OpDefinition {
+    #[doc(hidden)]
     pub fn new(name: &str, signatures: &[&str]) -> Result<Self, Error> {
         let parse = |text: &&str| {
             Overload::parse(text).map_err(|error| error.with_note(format!("in `{name}{text}`")))
@@ -57,7 +42,8 @@ impl CustomOp {
         Self::with_overloads(name, signatures.iter().map(parse).collect::<Result<_, _>>()?)
     }
 
-    pub(crate) fn with_overloads(name: &str, overloads: Vec<Overload>) -> Result<Self, Error> {
+    #[doc(hidden)]
+    pub fn with_overloads(name: &str, overloads: Vec<Overload>) -> Result<Self, Error> {
         let is_word = |word: &str| {
             word.starts_with(|first: char| first.is_ascii_alphabetic())
                 && word.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
@@ -86,19 +72,17 @@ impl CustomOp {
         })
     }
 
-    /// Says what it may do. Passes trust this until the op is lowered.
-    #[must_use]
+    #[doc(hidden)]
     pub fn with_effects(self, effects: Effects) -> Self {
         Self { effects, ..self }
     }
 
-    /// Says how to compute it, for constant folding and the interpreter, which would else lower it first.
-    #[must_use]
+    #[doc(hidden)]
     pub fn eval(self, eval: fn(&mut Lanes)) -> Self {
         Self { eval: Some(eval), ..self }
     }
 
-    /// Lowers it to a [`Snippet`]. An error has its place in `text`.
+    #[doc(hidden)]
     pub fn snippet(self, text: &str) -> Result<Self, Error> {
         let arguments = self.overloads[0].params.len();
         let snippet = Snippet::parse(text, arguments)?;
@@ -115,13 +99,6 @@ impl CustomOp {
             return Err(Error::new(ErrorKind::Syntax, message).at(snippet.end()));
         }
         Ok(Self { lowering: Some(Lowering::Snippet(snippet)), ..self })
-    }
-
-    /// Lowers it to what a closure builds from the arguments and the result type. That may hold control
-    /// flow and other users' ops. For an op without a result, the value that it returns is ignored.
-    #[must_use]
-    pub fn lower(self, build: impl Fn(&Builder, &[Value], Type) -> Value + Send + Sync + 'static) -> Self {
-        Self { lowering: Some(Lowering::Closure(Arc::new(build))), ..self }
     }
 
     /// Its name.
@@ -152,7 +129,7 @@ impl CustomOp {
     }
 }
 
-impl std::fmt::Debug for CustomOp {
+impl std::fmt::Debug for OpDefinition {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(&self.name)
     }
@@ -161,26 +138,25 @@ impl std::fmt::Debug for CustomOp {
 /// What the ops need to remember about one module.
 #[derive(Clone, Default)]
 pub(crate) struct Registry {
-    ops: Vec<CustomOp>,
+    ops: Vec<OpDefinition>,
     kinds: FxHashMap<Arc<str>, OpKind>,
     /// The struct that ops with two results give, so that equal ops have equal types.
     pub(super) pairs: FxHashMap<[Type; 2], Type>,
 }
 
-impl Registry {
-    /// No op may have their kinds any more.
-    pub(super) fn forget_ops(&mut self) {
-        self.ops.clear();
-        self.kinds.clear();
-    }
-}
-
 impl Context {
+    /// Forgets the users' ops. No op may have their kinds any more.
+    #[doc(hidden)]
+    pub fn forget_custom_ops(&mut self) {
+        self.ops.ops.clear();
+        self.ops.kinds.clear();
+    }
+
     /// The kind of a user's op in this module.
     ///
     /// An op of the same name must have the same overloads and effects, and is given any evaluation or
     /// lowering that it lacks. That is how an op that was parsed from text gets its closures back.
-    pub fn register_op(&mut self, op: &CustomOp) -> Result<OpKind, Error> {
+    pub fn register_op(&mut self, op: &OpDefinition) -> Result<OpKind, Error> {
         let Registry { ops, kinds, .. } = &mut self.ops;
         if let Some(&kind) = kinds.get(&op.name) {
             let known = &mut ops[kind.custom_index().expect("only users' ops are registered")];
@@ -200,18 +176,18 @@ impl Context {
     }
 
     /// The users' ops that this module knows, in the order of their registration.
-    pub fn custom_ops(&self) -> &[CustomOp] {
+    pub fn custom_ops(&self) -> &[OpDefinition] {
         &self.ops.ops
     }
 
     /// The user's op that has this kind here.
-    pub fn custom_op(&self, kind: OpKind) -> Option<&CustomOp> {
+    pub fn custom_op(&self, kind: OpKind) -> Option<&OpDefinition> {
         self.ops.ops.get(kind.custom_index()?).filter(|op| op.effects == kind.effects())
     }
 
     /// As [`OpKind::name`], for users' ops too.
     pub fn op_name(&self, kind: OpKind) -> &str {
-        self.custom_op(kind).map_or_else(|| kind.name(), CustomOp::name)
+        self.custom_op(kind).map_or_else(|| kind.name(), OpDefinition::name)
     }
 
     /// As [`OpKind::from_name`], for users' ops too.
@@ -223,7 +199,7 @@ impl Context {
     #[inline]
     pub(super) fn overloads(&self, kind: OpKind) -> &[Overload] {
         if kind.is_custom() {
-            self.custom_op(kind).map_or(&[], CustomOp::overloads)
+            self.custom_op(kind).map_or(&[], OpDefinition::overloads)
         } else {
             kind.overloads()
         }

@@ -25,7 +25,8 @@ impl Effects {
     /// What is assumed of an op that has no row.
     pub const ALL: Self = Self((1 << 5) - 1);
 
-    pub(crate) const NAMES: [(&str, Self); 5] = [
+    #[doc(hidden)]
+    pub const NAMES: [(&str, Self); 5] = [
         ("reads", Self::READS),
         ("writes", Self::WRITES),
         ("convergent", Self::CONVERGENT),

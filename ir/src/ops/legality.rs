@@ -121,11 +121,8 @@ impl Checker<'_> {
 }
 
 /// The nearest function that `start` reaches and that is `wanted`, with the path to it as `main -> shade -> blur`.
-pub(crate) fn call_path(
-    module: &Module,
-    start: Func,
-    wanted: impl Fn(Func) -> bool,
-) -> Option<(Func, String)> {
+#[doc(hidden)]
+pub fn call_path(module: &Module, start: Func, wanted: impl Fn(Func) -> bool) -> Option<(Func, String)> {
     let (mut callers, mut pending) = (FxHashMap::from_iter([(start, None)]), VecDeque::from([start]));
     while let Some(id) = pending.pop_front() {
         if wanted(id) {

@@ -12,32 +12,34 @@ mod eval;
 mod image_options;
 mod kind;
 mod legality;
-mod lowering;
 mod mismatch;
 mod permute;
 #[macro_use]
 mod row;
 pub mod reference;
-pub(crate) mod rows;
+mod rows;
 mod rules;
 mod signature;
-pub(crate) mod snippet;
+#[doc(hidden)]
+pub mod snippet;
 mod stages;
 mod table;
 pub mod view;
 
-pub use check::{check, check_call, infer};
-pub use custom::CustomOp;
-pub(crate) use custom::{Lowering, Registry};
+pub use check::{check, check_call, infer, overload_capabilities};
+#[doc(hidden)]
+pub use custom::Lowering;
+pub use custom::OpDefinition;
+pub(crate) use custom::Registry;
 pub use effects::{Effects, effects_of};
 pub use eval::{Answer, Evaluator, Invocation, Lanes, Marked, Outcome, Scalar, fold, fold_approximately};
 pub use kind::{Encoding, OpKind};
-pub(crate) use legality::{call_path, check_legality};
-pub use lowering::lower_custom_ops;
-pub(crate) use permute::Callee;
+#[doc(hidden)]
+pub use legality::call_path;
+pub(crate) use legality::check_legality;
+#[doc(hidden)]
+pub use permute::Callee;
 pub use permute::{Parameter, Permutation, Signature};
-#[allow(unused_imports)]
-pub(crate) use rows::for_each_method;
 pub use signature::Overload;
 pub use snippet::Snippet;
 pub use stages::Stages;

@@ -1,7 +1,7 @@
 //! Expands overloads into all their concrete signatures, so that each can be tested.
 
 use super::signature::{Bindings, Choice, Constancy, Domain, Fit, Param, Pattern, READ, Sort, WRITE, Word};
-use super::{CustomOp, OpKind, Overload, Stages, image_options};
+use super::{OpDefinition, OpKind, Overload, Stages, image_options};
 use crate::grammar::{OperandKind, Requirements, mask_bits};
 use crate::spv::{Capability, StorageClass};
 use crate::{Contents, Context, Error, ErrorKind, Type, TypeKind};
@@ -23,7 +23,8 @@ const MAX_PERMUTATIONS: usize = 100_000;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Permutation {
-    pub(crate) callee: Callee,
+    #[doc(hidden)]
+    pub callee: Callee,
     params: Vec<Param>,
     literals: Vec<u32>,
     result: Option<Pattern>,
@@ -33,9 +34,10 @@ pub struct Permutation {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Callee {
+#[doc(hidden)]
+pub enum Callee {
     Row(OpKind),
-    Custom(CustomOp),
+    Custom(OpDefinition),
 }
 
 /// The types of a [`Permutation`] in one module.
@@ -69,7 +71,7 @@ impl OpKind {
     }
 }
 
-impl CustomOp {
+impl OpDefinition {
     /// The concrete signatures of its overloads. It fails if there are too many, or two have one hash.
     pub fn permutations(&self) -> Result<Vec<Permutation>, Error> {
         permute(&Callee::Custom(self.clone()), self.overloads())

@@ -175,12 +175,11 @@ macro_rules! rows {
             $(view!($kind $name($($operand),* $(; $rest)?));)*
         }
 
-        #[allow(unused_macros)]
+        #[doc(hidden)]
+        #[macro_export]
         macro_rules! $methods {
             ($method:ident) => { $($method!([$($form)?] $kind $name($($operand)*));)* };
         }
-        #[allow(unused_imports)]
-        pub(crate) use $methods;
     };
     (@number $numbers:ident $kind:ident) => { crate::spv::$numbers::$kind };
     (@number $numbers:ident $kind:ident $number:ident) => { crate::spv::$numbers::$number };

@@ -97,7 +97,8 @@ impl OpKind {
     }
 
     /// The IR's own control-flow ops.
-    pub(crate) fn control() -> impl Iterator<Item = Self> {
+    #[doc(hidden)]
+    pub fn control() -> impl Iterator<Item = Self> {
         (Self::If.0..=Self::BrTable.0).map(Self)
     }
 
@@ -147,7 +148,8 @@ impl OpKind {
     }
 
     #[inline]
-    pub(crate) fn depends_on_place(self) -> bool {
+    #[doc(hidden)]
+    pub fn depends_on_place(self) -> bool {
         self.slot().traits & row::PLACED != 0
     }
 

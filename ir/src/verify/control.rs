@@ -244,7 +244,7 @@ impl CodeChecker<'_, '_> {
 }
 
 /// The mask that a control-flow op's literals start with, as a list of operands. Empty if it has none.
-pub(crate) fn hint_operands(kind: OpKind) -> &'static [Operand] {
+pub fn hint_operands(kind: OpKind) -> &'static [Operand] {
     let merge = match kind {
         OpKind::Loop => Opcode::LoopMerge,
         OpKind::If | OpKind::Switch | OpKind::BrCond | OpKind::BrTable => Opcode::SelectionMerge,

@@ -37,9 +37,9 @@ mod reach;
 mod signatures;
 mod types;
 
-pub(crate) use control::hint_operands;
-pub(crate) use module::NOTES;
-pub(crate) use types::check as check_type;
+pub use control::hint_operands;
+pub use module::NOTES;
+pub use types::check as check_type;
 
 use crate::{Error, ErrorKind, Func, Module, Type, Value};
 
@@ -49,12 +49,12 @@ pub fn verify(module: &Module) -> Result<(), Error> {
 }
 
 /// As [`verify`], for a caller that knows where things other than ops came from.
-pub(crate) fn find_fault(module: &Module) -> Result<(), Fault> {
+pub fn find_fault(module: &Module) -> Result<(), Fault> {
     module::check(module)
 }
 
 /// A broken rule.
-pub(crate) struct Fault {
+pub struct Fault {
     pub error: Error,
     /// What breaks it, if that is not an op.
     pub subject: Option<Subject>,
@@ -62,7 +62,7 @@ pub(crate) struct Fault {
 
 /// Something outside code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Subject {
+pub enum Subject {
     Type(Type),
     Global(Value),
     Function(Func),

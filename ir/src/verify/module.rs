@@ -9,7 +9,7 @@ use crate::{EntryPoint, Env, Error, Function, Module, Place, SourceNote, Type, T
 use rustc_hash::FxHashSet;
 
 /// The instructions that a [`SourceNote`] can be.
-pub(crate) const NOTES: [Opcode; 5] = [
+pub const NOTES: [Opcode; 5] = [
     Opcode::Source,
     Opcode::SourceContinued,
     Opcode::SourceExtension,

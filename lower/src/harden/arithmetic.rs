@@ -12,8 +12,9 @@ use super::lanes::{again, combine, compare, compare_to, lane_bits, power_of_two,
 use crate::branches::select;
 use crate::support::{filtered, lane_width, splat};
 use crate::{Changed, FuncContext};
+use spirl_builder::rewrite::Cursor;
 use spirl_ir::spv::Decoration;
-use spirl_ir::{Cursor, Op, OpKind, Type, Value};
+use spirl_ir::{Op, OpKind, Type, Value};
 
 pub fn define_arithmetic(cx: &mut FuncContext) -> Changed {
     use OpKind as K;

@@ -14,10 +14,11 @@ use crate::opt::memory::is_access_chain;
 use crate::support::type_at;
 use crate::{Changed, FuncContext};
 use rustc_hash::FxHashMap;
+use spirl_builder::rewrite::Cursor;
 use spirl_ir::analysis::Uses;
 use spirl_ir::grammar::Class;
 use spirl_ir::spv::{Opcode, StorageClass};
-use spirl_ir::{Contents, Cursor, Flags, Op, OpData, OpKind, Operands, Type, TypeKind, Value, Walk};
+use spirl_ir::{Contents, Flags, Op, OpData, OpKind, Operands, Type, TypeKind, Value, Walk};
 
 pub fn clamp_indices(cx: &mut FuncContext) -> Changed {
     check_bounds(cx, false)

@@ -11,7 +11,8 @@ use super::lanes::{again, combine, compare, compare_to, power_of_two, replace_wh
 use crate::branches::select;
 use crate::support::{lane_width, splat};
 use crate::{Changed, FuncContext};
-use spirl_ir::{Cursor, Op, OpKind, Type, TypeKind, Value};
+use spirl_builder::rewrite::Cursor;
+use spirl_ir::{Op, OpKind, Type, TypeKind, Value};
 
 /// The bits of some floats of one width.
 #[derive(Clone, Copy)]

@@ -3,7 +3,8 @@
 //! Unlike those of `Synth`, they take no fast-math permissions from the op that they guard.
 
 use crate::support::splat;
-use spirl_ir::{Cursor, OpKind, Type, Value};
+use spirl_builder::rewrite::Cursor;
+use spirl_ir::{OpKind, Type, Value};
 
 /// The bits of each lane of a constant.
 pub(super) fn lane_bits(cursor: &mut Cursor, value: Value) -> Option<Vec<u64>> {

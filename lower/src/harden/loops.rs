@@ -13,7 +13,8 @@ use super::lanes::{combine, compare_to};
 use super::zero_locals::zero_of;
 use crate::{Changed, FuncContext};
 use rustc_hash::FxHashMap;
-use spirl_ir::{Cursor, Op, OpData, OpKind, Operands, Type, Value};
+use spirl_builder::rewrite::Cursor;
+use spirl_ir::{Op, OpData, OpKind, Operands, Type, Value};
 
 pub fn bound_loops(cx: &mut FuncContext) -> Changed {
     bound_loops_to(cx, Hardening::LOOP_LIMIT)

@@ -7,15 +7,16 @@ use super::lanes::{combine, compare, compare_to};
 use super::zero_locals::{uninitialized, zero_of};
 use crate::Changed;
 use crate::branches::{as_integer, branch};
-use crate::support::{globals_used, is_block, workgroup_size};
 use rustc_hash::FxHashSet;
+use spirl_builder::rewrite::Cursor;
 use spirl_ir::analysis::CallGraph;
+use spirl_ir::analysis::{globals_used, workgroup_size};
 use spirl_ir::spv::{
     BuiltIn, Decoration, ExecutionModel, MemoryAccess, MemoryModel, MemorySemantics, Scope, StorageClass,
 };
 use spirl_ir::{
-    At, Attribute, Contents, Context, Cursor, Error, ErrorKind, GlobalKind, Module, OpData, OpKind, Type,
-    TypeKind, Value,
+    At, Attribute, Contents, Context, Error, ErrorKind, GlobalKind, Module, OpData, OpKind, Type, TypeKind,
+    Value,
 };
 
 pub fn zero_workgroup(module: &mut Module) -> Result<Changed, Error> {
@@ -55,7 +56,7 @@ pub fn zero_workgroup(module: &mut Module) -> Result<Changed, Error> {
             let cx = &*zeroer.cursor.cx;
             let Some((_, ty)) = cx.as_pointer(cx.global(variable).ty) else { continue };
             // Blocks with a layout are views of the same memory, so their stores must not race.
-            let is_overlaid = is_block(cx, ty);
+            let is_overlaid = cx.is_block(ty);
             zeroer.zero(&mut vec![variable], ty, false)?;
             if is_overlaid || position + 1 == variables.len() {
                 zeroer.barrier();

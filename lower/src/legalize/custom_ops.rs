@@ -8,8 +8,8 @@
 //! and what it becomes is optimised too. A module without users' ops costs nothing.
 
 use crate::Changed;
-use spirl_ir::{Error, Module, ops};
+use spirl_ir::{Error, Module};
 
 pub fn lower_ops(module: &mut Module) -> Result<Changed, Error> {
-    ops::lower_custom_ops(module, |_| true)
+    spirl_builder::rewrite::lower_custom_ops(module, |_| true)
 }

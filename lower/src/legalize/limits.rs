@@ -4,9 +4,10 @@
 //! host can specialise is taken at its least.
 
 use crate::Changed;
-use crate::support::{error_at_use, globals_used, has_decoration, is_block, size_constant};
+use crate::support::{error_at_use, has_decoration};
 use rustc_hash::FxHashMap;
 use spirl_ir::analysis::CallGraph;
+use spirl_ir::analysis::{globals_used, size_constant};
 use spirl_ir::ops::Stages;
 use spirl_ir::spv::{Decoration, ExecutionMode, StorageClass};
 use spirl_ir::{Context, EntryPoint, Error, ErrorKind, Limits, Module, Place, Type, TypeKind, Value};
@@ -65,7 +66,7 @@ fn check_memory(
             }
             Some((StorageClass::Workgroup, ty)) => {
                 // Blocks overlay each other.
-                shared = least_size(cx, ty, sizes).saturating_add(if is_block(cx, ty) { 0 } else { shared });
+                shared = least_size(cx, ty, sizes).saturating_add(if cx.is_block(ty) { 0 } else { shared });
                 ("workgroup memory", shared, limits.workgroup_bytes)
             }
             _ => continue,

@@ -1,7 +1,7 @@
 //! Moves a module with cooperative matrices, which demand it, to the Vulkan memory model.
 
 use crate::Changed;
-use crate::support::{filtered, functions, has_decoration, has_op, is_buffer_block, retype};
+use crate::support::{filtered, functions, has_decoration, has_op, retype};
 use spirl_ir::spv::{Decoration, MemoryModel, Opcode, StorageClass};
 use spirl_ir::{Attribute, Context, Error, Module, OpKind, Type, TypeKind};
 
@@ -17,7 +17,7 @@ pub fn choose_memory_model(module: &mut Module) -> Result<Changed, Error> {
     let moves = module.memory_model == MemoryModel::GLSL450 && cx.types().any(is_matrix) && has_matrices();
     if moves {
         lift_member_marks(module);
-        module.adopt_vulkan_memory_model();
+        spirl_builder::adopt_vulkan_memory_model(module);
     }
     Ok(moves)
 }
@@ -43,5 +43,5 @@ fn lift_member_marks(module: &mut Module) {
 
 fn is_storage_buffer(cx: &Context, pointer: Type) -> bool {
     cx.storage_class(pointer) == Some(StorageClass::StorageBuffer)
-        || cx.as_pointer(pointer).is_some_and(|(_, held)| is_buffer_block(cx, cx.one_descriptor(held)))
+        || cx.as_pointer(pointer).is_some_and(|(_, held)| cx.is_buffer_block(cx.one_descriptor(held)))
 }

@@ -1,7 +1,7 @@
 //! Refuses an entry point without an execution mode that its stage must have, and that only its author can choose.
 
 use crate::Changed;
-use crate::support::size_constant;
+use spirl_ir::analysis::size_constant;
 use spirl_ir::spv::{ExecutionMode as M, ExecutionModel};
 use spirl_ir::{Api, Error, ErrorKind, Module, Place};
 

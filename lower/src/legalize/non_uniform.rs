@@ -5,8 +5,9 @@
 
 use crate::opt::memory::is_access_chain;
 use crate::{Changed, FuncContext, Uniform, Uniformity};
+use spirl_builder::rewrite::Cursor;
 use spirl_ir::spv::{Capability, Decoration};
-use spirl_ir::{Context, Cursor, Error, Flags, Module, Op, OpData, OpKind, Value, Walk};
+use spirl_ir::{Context, Error, Flags, Module, Op, OpData, OpKind, Value, Walk};
 
 /// Infers the marks for a module that leaves its needs to spirl.
 ///

@@ -4,28 +4,13 @@
 
 use rustc_hash::FxHashMap;
 use slotmap::SecondaryMap;
+use spirl_builder::rewrite::{Cursor, Transform};
+use spirl_ir::analysis::Substitutes;
 use spirl_ir::{
-    Attribute, Context, Cursor, Decorations, EntryPoint, Error, Func, Function, GlobalKind, ImageType, Line,
-    Literals, Location, LocationData, Member, Module, Name, OpKind, Operands, SourceNote, Transform, Type,
-    TypeKind, Value,
+    Attribute, Context, Decorations, EntryPoint, Error, Func, Function, GlobalKind, ImageType, Line,
+    Literals, Location, LocationData, Member, Module, Name, OpKind, Operands, SourceNote, Type, TypeKind,
+    Value,
 };
-
-/// What is left out of a copy, and what of the source takes its place.
-#[derive(Default)]
-pub(crate) struct Substitutes {
-    pub values: FxHashMap<Value, Value>,
-    pub structs: FxHashMap<Type, Type>,
-}
-
-impl Substitutes {
-    pub fn value(&self, value: Value) -> Value {
-        std::iter::successors(Some(value), |value| self.values.get(value).copied()).last().unwrap_or(value)
-    }
-
-    pub fn ty(&self, ty: Type) -> Type {
-        std::iter::successors(Some(ty), |ty| self.structs.get(ty).copied()).last().unwrap_or(ty)
-    }
-}
 
 /// A module with the header of `model`, and nothing in it.
 pub(super) fn empty_like(model: &Module) -> Module {

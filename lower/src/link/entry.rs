@@ -4,9 +4,9 @@ use super::stages::forget_other_stages;
 use super::symbols::{drop_idle_linkage, hide_exports};
 use crate::opt::dead_globals::{dead_globals, forget_in_debug_information};
 use crate::opt::trim_capabilities::trim_capabilities;
-use crate::support::globals_used;
 use crate::{Changed, Pass};
 use spirl_ir::analysis::CallGraph;
+use spirl_ir::analysis::globals_used;
 use spirl_ir::{EntryPoint, Error, ErrorKind, Module, Value};
 
 impl Pass {

@@ -3,12 +3,13 @@
 //! All are first copied into one context, where their types can be compared. A second copy then leaves
 //! out the imports, and the later of two globals or structs that are the same thing.
 
-use super::copy::{Substitutes, copy_module, empty_like};
+use super::copy::{copy_module, empty_like};
 use super::symbols::{Symbol, distinguish_names, drop_idle_linkage, hide_exports, symbols, undecorate};
 use super::unify::{are_same_decorations, unify};
 use crate::opt::dead_globals::dead_globals;
-use crate::support::workgroup_size;
 use rustc_hash::FxHashMap;
+use spirl_ir::analysis::Substitutes;
+use spirl_ir::analysis::workgroup_size;
 use spirl_ir::ops::Stages;
 use spirl_ir::spv::{
     AddressingModel, Capability, Decoration, ExecutionMode, LinkageType, StorageClass, Version,

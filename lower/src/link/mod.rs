@@ -9,6 +9,5 @@ mod join;
 mod stages;
 mod unify;
 
-pub(crate) use copy::Substitutes;
 pub use join::Linker;
 pub use specialize::Specialization;

@@ -2,8 +2,8 @@
 //!
 //! Structs match by layout, decorations and the types of their members. Names make no difference.
 
-use super::copy::Substitutes;
 use rustc_hash::FxHashSet;
+use spirl_ir::analysis::Substitutes;
 use spirl_ir::{Context, Decorations, GlobalKind, ImageType, Type, TypeKind, Value};
 
 /// Makes `second` the same as `first`, or changes nothing and gives the innermost types that differ.

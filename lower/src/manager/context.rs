@@ -2,11 +2,10 @@
 
 use super::Changed;
 use slotmap::SecondaryMap;
+use spirl_builder::rewrite::{Cursor, Transform};
 use spirl_ir::analysis::CallGraph;
 use spirl_ir::spv::{AddressingModel, Capability, Decoration, ExecutionMode, Version};
-use spirl_ir::{
-    Contents, Context, Cursor, Effects, Flags, Func, Function, Module, Op, OpKind, Transform, Type, Value,
-};
+use spirl_ir::{Contents, Context, Effects, Flags, Func, Function, Module, Op, OpKind, Type, Value};
 
 /// One function under a pass.
 pub struct FuncContext<'a> {

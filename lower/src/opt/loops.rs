@@ -144,7 +144,8 @@ fn meaning(kind: OpKind) -> Option<(Ordering, bool, bool)> {
 #[cfg(test)]
 mod tests {
     use crate::Pipeline;
-    use spirl_ir::{OpKind, text};
+    use spirl_ir::OpKind;
+    use spirl_text as text;
 
     #[test]
     fn a_loop_goes_only_if_it_ends_from_every_start() {

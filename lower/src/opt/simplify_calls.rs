@@ -9,11 +9,10 @@ use super::inline::roots;
 use super::memory::{accesses, are_hints};
 use crate::Changed;
 use slotmap::SecondaryMap;
+use spirl_builder::rewrite::Cursor;
 use spirl_ir::analysis::{CallGraph, Uses};
 use spirl_ir::spv::StorageClass;
-use spirl_ir::{
-    Contents, Context, Cursor, Error, Func, Function, Module, Op, OpData, OpKind, Operands, Type, Value,
-};
+use spirl_ir::{Contents, Context, Error, Func, Function, Module, Op, OpData, OpKind, Operands, Type, Value};
 
 /// The most scalars that are passed by value in place of a pointer.
 const MAX_SCALARS: u32 = 32;

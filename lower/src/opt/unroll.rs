@@ -11,8 +11,9 @@ use super::loops::{Counted, count};
 use super::{fold, simplify_control};
 use crate::{Changed, FuncContext};
 use rustc_hash::FxHashMap;
+use spirl_builder::rewrite::Transform;
 use spirl_ir::spv::LoopControl;
-use spirl_ir::{At, Event, Op, OpData, OpKind, Operands, Transform};
+use spirl_ir::{At, Event, Op, OpData, OpKind, Operands};
 
 /// How many ops one hinted loop may become, and how many all may add to a function.
 const LARGEST_HINTED: usize = 400;

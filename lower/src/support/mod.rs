@@ -1,20 +1,14 @@
 //! What passes share: questions about a module, expanding ops, and changing types throughout.
 
-mod block_layout;
 mod constants;
 mod copy_memory;
-mod entry_points;
 mod retype;
-mod sizes;
 mod synth;
 mod undefs;
 
-pub use block_layout::{Judge, Laxity, laid_out_blocks};
 pub use constants::{as_spec_op, is_negative, spec_composite, spec_op, splat};
 pub use copy_memory::{first_mask_length, load_and_store};
-pub use entry_points::{globals_used, size_constant, workgroup_size};
 pub use retype::{replace_structs, retype, retype_memory};
-pub use sizes::Sizes;
 pub use synth::{Synth, expand};
 pub use undefs::replace_undefs;
 
@@ -45,14 +39,6 @@ pub fn error_at_use(module: &Module, value: Value, kind: ErrorKind, message: Str
 
 pub fn has_decoration(cx: &Context, list: Decorations, kind: Decoration) -> bool {
     cx.decoration(list, kind).is_some()
-}
-
-pub fn is_block(cx: &Context, ty: Type) -> bool {
-    has_decoration(cx, cx.type_data(ty).decorations, Decoration::Block)
-}
-
-pub fn is_buffer_block(cx: &Context, ty: Type) -> bool {
-    has_decoration(cx, cx.type_data(ty).decorations, Decoration::BufferBlock)
 }
 
 /// The width of a number, or of the lanes of a vector of numbers.

@@ -3,9 +3,10 @@
 
 use super::{lane_width, splat, type_at};
 use crate::Changed;
+use spirl_builder::rewrite::Cursor;
 use spirl_ir::{
-    At, Context, Cursor, Error, ErrorKind, Flags, Function, MAX_VALUES, Module, Op, OpData, OpKind, Type,
-    TypeKind, Value, ops,
+    At, Context, Error, ErrorKind, Flags, Function, MAX_VALUES, Module, Op, OpData, OpKind, Type, TypeKind,
+    Value, ops,
 };
 use std::cell::{Cell, RefCell};
 

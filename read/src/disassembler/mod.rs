@@ -10,9 +10,9 @@ mod printer;
 use spirl_ir::Error;
 use spirl_ir::grammar::{Definitions, Grammar};
 
-use crate::binary::{self, Header};
 use names::Names;
 use printer::Printer;
+use spirl_ir::binary::{self, Header};
 
 /// Disassembles a module with the default options of [`Disassembler`].
 pub fn disassemble(words: &[u32]) -> Result<String, Error> {

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use spirl_ir::grammar::{Definitions, Grammar, NumberType, OperandKind, decode_string};
 use spirl_ir::spv::{BuiltIn, Decoration, FPEncoding, Opcode};
 
-use crate::binary::{self, RawInstruction};
+use spirl_ir::binary::{self, RawInstruction};
 
 /// A type's name holds those of its parts, and a name is printed at every use: without a limit,
 /// the text could be quadratic in the module.

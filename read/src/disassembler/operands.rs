@@ -7,7 +7,7 @@ use spirl_ir::grammar::{
 use spirl_ir::spv::Opcode;
 use spirl_ir::{Error, ErrorKind, Place};
 
-use crate::binary::RawInstruction;
+use spirl_ir::binary::RawInstruction;
 
 /// An operand with its words.
 pub(super) struct Decoded<'a> {

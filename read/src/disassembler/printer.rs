@@ -7,7 +7,7 @@ use spirl_ir::grammar::{Instruction, generator_name};
 use super::Disassembler;
 use super::names::Names;
 use super::operands::{Decoded, Spelling};
-use crate::binary::{Header, RawInstruction};
+use spirl_ir::binary::{Header, RawInstruction};
 
 const OPCODE_COLUMN: usize = 15;
 
@@ -32,7 +32,7 @@ impl<'a> Printer<'a> {
         Self { options, names, text: String::new() }
     }
 
-    pub fn header(&mut self, Header { version, generator, bound }: Header) {
+    pub fn header(&mut self, Header { version, generator, bound, .. }: Header) {
         let tool =
             generator_name(generator).map_or_else(|| format!("Unknown({})", generator >> 16), str::to_owned);
         let revision = generator & 0xffff;

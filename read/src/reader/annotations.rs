@@ -2,9 +2,9 @@
 
 use super::ids::{Entry, Ids, Meaning};
 use super::{endless_string, fault, leading};
-use crate::binary::RawInstruction;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
+use spirl_ir::binary::RawInstruction;
 use spirl_ir::grammar::{OperandKind, with_string};
 use spirl_ir::spv::{Decoration, Opcode};
 use spirl_ir::{Attribute, Context, Decorations, Error, ErrorKind, List, Member, Name};

@@ -3,7 +3,7 @@
 use super::function::FunctionReader;
 use super::ids::{Ids, Meaning};
 use super::{fault, leading};
-use crate::binary::RawInstruction;
+use spirl_ir::binary::RawInstruction;
 use spirl_ir::spv::ShaderDebug;
 use spirl_ir::{Context, Error, Line, Location, LocationData, Op, Operands, Origin, Record, Value};
 

@@ -4,8 +4,8 @@ use super::annotations::take_word;
 use super::ids::{Entry, Meaning};
 use super::operands::grammar_of;
 use super::{Reader, enumerant, fault, leading};
-use crate::binary::RawInstruction;
 use rustc_hash::FxHashMap;
+use spirl_ir::binary::RawInstruction;
 use spirl_ir::grammar::{Instruction, OperandKind};
 use spirl_ir::spv::{AccessQualifier, Decoration, Dim, ImageFormat, Opcode, StorageClass};
 use spirl_ir::{

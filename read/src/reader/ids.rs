@@ -1,8 +1,8 @@
 //! What each id of the input stands for.
 
 use super::fault;
-use crate::binary::RawInstruction;
 use spirl_ir::analysis::Node;
+use spirl_ir::binary::RawInstruction;
 use spirl_ir::{Context, Error, Name, Type, Value};
 
 #[derive(Clone, Copy, Default, PartialEq)]

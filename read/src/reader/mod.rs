@@ -13,9 +13,9 @@ mod function;
 mod ids;
 mod operands;
 
-use crate::binary::{Header, RawInstruction, instructions};
 use annotations::Annotations;
 use ids::{Ids, Meaning};
+use spirl_ir::binary::{Header, RawInstruction, instructions};
 use spirl_ir::grammar::{OperandKind, decode_string};
 use spirl_ir::spv::{AddressingModel, Capability, ExecutionMode, ExecutionModel, MemoryModel, Opcode};
 use spirl_ir::{

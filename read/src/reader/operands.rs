@@ -2,7 +2,7 @@
 
 use super::ids::Ids;
 use super::{enumerant, fault};
-use crate::binary::RawInstruction;
+use spirl_ir::binary::RawInstruction;
 use spirl_ir::grammar::{self, Category, Instruction, Operand, OperandKind, OperandWalk, Quantifier};
 use spirl_ir::{Context, Error, ErrorKind, List, Literals, Operands};
 

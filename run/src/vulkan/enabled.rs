@@ -5,9 +5,9 @@ use super::features::Feature;
 use super::requirements as table;
 use crate::unsupported;
 use spirl_ir::Error;
+use spirl_ir::binary::{Header, instructions};
 use spirl_ir::grammar::decode_string;
 use spirl_ir::spv::{Capability, Opcode, Version};
-use spirl_read::binary::{Header, instructions};
 use std::collections::BTreeSet;
 use std::ffi::CStr;
 

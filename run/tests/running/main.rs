@@ -13,7 +13,7 @@ use spirl_run::{Device, Interpreter, Kernel, Launch, Output};
 use std::sync::OnceLock;
 
 fn parse(text: &str) -> Module {
-    spirl_ir::text::parse(text).unwrap_or_else(|error| panic!("{error}"))
+    spirl::text::parse(text).unwrap_or_else(|error| panic!("{error}"))
 }
 
 /// A kernel with workgroups of `size`. Its body has its global id in `%i`, and `%own` points to that

@@ -340,9 +340,9 @@ fn a_run_that_cannot_go_on() {
 
 #[test]
 fn an_op_without_operands_is_watched_too() {
-    let seven = spirl_ir::ops::CustomOp::new("my.seven", &["() -> u32"]).unwrap();
+    let seven = spirl::ops::CustomOp::new("my.seven", &["() -> u32"]).unwrap();
     let seven = seven.eval(|lanes| lanes.map(|[]| 7u64));
-    let b = spirl_ir::builder::Builder::new(spirl_ir::Env::VULKAN_1_1);
+    let b = spirl::builder::Builder::new(spirl_ir::Env::VULKAN_1_1);
     b.function("f", [], spirl_ir::Type::U32, |[]| b.custom(&seven, ()));
     let result = Interpreter::new().sanitize(true).call(&b.finish().unwrap(), "f", &[]);
     assert_eq!(result.unwrap(), [7.into()]);

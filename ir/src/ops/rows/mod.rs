@@ -1,11 +1,11 @@
 //! The rows of the op table, a file for each family. `rows!` says how to read one.
 
-pub(crate) mod arithmetic;
-pub(crate) mod glsl;
-pub(crate) mod group;
-pub(crate) mod image;
-pub(crate) mod memory;
-pub(crate) mod opencl;
+mod arithmetic;
+mod glsl;
+mod group;
+mod image;
+mod memory;
+mod opencl;
 mod ray;
 
 use super::eval::functions as f;
@@ -36,19 +36,18 @@ pub(super) mod views {
 /// ([()] $kind:ident $name:ident($($operand:ident)*))    there is no result
 /// ([_] $($row:tt)*)                                     no method: it takes literals, or a list
 /// ```
-#[allow(unused_macros)]
+#[doc(hidden)]
+#[macro_export]
 macro_rules! for_each_method {
     ($method:ident) => {
-        $crate::ops::rows::arithmetic::arithmetic_methods!($method);
-        $crate::ops::rows::memory::memory_methods!($method);
-        $crate::ops::rows::group::group_methods!($method);
-        $crate::ops::rows::image::image_methods!($method);
-        $crate::ops::rows::glsl::glsl_methods!($method);
-        $crate::ops::rows::opencl::opencl_methods!($method);
+        $crate::arithmetic_methods!($method);
+        $crate::memory_methods!($method);
+        $crate::group_methods!($method);
+        $crate::image_methods!($method);
+        $crate::glsl_methods!($method);
+        $crate::opencl_methods!($method);
     };
 }
-#[allow(unused_imports)]
-pub(crate) use for_each_method;
 
 // The signatures that several families share. An integer op takes either sign unless it says `uint`.
 const INT_1: &str = "<T: int, N>(vec<N, T>) -> vec<N, ~T>";

@@ -6,7 +6,7 @@ use crate::spv::{Dim, Opcode, StorageClass};
 use crate::{Context, ImageType, Type, TypeKind};
 
 // The order of the scalar types is also that of a set's bits.
-pub(in crate::ops) use crate::text::SCALAR_NAMES as SCALARS;
+pub(in crate::ops) use crate::spell::SCALAR_NAMES as SCALARS;
 
 const BOOL: u32 = 1 << 1;
 const INT32: u32 = 1 << 2 | 1 << 3;

@@ -7,7 +7,8 @@ mod operands;
 mod parse;
 mod terms;
 
-pub(crate) use terms::scalar_bits;
+#[doc(hidden)]
+pub use terms::scalar_bits;
 
 use crate::spv::StorageClass;
 use crate::{Error, OpKind, Place, Type};
@@ -32,16 +33,21 @@ use std::sync::Arc;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Snippet {
-    pub(crate) text: Arc<str>,
-    pub(crate) arguments: usize,
-    pub(crate) steps: Arc<[Step]>,
+    #[doc(hidden)]
+    pub text: Arc<str>,
+    #[doc(hidden)]
+    pub arguments: usize,
+    #[doc(hidden)]
+    pub steps: Arc<[Step]>,
     /// The step that defines `$result`.
-    pub(crate) result: Option<usize>,
+    #[doc(hidden)]
+    pub result: Option<usize>,
 }
 
 /// One instruction.
 #[derive(Debug)]
-pub(crate) struct Step {
+#[doc(hidden)]
+pub struct Step {
     /// The kinds for floats, unsigned integers and signed integers.
     pub kinds: [OpKind; 3],
     /// The operand whose type chooses among them, if they differ.
@@ -56,7 +62,8 @@ pub(crate) struct Step {
 
 /// An id operand.
 #[derive(Clone, Debug)]
-pub(crate) enum Term {
+#[doc(hidden)]
+pub enum Term {
     Argument(usize),
     /// The result of an earlier step.
     Step(usize),
@@ -68,7 +75,8 @@ pub(crate) enum Term {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum TypeTerm {
+#[doc(hidden)]
+pub enum TypeTerm {
     Scalar(Type),
     /// `$type`
     Result,
@@ -85,7 +93,8 @@ pub(crate) enum TypeTerm {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Storage {
+#[doc(hidden)]
+pub enum Storage {
     Named(StorageClass),
     Of(Box<Term>),
 }
@@ -106,7 +115,8 @@ impl Snippet {
         self.result.is_some()
     }
 
-    pub(crate) fn place(&self, step: &Step) -> Place {
+    #[doc(hidden)]
+    pub fn place(&self, step: &Step) -> Place {
         Place::in_text(&self.text, step.span.clone())
     }
 

@@ -153,7 +153,8 @@ fn is_type(word: &str) -> bool {
 }
 
 /// The bits of a constant of a scalar type.
-pub(crate) fn scalar_bits(text: &str, ty: Type) -> Result<u64, Error> {
+#[doc(hidden)]
+pub fn scalar_bits(text: &str, ty: Type) -> Result<u64, Error> {
     let refusal = |message: String| Error::new(crate::ErrorKind::Invalid, message);
     let name = SCALARS.iter().find(|scalar| scalar.1 == ty).map_or("", |scalar| scalar.0);
     let width = name.get(1..).and_then(|digits| digits.parse().ok());

@@ -6,7 +6,8 @@
 
 use super::Reach;
 use rustc_hash::FxHashMap;
-use spirl_ir::{At, Context, Cursor, Event, Function, Op, OpData, OpKind, Operands, Type, Value, Walk};
+use spirl_builder::rewrite::Cursor;
+use spirl_ir::{At, Context, Event, Function, Op, OpData, OpKind, Operands, Type, Value, Walk};
 
 /// A jump's kind and target.
 type Destination = (OpKind, Op);

@@ -1,6 +1,7 @@
 //! Gives a kernel its execution modes, decorations and names in the place of the shader's.
 
-use crate::support::{filtered, has_op, size_constant, unsupported};
+use crate::support::{filtered, has_op, unsupported};
+use spirl_ir::analysis::size_constant;
 
 use rustc_hash::FxHashSet;
 use spirl_ir::spv::{

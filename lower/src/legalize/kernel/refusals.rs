@@ -1,6 +1,6 @@
 //! Refuses, before anything is changed, what a shader has and no kernel can.
 
-use crate::support::{as_spec_op, error_at_use, functions, is_block, is_cooperative_matrix, unsupported};
+use crate::support::{as_spec_op, error_at_use, functions, is_cooperative_matrix, unsupported};
 
 use spirl_ir::spv::{Capability, ExecutionModel, Opcode, StorageClass};
 use spirl_ir::{Contents, Error, ErrorKind, Module, Value};
@@ -43,7 +43,7 @@ pub fn refuse_the_impossible(module: &Module) -> Result<(), Error> {
         let fault = match cx.as_pointer(global.ty) {
             None => "is untyped",
             Some((_, ty)) if cx.holds(ty, Contents::HANDLE) => "is an image or a sampler",
-            Some((S::Workgroup, ty)) if is_block(cx, ty) => "is a view of workgroup memory",
+            Some((S::Workgroup, ty)) if cx.is_block(ty) => "is a view of workgroup memory",
             Some((S::Workgroup, _)) if !global.kind.operands().is_empty() => {
                 "is workgroup memory with an initialiser"
             }

@@ -7,9 +7,10 @@ use crate::branches::{as_integer, select};
 use crate::opt::memory::is_access_chain;
 use crate::{Changed, FuncContext};
 use rustc_hash::FxHashMap;
+use spirl_builder::rewrite::Cursor;
 use spirl_ir::analysis::Uses;
 use spirl_ir::spv::StorageClass;
-use spirl_ir::{Context, Cursor, Op, OpData, OpKind, Operands, Port, Type, TypeKind, Value, Walk};
+use spirl_ir::{Context, Op, OpData, OpKind, Operands, Port, Type, TypeKind, Value, Walk};
 
 /// The most parts that a composite value may have and still be taken apart.
 const MAX_PARTS: u32 = 256;

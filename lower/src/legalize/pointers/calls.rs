@@ -11,11 +11,11 @@ use crate::opt::inline::expand;
 use crate::support::filtered;
 use rustc_hash::FxHashMap;
 use slotmap::SecondaryMap;
+use spirl_builder::rewrite::{Cursor, Transform};
 use spirl_ir::analysis::CallGraph;
 use spirl_ir::spv::Decoration;
 use spirl_ir::{
-    Context, Cursor, Effects, Error, ErrorKind, Func, Function, Module, Op, OpKind, Operands, Transform,
-    Type, Value,
+    Context, Effects, Error, ErrorKind, Func, Function, Module, Op, OpKind, Operands, Type, Value,
 };
 
 /// How many ops may be copied in all: this many for each that the module has, and a fixed allowance.

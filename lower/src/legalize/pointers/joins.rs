@@ -17,8 +17,9 @@ use crate::branches::{as_integer, branch, select};
 use crate::legalize::non_uniform::is_descriptor_array;
 use crate::{Changed, FuncContext};
 use rustc_hash::{FxHashMap, FxHashSet};
+use spirl_builder::rewrite::Cursor;
 use spirl_ir::{
-    Context, Cursor, Effects, Error, ErrorKind, Function, Op, OpData, OpKind, Operands, Type, Value, ops,
+    Context, Effects, Error, ErrorKind, Function, Op, OpData, OpKind, Operands, Type, Value, ops,
 };
 
 /// Each sweep follows the back edges of loops once more.

@@ -1,6 +1,7 @@
 //! Replaces results and parameters of structured ops by any number of others.
 
-use spirl_ir::{Context, Cursor, Function, Op, Operands, Port, Value};
+use spirl_builder::rewrite::Cursor;
+use spirl_ir::{Context, Function, Op, Operands, Port, Value};
 
 /// The ports of a structured op: the start of each body, and its end.
 pub(super) fn ports_of(func: &Function, op: Op) -> impl Iterator<Item = Port> {

@@ -5,9 +5,9 @@ use crate::branches::all_of;
 use crate::opt::memory::is_access_chain;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use spirl_builder::rewrite::Cursor;
 use spirl_ir::{
-    Context, Cursor, Decorations, Flags, Function, Literals, Op, OpData, OpKind, Operands, Type, TypeKind,
-    Value,
+    Context, Decorations, Flags, Function, Literals, Op, OpData, OpKind, Operands, Type, TypeKind, Value,
 };
 
 /// How many different recipes one value may have. Each of its uses is made once for each.

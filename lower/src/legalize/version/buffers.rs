@@ -9,7 +9,7 @@
 
 use super::relaxed_layouts::refuse_relaxed_layouts;
 use crate::Changed;
-use crate::support::{expand, filtered, functions, is_buffer_block, retype, retype_memory};
+use crate::support::{expand, filtered, functions, retype, retype_memory};
 use rustc_hash::FxHashMap;
 use spirl_ir::spv::{Capability, Decoration, StorageClass, Version};
 use spirl_ir::{
@@ -37,7 +37,7 @@ fn to_storage_class(module: &mut Module) -> Result<Changed, Error> {
             {
                 block = element;
             }
-            if is_buffer_block(cx, block) {
+            if cx.is_buffer_block(block) {
                 cx.declared_mut(variable).ty = in_storage_buffer(cx, cx.global(variable).ty);
                 changed = true;
             }

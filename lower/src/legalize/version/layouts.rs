@@ -4,7 +4,7 @@
 //! of blocks. Such memory gets plain twins of its types, and values are copied on the way in and out.
 
 use crate::Changed;
-use crate::support::{filtered, is_block, retype_memory};
+use crate::support::{filtered, retype_memory};
 use rustc_hash::FxHashMap;
 use spirl_ir::spv::{Decoration, StorageClass, Version};
 use spirl_ir::{Api, Context, Error, Module, Type, TypeKind};
@@ -16,7 +16,7 @@ pub fn strip_layouts(module: &mut Module) -> Result<Changed, Error> {
     let cx = &module.cx;
     let is_view = |value| {
         cx.as_pointer(cx.global(value).ty)
-            .is_some_and(|(storage, ty)| storage == StorageClass::Workgroup && is_block(cx, ty))
+            .is_some_and(|(storage, ty)| storage == StorageClass::Workgroup && cx.is_block(ty))
     };
     let (has_views, is_new) = (cx.declared().any(is_view), module.version >= Version::V1_5);
     let mut twins = FxHashMap::default();

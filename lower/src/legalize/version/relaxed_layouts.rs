@@ -8,9 +8,10 @@
 //! not moved, and may be meant for `VK_KHR_relaxed_block_layout`. A layout that needs a feature of the
 //! device in every version is left to reflection.
 
-use crate::link::specialize::fold_constants;
-use crate::support::{Judge, Laxity, Sizes, error_at_use, laid_out_blocks, unsupported};
+use crate::support::{error_at_use, unsupported};
 use rustc_hash::FxHashSet;
+use spirl_ir::analysis::fold_constants;
+use spirl_ir::layout::{Judge, Laxity, Sizes, laid_out_blocks};
 use spirl_ir::{Context, Env, Error, ErrorKind, Module, Type, TypeKind};
 
 pub fn refuse_relaxed_layouts(module: &mut Module) -> Result<(), Error> {

@@ -1,7 +1,8 @@
 //! Turns `LocalSizeId` into `LocalSize`, and into the built-in constant if it can be specialised.
 
 use crate::Changed;
-use crate::support::{size_constant, spec_composite, spec_op, unsupported};
+use crate::support::{spec_composite, spec_op, unsupported};
+use spirl_ir::analysis::size_constant;
 use spirl_ir::spv::{BuiltIn, Decoration, ExecutionMode, Opcode, Version};
 use spirl_ir::{Api, Attribute, Context, Error, GlobalKind, Module, Type, Value};
 

@@ -17,8 +17,9 @@ use crate::Changed;
 use frames::Frames;
 use plan::{Plan, Site};
 use slotmap::SecondaryMap;
+use spirl_builder::rewrite::{Cursor, Transform};
 use spirl_ir::analysis::CallGraph;
-use spirl_ir::{At, Context, Cursor, Error, Func, Function, Module, Op, OpData, OpKind, Operands, Transform};
+use spirl_ir::{At, Context, Error, Func, Function, Module, Op, OpData, OpKind, Operands};
 
 /// The largest callee, in ops, that is copied to several calls.
 const SIZE_FOR_SPEED: usize = 120;

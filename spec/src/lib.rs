@@ -1,0 +1,12 @@
+//! What Khronos says, as data: SPIR-V's enums and grammar, the decoder of words, and the environments.
+//!
+//! The error type is here too, since every other crate stands on this one.
+
+pub mod binary;
+pub mod error;
+pub mod grammar;
+pub mod spv;
+pub mod target;
+
+pub use error::{Error, ErrorKind, Place, did_you_mean};
+pub use target::{Api, Env, Limits, Target, Workaround};

@@ -1,0 +1,77 @@
+//! Parses what a text says of its target, its models, its capabilities and its extensions.
+
+use super::Parser;
+use super::lexer::Kind;
+use super::outline::Item;
+use crate::{DEFAULT_TARGET, default_model};
+use spirl_ir::spv::{AddressingModel, Capability, MemoryModel, Version};
+use spirl_ir::verify::Subject;
+use spirl_ir::{Env, Error, grammar};
+
+impl<'t> Parser<'t> {
+    pub fn header<'i>(
+        &mut self,
+        items: impl Iterator<Item = &'i Item<'t>>,
+        target: Option<Env>,
+    ) -> Result<(), Error>
+    where
+        't: 'i,
+    {
+        let (mut own, mut version, mut model) = (None, None, None);
+        for item in items {
+            self.whole(item, |this, keyword| {
+                let is_repeated = match keyword.text {
+                    "target" => own.replace(this.target()?).is_some(),
+                    "version" => version.replace(this.version()?).is_some(),
+                    "model" => model.replace(this.model()?).is_some(),
+                    "capability" => return this.separated(Self::capability),
+                    _ => {
+                        return this.separated(|this| {
+                            this.string().map(|name| this.module.extensions.push(name.into()))
+                        });
+                    }
+                };
+                if keyword.text == "version" || keyword.text == "target" && version.is_none() {
+                    this.places.insert(Subject::Version, this.since(keyword));
+                }
+                if is_repeated {
+                    Err(this.error(keyword, format!("`{}` is given twice", keyword.text)))
+                } else {
+                    Ok(())
+                }
+            })?;
+        }
+        let (module, written_for) = (&mut self.module, own.or(target).unwrap_or(DEFAULT_TARGET));
+        (module.env, module.version) = (written_for, version.unwrap_or(written_for.version()));
+        target.into_iter().for_each(|env| module.retarget(env.into()));
+        (module.addressing, module.memory_model) = model.unwrap_or(default_model(written_for));
+        Ok(())
+    }
+
+    fn target(&mut self) -> Result<Env, Error> {
+        let word = self.expect_kind(Kind::Word, "an environment, such as `vulkan1.2`")?;
+        word.text.parse().map_err(|error| self.locate(word, error))
+    }
+
+    fn version(&mut self) -> Result<Version, Error> {
+        let word = self.lexer.take();
+        Version::from_name(word.text).ok_or_else(|| self.mismatch(word, "a version of SPIR-V, such as `1.3`"))
+    }
+
+    fn model(&mut self) -> Result<(AddressingModel, MemoryModel), Error> {
+        let addressing = AddressingModel(self.known(AddressingModel::KIND)?);
+        self.expect(b',')?;
+        Ok((addressing, MemoryModel(self.known(MemoryModel::KIND)?)))
+    }
+
+    fn capability(&mut self) -> Result<(), Error> {
+        self.known(Capability::KIND).map(|word| self.module.capabilities.push(Capability(word)))
+    }
+
+    fn known(&mut self, kind: grammar::OperandKind) -> Result<u32, Error> {
+        let (token, word) = (self.peek(), self.enumerant(kind)?);
+        kind.enumerant(word)
+            .map(|_| word)
+            .ok_or_else(|| self.error(token, format!("{word} is not a known {kind}")))
+    }
+}

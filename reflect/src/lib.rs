@@ -2,7 +2,6 @@
 
 mod access;
 mod describe;
-mod registry;
 mod requirements;
 
 use spirl_ir::spv::{BuiltIn, Capability, ExecutionModel, Version};

@@ -83,6 +83,15 @@ impl Device {
         Interpreter::new().into()
     }
 
+    /// The same Vulkan device as if it lacked a version, an extension, a feature or a property, to see how a
+    /// program fares on a lesser one. The name is Vulkan's, such as `shaderFloat16` or `VK_VERSION_1_3`.
+    pub fn without(&self, name: &str) -> Result<Self, Error> {
+        match &self.0 {
+            Backend::Vulkan(vulkan) => Ok(Self(Backend::Vulkan(Box::new(vulkan.without(name)?)))),
+            _ => Err(crate::misuse(format!("`{name}` can be hidden only from Vulkan, and this is {self}"))),
+        }
+    }
+
     /// The driver's name for it, or `interpreter`.
     pub fn name(&self) -> &str {
         match &self.0 {
@@ -121,6 +130,15 @@ impl Device {
             Backend::Vulkan(vulkan) => vulkan.subgroup_size(),
             Backend::OpenCl(_) => 1,
             Backend::Interpreter(interpreter) => interpreter.subgroup_size,
+        }
+    }
+
+    /// The sizes that its subgroups can be held to.
+    pub fn subgroup_sizes(&self) -> Vec<u32> {
+        match &self.0 {
+            Backend::Vulkan(vulkan) => vulkan.subgroup_sizes(),
+            Backend::OpenCl(_) => Vec::new(),
+            Backend::Interpreter(_) => (0..=7).map(|power| 1 << power).collect(),
         }
     }
 

@@ -1,4 +1,5 @@
-//! What Khronos says, as data: SPIR-V's enums and grammar, the decoder of words, and the environments.
+//! What Khronos says, as data: SPIR-V's enums and grammar, the decoder of words, the environments, and
+//! Vulkan's features.
 //!
 //! The error type is here too, since every other crate stands on this one.
 
@@ -7,6 +8,7 @@ pub mod error;
 pub mod grammar;
 pub mod spv;
 pub mod target;
+pub mod vulkan;
 
 pub use error::{Error, ErrorKind, Place, did_you_mean};
 pub use target::{Api, Env, Limits, Target, Workaround};

@@ -120,6 +120,49 @@ fn what_vulkan_must_offer() {
 }
 
 #[test]
+fn an_atomic_needs_the_feature_of_its_type_its_memory_and_its_kind() {
+    for (ty, storage, op, value, expected) in [
+        ("f32", "StorageBuffer", "atomic_exchange", "1.0", "shaderBufferFloat32Atomics"),
+        ("f32", "Workgroup", "atomic_exchange", "1.0", "shaderSharedFloat32Atomics"),
+        ("f32", "Workgroup", "atomic_fadd", "1.0", "shaderSharedFloat32AtomicAdd"),
+        ("f64", "StorageBuffer", "atomic_fmax", "1.0f64", "shaderBufferFloat64AtomicMinMax"),
+        ("u64", "Workgroup", "atomic_iadd", "1u64", "shaderSharedInt64Atomics"),
+    ] {
+        let items = match storage {
+            "Workgroup" => format!("var @cells: ptr<Workgroup, array<{ty}, 1>>"),
+            _ => format!(
+                "struct $Cells [Block] {{ {ty} offset 0 }}
+                var @cells: ptr<StorageBuffer, $Cells> [DescriptorSet(0), Binding(7)]"
+            ),
+        };
+        let code = format!("%cell = access_chain @cells, 0; %old = {op} %cell, Workgroup, None, {value}");
+        let last = spirl::reflect(&kernel(1, &items, &code)).unwrap().vulkan.pop().unwrap();
+        assert!(matches!(last.any_of[..], [only] if only.ends_with(expected)), "{last:?}");
+    }
+}
+
+#[test]
+fn a_narrow_member_needs_its_feature_though_the_module_declares_only_arithmetic() {
+    for (ty, storage, expected) in [
+        ("u16", "StorageBuffer", "storageBuffer16BitAccess"),
+        ("u16", "Uniform", "uniformAndStorageBuffer16BitAccess"),
+        ("u8", "StorageBuffer", "storageBuffer8BitAccess"),
+    ] {
+        let module = parse(&format!(
+            "spirl 1; capability Shader, Int{}; entry GLCompute @main; struct $Narrow [Block] {{ {ty} offset 0 }}
+            var @narrow: ptr<{storage}, $Narrow> [DescriptorSet(0), Binding(0)]
+            func @main() mode LocalSize(1, 1, 1) {{ %p = access_chain @narrow, 0; %x = load %p }}",
+            &ty[1..]
+        ));
+        assert_eq!(
+            features(&module).iter().filter(|&&name| name == expected).count(),
+            1,
+            "{ty} in {storage}"
+        );
+    }
+}
+
+#[test]
 fn a_layout_needs_a_feature_where_the_validator_refuses_it_without() {
     let (relaxed, standard, scalar) = ("VK_VERSION_1_1", "uniformBufferStandardLayout", "scalarBlockLayout");
     for (storage, members, expected) in [

@@ -1,12 +1,13 @@
 //! Loads Vulkan, and finds out what each physical device offers.
 
 use super::failed;
-use super::features::{Chain, Feature, known_features};
-use crate::unsupported;
+use super::features::Offers;
+use super::matrices::Matrices;
+use super::subgroups::Subgroups;
+use crate::{beyond_limit, unsupported};
 use ash::vk;
-use spirl_ir::spv::Capability;
 use spirl_ir::{Error, ErrorKind};
-use std::ffi::{CStr, CString};
+use spirl_spec::offer;
 use std::sync::OnceLock;
 
 /// The loader and the instance. They stay until the process ends, since some drivers crash when unloaded.
@@ -48,6 +49,7 @@ fn no_driver(why: String) -> Error {
 }
 
 /// A physical device of Vulkan 1.2 or later that can compute.
+#[derive(Clone)]
 pub struct Adapter {
     pub instance: &'static ash::Instance,
     pub handle: vk::PhysicalDevice,
@@ -55,18 +57,12 @@ pub struct Adapter {
     pub properties: vk::PhysicalDeviceProperties,
     pub memory: vk::PhysicalDeviceMemoryProperties,
     pub queue_family: u32,
-    pub subgroup_size: u32,
-    pub subgroup_operations: vk::SubgroupFeatureFlags,
-    /// Those that it has, of the features that spirl knows.
-    pub features: Vec<Feature>,
-    /// The cooperative matrix products that it has.
-    pub matrices: Vec<MatrixProduct>,
-    float_controls: [(Capability, [bool; 3]); 5],
-    extensions: Vec<CString>,
+    /// Whether floats of different widths may differ in their denormals, and in their rounding.
+    pub float_independence: [vk::ShaderFloatControlsIndependence; 2],
+    pub offers: Offers,
+    pub subgroups: Subgroups,
+    pub matrices: Matrices,
 }
-
-/// The sizes M, N and K of a product, and the types of A, B, C and the result.
-pub type MatrixProduct = ([u32; 3], [vk::ComponentTypeKHR; 4]);
 
 impl Adapter {
     /// All adapters, the best first. There is at least one.
@@ -98,43 +94,28 @@ impl Adapter {
             if properties.api_version < vk::API_VERSION_1_2 {
                 return None;
             }
-            let extensions = instance.enumerate_device_extension_properties(handle).ok()?;
-            let extensions =
-                extensions.iter().filter_map(|it| Some(it.extension_name_as_c_str().ok()?.to_owned()));
-            let mut subgroups = vk::PhysicalDeviceSubgroupProperties::default();
+            let offers = Offers::of(instance, handle, vk::api_version_minor(properties.api_version)).ok()?;
+            let mut basics = vk::PhysicalDeviceVulkan11Properties::default();
             let mut floats = vk::PhysicalDeviceFloatControlsProperties::default();
+            let mut sizes = vk::PhysicalDeviceSubgroupSizeControlProperties::default();
             let mut chained =
-                vk::PhysicalDeviceProperties2::default().push_next(&mut subgroups).push_next(&mut floats);
+                vk::PhysicalDeviceProperties2::default().push_next(&mut basics).push_next(&mut floats);
+            if offers.has(offer!("VK_VERSION_1_3")) || offers.has(offer!("VK_EXT_subgroup_size_control")) {
+                chained = chained.push_next(&mut sizes);
+            }
             instance.get_physical_device_properties2(handle, &mut chained);
-            let mut adapter = Self {
+            Some(Self {
                 instance,
                 handle,
                 name: properties.device_name_as_c_str().ok()?.to_string_lossy().into_owned(),
                 properties,
                 memory: instance.get_physical_device_memory_properties(handle),
                 queue_family: queue_family as u32,
-                subgroup_size: subgroups.subgroup_size,
-                subgroup_operations: subgroups.supported_operations,
-                features: Vec::new(),
-                matrices: Vec::new(),
-                float_controls: float_controls(&floats),
-                extensions: extensions.collect(),
-            };
-            let is_known =
-                |it: &Feature| it.structure.extension.is_none_or(|name| adapter.has_extension(name));
-            let known: Vec<_> = known_features().filter(is_known).collect();
-            let mut chain = Chain::new(known.iter().copied(), false);
-            (instance.fp_v1_1().get_physical_device_features2)(handle, chain.head());
-            adapter.features = known.into_iter().filter(|&feature| chain.has(feature)).collect();
-            if adapter.has_extension(ash::khr::cooperative_matrix::NAME) {
-                let api = ash::khr::cooperative_matrix::Instance::new(&loaded.entry, instance);
-                let products = api.get_physical_device_cooperative_matrix_properties(handle).ok()?;
-                let facts = |it: &vk::CooperativeMatrixPropertiesKHR| {
-                    ([it.m_size, it.n_size, it.k_size], [it.a_type, it.b_type, it.c_type, it.result_type])
-                };
-                adapter.matrices = products.iter().map(facts).collect();
-            }
-            Some(adapter)
+                float_independence: [floats.denorm_behavior_independence, floats.rounding_mode_independence],
+                subgroups: Subgroups::new(basics.subgroup_size, &sizes),
+                matrices: Matrices::of(&loaded.entry, instance, handle, &offers).ok()?,
+                offers,
+            })
         }
     }
 
@@ -148,67 +129,15 @@ impl Adapter {
         self.rank() < 3
     }
 
-    /// Whether it has Vulkan 1.`minor`.
-    pub fn has_version(&self, minor: u32) -> bool {
-        self.properties.api_version >= vk::make_api_version(0, 1, minor, 0)
-    }
-
-    pub fn has_extension(&self, name: &CStr) -> bool {
-        self.extensions.iter().any(|extension| **extension == *name)
-    }
-
-    /// Whether it has a float control for 16, 32 and 64 bits, if the capability is one.
-    pub fn float_control(&self, capability: Capability) -> Option<[bool; 3]> {
-        self.float_controls.iter().find(|row| row.0 == capability).map(|row| row.1)
-    }
-
     pub fn lacks(&self, what: &str, needed_for: &str) -> Error {
         unsupported(format!("{} lacks {what}, which the kernel needs for {needed_for}", self.name))
     }
-}
 
-fn float_controls(it: &vk::PhysicalDeviceFloatControlsProperties) -> [(Capability, [bool; 3]); 5] {
-    [
-        (
-            Capability::DenormPreserve,
-            [
-                it.shader_denorm_preserve_float16,
-                it.shader_denorm_preserve_float32,
-                it.shader_denorm_preserve_float64,
-            ],
-        ),
-        (
-            Capability::DenormFlushToZero,
-            [
-                it.shader_denorm_flush_to_zero_float16,
-                it.shader_denorm_flush_to_zero_float32,
-                it.shader_denorm_flush_to_zero_float64,
-            ],
-        ),
-        (
-            Capability::SignedZeroInfNanPreserve,
-            [
-                it.shader_signed_zero_inf_nan_preserve_float16,
-                it.shader_signed_zero_inf_nan_preserve_float32,
-                it.shader_signed_zero_inf_nan_preserve_float64,
-            ],
-        ),
-        (
-            Capability::RoundingModeRTE,
-            [
-                it.shader_rounding_mode_rte_float16,
-                it.shader_rounding_mode_rte_float32,
-                it.shader_rounding_mode_rte_float64,
-            ],
-        ),
-        (
-            Capability::RoundingModeRTZ,
-            [
-                it.shader_rounding_mode_rtz_float16,
-                it.shader_rounding_mode_rtz_float32,
-                it.shader_rounding_mode_rtz_float64,
-            ],
-        ),
-    ]
-    .map(|(capability, widths)| (capability, widths.map(|flag| flag != 0)))
+    /// Refuses more of something than the device allows.
+    pub fn at_most(&self, what: &str, wanted: u64, limit: impl Into<u64>) -> Result<(), Error> {
+        match limit.into() {
+            limit if wanted <= limit => Ok(()),
+            limit => Err(beyond_limit(format!("{what} is {wanted}, and {} allows {limit}", self.name))),
+        }
+    }
 }

@@ -5,7 +5,7 @@
 use super::adapter::Adapter;
 use super::failed;
 use super::objects::{Logical, Objects};
-use super::requirements::FULL_SUBGROUPS;
+use super::subgroups::Demand;
 use crate::interface::{Address, Arguments, Plan};
 use crate::number::write_bits;
 use crate::{Buffer, NumberType, Output, misuse};
@@ -37,6 +37,7 @@ pub fn run(
     logical: &Logical,
     plan: &Plan,
     words: &[u32],
+    subgroups: Demand,
     mut arguments: Arguments,
 ) -> Result<Output, Error> {
     let objects = &mut Objects::new(adapter, logical);
@@ -54,9 +55,7 @@ pub fn run(
     }
     let push_constants = if plan.slots.uses_push_constants { &*arguments.push_constants } else { &[] };
     let (layout, sets) = bind(objects, &descriptors(plan, &arguments, &residents), push_constants.len())?;
-    let has_full_subgroups = logical.enabled.features.contains(&FULL_SUBGROUPS)
-        && plan.workgroup_size[0].is_multiple_of(adapter.subgroup_size);
-    let pipeline = make_pipeline(objects, plan, words, &arguments, layout, has_full_subgroups)?;
+    let pipeline = make_pipeline(objects, plan, words, &arguments, layout, subgroups)?;
 
     let copy = |commands, from, to, size: usize| {
         // SAFETY: both buffers have this size.
@@ -184,7 +183,7 @@ fn make_pipeline(
     words: &[u32],
     arguments: &Arguments,
     layout: vk::PipelineLayout,
-    has_full_subgroups: bool,
+    subgroups: Demand,
 ) -> Result<vk::Pipeline, Error> {
     let device = objects.device;
     let name =
@@ -206,7 +205,12 @@ fn make_pipeline(
         let module = objects.keep(made, ash::Device::destroy_shader_module, "take the binary")?;
         let mut stage =
             vk::PipelineShaderStageCreateInfo::default().stage(COMPUTE).module(module).name(&name);
-        if has_full_subgroups {
+        let mut required = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default();
+        if let Some(size) = subgroups.size {
+            required.required_subgroup_size = size;
+            stage = stage.push_next(&mut required);
+        }
+        if subgroups.is_full {
             stage = stage.flags(vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS);
         }
         let info = vk::ComputePipelineCreateInfo::default()

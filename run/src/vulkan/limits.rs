@@ -1,22 +1,17 @@
 //! Refuses a run that is beyond a device. Drivers don't check: they crash or compute nonsense.
 
-use super::adapter::{Adapter, MatrixProduct};
-use super::requirements::{FLEXIBLE_MATRICES, WORKGROUP_MATRICES};
-use crate::interface::{Address, Arguments, CooperativeMatrix, Layout, Plan, Shapes, is_block};
-use crate::{beyond_limit, misuse};
-use ash::vk::ComponentTypeKHR as Component;
-use spirl_ir::spv::{Capability, CooperativeMatrixUse, ExecutionMode, Scope, StorageClass};
-use spirl_ir::{Error, Type};
+use super::adapter::Adapter;
+use crate::interface::{Address, Arguments, Layout, Plan, Shapes, is_block};
+use ash::vk::ShaderFloatControlsIndependence as Independence;
+use spirl_ir::Error;
+use spirl_ir::spv::{ExecutionMode, StorageClass};
 
 /// Drivers size tables by the highest binding, and Vulkan states no limit.
 const MAX_BINDING: u32 = 65_535;
 
 pub fn check(adapter: &Adapter, plan: &Plan, arguments: &Arguments) -> Result<(), Error> {
     let limits = &adapter.properties.limits;
-    let at_most = |what: &str, wanted: u64, limit: u32| match wanted <= limit.into() {
-        true => Ok(()),
-        false => Err(beyond_limit(format!("{what} is {wanted}, and {} allows {limit}", adapter.name))),
-    };
+    let at_most = |what: &str, wanted: u64, limit: u32| adapter.at_most(what, wanted, limit);
     for (axis, name) in ["x", "y", "z"].into_iter().enumerate() {
         let (size, count) = (plan.workgroup_size[axis].into(), arguments.groups[axis].into());
         at_most(&format!("the workgroup size along {name}"), size, limits.max_compute_work_group_size[axis])?;
@@ -53,8 +48,7 @@ pub fn check(adapter: &Adapter, plan: &Plan, arguments: &Arguments) -> Result<()
     }
     at_most("the number of uniform buffers", uniform, limits.max_per_stage_descriptor_uniform_buffers)?;
     at_most("the number of storage buffers", storage, limits.max_per_stage_descriptor_storage_buffers)?;
-    check_float_controls(adapter, plan)?;
-    check_matrices(adapter, plan)
+    check_float_controls(adapter, plan)
 }
 
 /// A lower bound, as drivers may pad.
@@ -70,78 +64,24 @@ fn workgroup_bytes(plan: &Plan) -> Result<u64, Error> {
     Ok(total)
 }
 
+/// Some devices have one switch for the floats of several widths.
 fn check_float_controls(adapter: &Adapter, plan: &Plan) -> Result<(), Error> {
-    for mode in &plan.kernel.module[plan.entry.func].modes {
-        let capability = match mode.kind {
-            ExecutionMode::DenormPreserve => Capability::DenormPreserve,
-            ExecutionMode::DenormFlushToZero => Capability::DenormFlushToZero,
-            ExecutionMode::SignedZeroInfNanPreserve => Capability::SignedZeroInfNanPreserve,
-            ExecutionMode::RoundingModeRTE => Capability::RoundingModeRTE,
-            ExecutionMode::RoundingModeRTZ => Capability::RoundingModeRTZ,
-            _ => continue,
+    use ExecutionMode as E;
+    let modes = &plan.kernel.module[plan.entry.func].modes;
+    let widths =
+        |kind| modes.iter().filter(move |mode| mode.kind == kind).flat_map(|mode| mode.literals.iter());
+    let choices = [
+        ("denormBehaviorIndependence", E::DenormPreserve, E::DenormFlushToZero),
+        ("roundingModeIndependence", E::RoundingModeRTE, E::RoundingModeRTZ),
+    ];
+    for ((property, one, other), independence) in choices.into_iter().zip(adapter.float_independence) {
+        let are_tied = |a: u32, b: u32| {
+            independence == Independence::NONE
+                || independence == Independence::TYPE_32_ONLY && a != 32 && b != 32
         };
-        let mut offered = [16, 32, 64].into_iter().zip(adapter.float_control(capability).unwrap_or_default());
-        if let Some((width, _)) = offered.find(|&(width, has)| !has && *mode.literals == [width]) {
-            return Err(
-                adapter.lacks(&format!("the property `shader{capability}Float{width}`"), "an execution mode")
-            );
+        if widths(one).any(|&a| widths(other).any(|&b| are_tied(a, b))) {
+            return Err(adapter.lacks(&format!("`{property}`"), &format!("{one} beside {other}")));
         }
     }
     Ok(())
-}
-
-fn check_matrices(adapter: &Adapter, plan: &Plan) -> Result<(), Error> {
-    let is_flexible = adapter.features.contains(&FLEXIBLE_MATRICES);
-    let suits =
-        |size: u32, listed: u32| size == listed || is_flexible && size > 0 && size.is_multiple_of(listed);
-    let module = &plan.kernel.module;
-    for func in plan.slots.functions.iter().map(|&func| &module[func]) {
-        for result in func.ops().filter_map(|op| func[op].result()) {
-            let Some(matrix) = plan.constants.cooperative_matrix(func[result].ty)? else { continue };
-            let CooperativeMatrix { element, rows, columns, usage, scope } = matrix;
-            let fits = |&([m, n, k], [a, b, c, sum]): &MatrixProduct| match usage {
-                CooperativeMatrixUse::MatrixAKHR => {
-                    suits(rows, m) && suits(columns, k) && is_component(a, element)
-                }
-                CooperativeMatrixUse::MatrixBKHR => {
-                    suits(rows, k) && suits(columns, n) && is_component(b, element)
-                }
-                _ => {
-                    suits(rows, m)
-                        && suits(columns, n)
-                        && (is_component(c, element) || is_component(sum, element))
-                }
-            };
-            let has_scope = scope == Scope::Subgroup || adapter.features.contains(&WORKGROUP_MATRICES);
-            if !has_scope || !adapter.matrices.iter().any(fits) {
-                let what = format!(
-                    "{rows}x{columns} {usage} matrices of {} in a {scope}",
-                    module.cx.type_name(element)
-                );
-                return Err(adapter.lacks(&what, "cooperative matrix ops"));
-            }
-            let (width, subgroup) = (plan.workgroup_size[0], adapter.subgroup_size);
-            if width % subgroup != 0 {
-                let message = format!(
-                    "cooperative matrices need whole subgroups of {subgroup}, and the workgroup is {width} wide"
-                );
-                return Err(misuse(message));
-            }
-        }
-    }
-    Ok(())
-}
-
-fn is_component(component: Component, ty: Type) -> bool {
-    match ty {
-        Type::F16 => component == Component::FLOAT16,
-        Type::F32 => component == Component::FLOAT32,
-        Type::F64 => component == Component::FLOAT64,
-        Type::I8 | Type::U8 => matches!(component, Component::SINT8 | Component::UINT8),
-        Type::I16 | Type::U16 => matches!(component, Component::SINT16 | Component::UINT16),
-        Type::I32 | Type::U32 => matches!(component, Component::SINT32 | Component::UINT32),
-        Type::I64 | Type::U64 => matches!(component, Component::SINT64 | Component::UINT64),
-        // Floats of other encodings are the components that extensions add.
-        _ => component.as_raw() > Component::UINT64.as_raw(),
-    }
 }

@@ -1,9 +1,7 @@
 //! A logical device, and the objects of one run, each destroyed when its owner is dropped.
 
 use super::adapter::Adapter;
-use super::enabled::Enabled;
 use super::failed;
-use super::features::Chain;
 use ash::prelude::VkResult;
 use ash::vk;
 use spirl_ir::{Error, ErrorKind};
@@ -11,26 +9,25 @@ use spirl_ir::{Error, ErrorKind};
 pub struct Logical {
     pub device: ash::Device,
     pub queue: vk::Queue,
-    pub enabled: Enabled,
 }
 
 impl Logical {
-    pub fn new(adapter: &Adapter, enabled: Enabled) -> Result<Self, Error> {
+    pub fn new(adapter: &Adapter) -> Result<Self, Error> {
         let queues = [vk::DeviceQueueCreateInfo::default()
             .queue_family_index(adapter.queue_family)
             .queue_priorities(&[1.0])];
-        let extensions: Vec<_> = enabled.extensions.iter().map(|name| name.as_ptr()).collect();
-        let mut features = Chain::new(enabled.features.iter().copied(), true);
+        let (extensions, mut features) = adapter.offers.to_enable();
+        let extensions: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
         let mut info =
             vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_extension_names(&extensions);
-        info.p_next = features.head().cast();
+        info.p_next = features.head();
         // SAFETY: the adapter has these features and this queue, and the lists outlive the call.
         unsafe {
             let device = adapter
                 .instance
                 .create_device(adapter.handle, &info, None)
                 .map_err(failed("open the device"))?;
-            Ok(Self { queue: device.get_device_queue(adapter.queue_family, 0), device, enabled })
+            Ok(Self { queue: device.get_device_queue(adapter.queue_family, 0), device })
         }
     }
 }

@@ -1,42 +1,29 @@
 //! Describes a Vulkan device as a target for compute kernels.
 
 use super::adapter::Adapter;
-use super::enabled::Enabled;
-use super::requirements as table;
 use spirl_ir::spv::Capability;
 use spirl_ir::{Env, Target};
-
-/// SPIR-V extensions without a capability that every device of Vulkan 1.2 takes.
-const CORE_EXTENSIONS: [&str; 2] =
-    ["SPV_KHR_storage_buffer_storage_class", "SPV_KHR_no_integer_wrap_decoration"];
+use spirl_spec::offer;
+use spirl_spec::vulkan::{Offer, spirv_extensions};
 
 pub fn describe(adapter: &Adapter) -> Target {
-    let newest =
-        [(4, Env::VULKAN_1_4), (3, Env::VULKAN_1_3)].into_iter().find(|it| adapter.has_version(it.0));
-    let mut target = Target::new(newest.map_or(Env::VULKAN_1_2, |it| it.1));
-    // What a run would accept is what the device has.
-    let has_extension = |name: &&str| Enabled::default().add_extension(adapter, name).is_ok();
-    let offered = Capability::KIND.enumerants().iter().filter(|it| {
-        Enabled::default().add_capability(adapter, Capability(it.value)).is_ok()
-            && it.requires.extensions.iter().all(has_extension)
-    });
-    target.capabilities = Some(offered.clone().map(|it| Capability(it.value)).collect());
-    let others =
-        table::EXTENSION_FEATURES.iter().map(|row| row.0).chain(table::EXTENSIONS.iter().map(|row| row.0));
-    let mut extensions: Vec<&str> = offered.flat_map(|it| it.requires.extensions).copied().collect();
-    extensions.extend(others.filter(has_extension).chain(CORE_EXTENSIONS));
-    extensions.sort_unstable();
-    extensions.dedup();
-    target.extensions = Some(extensions.into_iter().map(str::to_owned).collect());
+    let has = |offer| adapter.offers.has(offer);
+    let versions = [(offer!("VK_VERSION_1_4"), Env::VULKAN_1_4), (offer!("VK_VERSION_1_3"), Env::VULKAN_1_3)];
+    let mut target =
+        Target::new(versions.into_iter().find(|it| has(it.0)).map_or(Env::VULKAN_1_2, |it| it.1));
+    let capabilities = Capability::KIND.enumerants().iter().map(|it| Capability(it.value));
+    target.capabilities = Some(capabilities.filter(|&it| Offer::for_capability(it).any(has)).collect());
+    let extensions = spirv_extensions().filter(|name| Offer::for_extension(name).any(has));
+    target.extensions = Some(extensions.map(str::to_owned).collect());
 
     let limits = &adapter.properties.limits;
     target.limits.push_constant_bytes = Some(limits.max_push_constants_size);
     target.limits.workgroup_bytes = Some(limits.max_compute_shared_memory_size);
     target.limits.workgroup_size = Some(limits.max_compute_work_group_size);
     target.limits.workgroup_invocations = Some(limits.max_compute_work_group_invocations);
-    let preserves = adapter.float_control(Capability::SignedZeroInfNanPreserve).unwrap_or_default();
-    target.exact_float_widths =
-        [16, 32, 64].into_iter().zip(preserves).filter(|it| it.1).map(|it| it.0).collect();
-    target.has_signed_remainder = adapter.features.contains(&table::SIGNED_REMAINDER);
+    let preserves =
+        |width: &u32| adapter.offers.has_named(&format!("shaderSignedZeroInfNanPreserveFloat{width}"));
+    target.exact_float_widths = [16, 32, 64].into_iter().filter(preserves).collect();
+    target.has_signed_remainder = has(offer!("maintenance8"));
     target
 }

@@ -151,13 +151,3 @@ const FLAT_ID: &str = "%scaled = imul %ids, vec3<u32>(1, 4, 24)
     %deep = extract %scaled, 2
     %flat = iadd %along, %down
     %i = iadd %flat, %deep";
-
-#[test]
-fn a_missing_feature_is_named() {
-    let Some(device) = vulkan() else { return };
-    // No device is of both these vendors.
-    let kernel = kernel(1, "capability CoreBuiltinsARM, ShaderSMBuiltinsNV", "return");
-    let error = device.run(&kernel, &zeros(1, 1)).unwrap_err();
-    assert_eq!(error.kind(), ErrorKind::Unsupported);
-    assert!(error.message().starts_with(&format!("{} lacks the feature `shader", device.name())), "{error}");
-}

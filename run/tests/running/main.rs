@@ -3,7 +3,9 @@
 mod calls;
 mod comparison;
 mod control;
+mod features;
 mod launches;
+mod layers;
 mod memory;
 mod sanitizer;
 mod subgroups;

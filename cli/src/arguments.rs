@@ -38,7 +38,10 @@ pub fn parse() -> Result<Option<Command>, Failure> {
     if let Some(advice) = flags.filter_map(|flag| flag.to_str()).find_map(crate::spirv_opt::advice) {
         wrong_usage("compile", &advice);
     }
-    match command().try_get_matches_from(all).and_then(|matches| Arguments::from_arg_matches(&matches)) {
+    // The examples are added only if there is something to show.
+    let matches =
+        Arguments::command().try_get_matches_from(&all).or_else(|_| command().try_get_matches_from(&all));
+    match matches.and_then(|mut matches| Arguments::from_arg_matches_mut(&mut matches)) {
         Ok(arguments) => {
             arguments.source_dir.into_iter().for_each(files::set_source_folder);
             Ok(Some(arguments.command))

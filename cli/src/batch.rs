@@ -15,10 +15,12 @@ use crate::stats::Stats;
 const MAX_GROUP: usize = 64;
 /// Enough to even out the threads' shares.
 const GROUPS_PER_THREAD: usize = 32;
+/// More would gain nothing, and each takes address space until an allocation fails.
+const MOST_THREADS_PER_CORE: usize = 4;
 
 #[derive(clap::Args)]
 pub struct Batch {
-    /// How many inputs to work on at once [default: one for each core]
+    /// How many inputs to work on at once [default: one for each core; at most four for each]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
     /// Show no progress bar and no summary
@@ -55,9 +57,8 @@ impl Batch {
             });
             stored.collect::<Vec<_>>()
         };
-        let threads = self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from);
         // A system that gives no more threads still has this one.
-        let pool = Some(threads.min(inputs.len())).filter(|&threads| threads > 1);
+        let pool = Some(self.threads(inputs.len())).filter(|&threads| threads > 1);
         let outcomes: Vec<_> = match pool
             .and_then(|threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().ok())
         {
@@ -94,6 +95,15 @@ impl Batch {
             failure::report_status(&format!("compiled {count} in {seconds:.2} s: {bytes} bytes of SPIR-V"));
         }
         Ok(())
+    }
+
+    fn threads(&self, inputs: usize) -> usize {
+        // Counting the cores reads several files.
+        if inputs == 1 {
+            return 1;
+        }
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        self.jobs.map_or(cores, usize::from).min(cores * MOST_THREADS_PER_CORE).min(inputs)
     }
 
     /// It draws only on a terminal.

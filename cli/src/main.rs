@@ -7,6 +7,7 @@ mod examples;
 mod failure;
 mod files;
 mod flags;
+mod interrupt;
 mod spirv_opt;
 mod stages;
 mod stats;

@@ -15,7 +15,9 @@ mod view;
 
 use crate::failure::Failure;
 
+// A process builds the flags of only the command that it runs.
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Optimise a module and write it as a SPIR-V binary
     Compile(compile::Arguments),

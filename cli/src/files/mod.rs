@@ -3,10 +3,12 @@
 mod front_end;
 mod input;
 mod output;
+mod replace;
 
 pub use front_end::set_source_folder;
 pub use input::*;
 pub use output::*;
+pub use replace::{write, write_all};
 
 use spirl::{Error, ErrorKind};
 

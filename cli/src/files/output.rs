@@ -1,13 +1,12 @@
-//! Writing outputs: whole or not at all, never over their input, and nothing that a terminal can't show.
+//! What may be written where: never over an input, and nothing that a terminal can't show.
 
 use std::fs;
-use std::io::{self, IsTerminal, Write};
-use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::io::{self, IsTerminal};
+use std::path::Path;
 
 use spirl::{Error, ErrorKind, Input};
 
-use super::{Source, input_name, io_error, is_standard};
+use super::{Source, input_name, io_error, is_standard, write};
 use crate::failure::Failure;
 use crate::terminal::inert;
 
@@ -81,62 +80,4 @@ pub fn write_words(path: &Path, words: &[u32]) -> Result<(), Failure> {
 pub fn write_text(path: &Path, text: &str) -> Result<(), Failure> {
     let text = if is_terminal(path) { &inert(text) } else { text };
     write(path, text.as_bytes())
-}
-
-/// Writes a file whole, or leaves it as it was. A reader that closes the pipe early is no failure.
-pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
-    let (name, written) = match is_standard(path) {
-        true => ("standard output".into(), write_stdout(bytes)),
-        false => (path.display().to_string(), replace(path, bytes)),
-    };
-    match written {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(io_error(&format!("write {name}"), &error).into())
-        }
-        _ => Ok(()),
-    }
-}
-
-fn write_stdout(bytes: &[u8]) -> io::Result<()> {
-    // On Windows this makes the console understand colours. Elsewhere the bytes pass as they are.
-    let mut stdout: Box<dyn Write> = match io::stdout().is_terminal() {
-        true => Box::new(anstream::AutoStream::always(io::stdout().lock())),
-        false => Box::new(io::stdout().lock()),
-    };
-    stdout.write_all(bytes).and_then(|()| stdout.flush())
-}
-
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let entry = fs::symlink_metadata(path).ok();
-    let is_link = entry.as_ref().is_some_and(fs::Metadata::is_symlink);
-    let existing = if is_link { fs::metadata(path).ok() } else { entry };
-    // Renaming over a device or a pipe, such as /dev/null, would remove it.
-    if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-        return fs::write(path, bytes);
-    }
-    if existing.as_ref().is_some_and(|existing| existing.permissions().readonly()) {
-        return Err(io::ErrorKind::PermissionDenied.into());
-    }
-    // A symbolic link stays, and the file that it names is replaced.
-    let target = is_link.then(|| fs::canonicalize(path).ok()).flatten().unwrap_or_else(|| path.into());
-    let draft = draft_beside(&target);
-    let mut file = fs::File::create_new(&draft)?;
-    let written = file
-        .write_all(bytes)
-        .and_then(|()| existing.map_or(Ok(()), |old| file.set_permissions(old.permissions())));
-    drop(file);
-    written.and_then(|()| fs::rename(&draft, &target)).inspect_err(|_| {
-        // The first error is the one to report.
-        let _ = fs::remove_file(&draft);
-    })
-}
-
-/// In the same folder, since a rename can't cross file systems.
-fn draft_beside(target: &Path) -> PathBuf {
-    static COUNT: AtomicU32 = AtomicU32::new(0);
-    target.with_file_name(format!(
-        ".spirl-{}-{}.tmp",
-        std::process::id(),
-        COUNT.fetch_add(1, Ordering::Relaxed)
-    ))
 }

@@ -75,3 +75,66 @@ fn a_write_that_fails_midway_leaves_the_old_file_and_nothing_else() {
     assert_eq!(fs::read(folder.join("k.html")).unwrap(), b"earlier");
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_descriptor_that_the_shell_appends_to_keeps_what_it_held() {
+    let folder = folder_with("appending", &[("k.spirl", KERNEL)]);
+    let printed = spirl(&folder, &["print", "k.spirl"], b"").stdout;
+    for ending in ["/dev/stdout >> log", "/dev/stderr 2>> log", "/dev/fd/5 5>> log", "link >> log"] {
+        let setup = "echo first > log; ln -sf /dev/stdout link";
+        assert!(super::shell(&folder, &format!("{setup}; spirl print k.spirl -o {ending}")).status.success());
+        assert_eq!(
+            text(&fs::read(folder.join("log")).unwrap()),
+            format!("first\n{}", text(&printed)),
+            "{ending}"
+        );
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_stays_and_the_file_at_its_end_is_made() {
+    let folder = folder_with("links", &[("k.spirl", KERNEL), ("deep/other", "")]);
+    let line = "ln -s deep/middle out; ln -s real deep/middle; ln -s ring ring; spirl print k.spirl -o out";
+    assert!(super::shell(&folder, line).status.success());
+    assert!(["out", "deep/middle"].iter().all(|link| folder.join(link).is_symlink()));
+    assert!(fs::read(folder.join("deep/real")).unwrap().starts_with(b"spirl 1"));
+    assert_eq!(spirl(&folder, &["print", "k.spirl", "-o", "ring"], b"").status.code(), Some(1));
+    assert!(folder.join("ring").is_symlink());
+}
+
+/// A folder with 3,000 inputs, which the file `all` lists.
+#[cfg(unix)]
+fn many_inputs(name: &str) -> std::path::PathBuf {
+    let names: Vec<_> = (0..3000).map(|number| format!("{number}.spirl")).collect();
+    let folder = folder_with(name, &[("k.spirl", KERNEL), ("all", &names.join("\n"))]);
+    names.iter().for_each(|name| fs::hard_link(folder.join("k.spirl"), folder.join(name)).unwrap());
+    folder
+}
+
+#[cfg(unix)]
+#[test]
+fn an_interrupted_batch_leaves_only_whole_outputs() {
+    use rustix::process::{Pid, Signal, kill_process};
+    let folder = many_inputs("interrupted");
+    for attempt in 0..10 {
+        let out = format!("out{attempt}");
+        let names = || fs::read_dir(folder.join(&out)).into_iter().flatten().map(|it| it.unwrap().path());
+        let mut batch = start(&folder, &["compile", "@all", "-j", "8", "--out-dir", &out]);
+        while names().next().is_none() && batch.try_wait().unwrap().is_none() {}
+        kill_process(Pid::from_child(&batch), Signal::TERM).unwrap();
+        assert_eq!(batch.wait().unwrap().code(), None);
+        assert_eq!(names().find(|path| path.extension().unwrap() != "spv"), None);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn more_jobs_than_memory_allows_are_no_failure() {
+    let done = super::shell(
+        &many_inputs("jobs"),
+        "ulimit -v 4000000; MALLOC_ARENA_MAX=8 spirl check @all -q -j 5000",
+    );
+    assert!(done.status.success(), "{}", text(&done.stderr));
+}

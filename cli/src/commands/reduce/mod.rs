@@ -14,6 +14,7 @@ use spirl::{Error, ErrorKind, Input, Module, Options};
 use crate::failure::{Failure, report_status};
 use crate::files::{bytes_of, io_error, is_standard, is_terminal, refuse_terminal, write, write_text};
 use crate::flags::OneInput;
+use crate::interrupt::Hold;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -49,8 +50,10 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
         refuse_terminal(&arguments.output)?;
     }
     let is_stream = is_standard(&arguments.output) || is_terminal(&arguments.output);
-    let folder = tempfile::tempdir().map_err(|error| io_error("make a temporary folder", &error))?;
-    let file = folder.path().join(match source.input {
+    // The folder is dropped first, so an interrupt leaves nothing of it.
+    let made = Hold::new().and_then(|hold| Ok((tempfile::tempdir()?, hold)));
+    let scratch = made.map_err(|error| io_error("make a temporary folder", &error))?;
+    let file = scratch.0.path().join(match source.input {
         Input::Binary(_) => "module.spv",
         Input::Assembly(_) => "module.spvasm",
         _ => "module.spirl",
@@ -81,6 +84,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let reduced = spirl::reduce(&module, |candidate| {
         failure.is_none() && attempt(candidate).map_err(|error| failure = Some(error)) == Ok(true)
     });
+    drop(scratch);
     failure.map_or(Ok(()), Err)?;
     let (before, after) = (module.op_count(), reduced?.op_count());
     report_status(&format!("reduced from {before} ops to {after}, in {runs} runs of the test"));

@@ -211,7 +211,8 @@ impl Arguments {
             if is_npy(path) { npy::write(buffer, shape) } else { Ok(buffer.bytes().to_vec()) }
         };
         let all = self.save.iter().map(contents).collect::<Result<Vec<_>, Error>>()?;
-        self.save.iter().zip(all).try_for_each(|((_, path), bytes)| files::write(path, &bytes))
+        let paths = self.save.iter().map(|(_, path)| &**path);
+        files::write_all(&paths.zip(all.iter().map(|bytes| &**bytes)).collect::<Vec<_>>())
     }
 }
 

@@ -1,0 +1,136 @@
+//! Writes several outputs: all of them whole, or none.
+//!
+//! A file is written beside its place, and then renamed. What is not a file is written where it is.
+
+use std::fs;
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use super::{io_error, is_standard};
+use crate::failure::Failure;
+use crate::interrupt::Hold;
+
+/// As many as Linux follows.
+const MOST_LINKS: usize = 40;
+
+/// What a path leads to.
+enum Destination {
+    Stdout,
+    Stderr,
+    /// A device, a pipe or an open descriptor, which a rename would remove or miss.
+    Stream,
+    /// The file at the end of any links, and its permissions if it exists.
+    File(PathBuf, Option<fs::Permissions>),
+}
+
+/// Writes a file whole, or leaves it as it was. A reader that closes the pipe early is no failure.
+pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
+    write_all(&[(path, bytes)])
+}
+
+/// As [`write`], and no file changes unless every output could be written.
+pub fn write_all(outputs: &[(&Path, &[u8])]) -> Result<(), Failure> {
+    let failure = |path: &Path, error: io::Error| -> Failure {
+        let name = if is_standard(path) { "standard output".into() } else { path.display().to_string() };
+        io_error(&format!("write {name}"), &error).into()
+    };
+    let found = outputs.iter().map(|&(path, _)| destination(path).map_err(|error| failure(path, error)));
+    let (mut files, found) = (Vec::new(), found.collect::<Result<Vec<_>, _>>()?);
+    // Streams go first. One may block for ever, and Ctrl-C must work then.
+    for (&(path, bytes), destination) in outputs.iter().zip(found) {
+        let written = match destination {
+            Destination::Stdout => write_stdout(bytes),
+            Destination::Stderr => io::stderr().write_all(bytes),
+            Destination::Stream => {
+                fs::File::options().append(true).open(path).and_then(|mut it| it.write_all(bytes))
+            }
+            Destination::File(target, permissions) => {
+                files.push((path, bytes, target, permissions));
+                continue;
+            }
+        };
+        written.or_else(|error| {
+            if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(failure(path, error)) }
+        })?;
+    }
+    let drafts = files.into_iter().map(|(path, bytes, target, permissions)| {
+        Draft::new(target, bytes, permissions)
+            .map(|draft| (path, draft))
+            .map_err(|error| failure(path, error))
+    });
+    let mut drafts = drafts.collect::<Result<Vec<_>, _>>()?;
+    drafts.iter_mut().try_for_each(|(path, draft)| draft.commit().map_err(|error| failure(path, error)))
+}
+
+fn destination(path: &Path) -> io::Result<Destination> {
+    if is_standard(path) {
+        return Ok(Destination::Stdout);
+    }
+    let mut path = path.to_owned();
+    for _ in 0..=MOST_LINKS {
+        match descriptor(&path) {
+            Some(1) => return Ok(Destination::Stdout),
+            Some(2) => return Ok(Destination::Stderr),
+            Some(_) => return Ok(Destination::Stream),
+            None => {}
+        }
+        match fs::symlink_metadata(&path) {
+            // The link stays, whether or not the file that it names is there yet.
+            Ok(entry) if entry.is_symlink() => path = path.with_file_name(fs::read_link(&path)?),
+            Ok(entry) if entry.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
+            Ok(entry) if !entry.is_file() => return Ok(Destination::Stream),
+            Ok(entry) if entry.permissions().readonly() => return Err(io::ErrorKind::PermissionDenied.into()),
+            entry => return Ok(Destination::File(path, entry.ok().map(|entry| entry.permissions()))),
+        }
+    }
+    Err(io::Error::other("its links go round in a circle"))
+}
+
+/// The descriptor that a path such as `/dev/fd/1` stands for. A shell may have opened it to append.
+fn descriptor(path: &Path) -> Option<u32> {
+    let number = path.file_name()?.to_str()?.parse().ok()?;
+    let folder = fs::canonicalize(path.parent()?).ok()?;
+    let is_ours = |name| fs::canonicalize(name).is_ok_and(|ours| ours == folder);
+    (is_ours("/dev/fd") || is_ours("/proc/self/fd")).then_some(number)
+}
+
+fn write_stdout(bytes: &[u8]) -> io::Result<()> {
+    // On Windows this makes the console understand colours. Elsewhere the bytes pass as they are.
+    let mut stdout: Box<dyn Write> = match io::stdout().is_terminal() {
+        true => Box::new(anstream::AutoStream::always(io::stdout().lock())),
+        false => Box::new(io::stdout().lock()),
+    };
+    stdout.write_all(bytes).and_then(|()| stdout.flush())
+}
+
+/// A file that waits to take another's place. It is removed if it never does.
+struct Draft {
+    path: Option<PathBuf>,
+    target: PathBuf,
+    _hold: Hold,
+}
+
+impl Draft {
+    fn new(target: PathBuf, bytes: &[u8], permissions: Option<fs::Permissions>) -> io::Result<Self> {
+        static COUNT: AtomicU32 = AtomicU32::new(0);
+        let name = format!(".spirl-{}-{}.tmp", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed));
+        // In the same folder, since a rename can't cross file systems.
+        let (path, hold) = (target.with_file_name(name), Hold::new()?);
+        let mut file = fs::File::create_new(&path)?;
+        let draft = Self { path: Some(path), target, _hold: hold };
+        permissions.map_or(Ok(()), |old| file.set_permissions(old))?;
+        file.write_all(bytes).map(|()| draft)
+    }
+
+    fn commit(&mut self) -> io::Result<()> {
+        self.path.iter().try_for_each(|path| fs::rename(path, &self.target)).map(|()| self.path = None)
+    }
+}
+
+impl Drop for Draft {
+    fn drop(&mut self) {
+        // The error that led here is the one to report.
+        self.path.iter().for_each(|path| _ = fs::remove_file(path));
+    }
+}

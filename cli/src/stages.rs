@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use spirl::pass::{PassReport, Pipeline};
+use spirl::pass::{Pass, PassReport, Pipeline};
 use spirl::run::Kernel;
 use spirl::{Error, Level, Module, Options};
 
@@ -69,6 +69,8 @@ pub struct Step<'a> {
 }
 
 const READ: &str = "read";
+/// The step after the last pass.
+pub const EMIT: &str = "emit";
 
 fn level(text: &str) -> Result<Level, &'static str> {
     match text {
@@ -103,12 +105,12 @@ impl Stages {
 
     /// The passes that were asked for, or those of -O if neither a level nor any pass was named.
     pub fn or_speed(&self) -> Pipeline {
-        self.tuning.apply(self.asked_for_or_speed())
-    }
-
-    fn asked_for_or_speed(&self) -> Pipeline {
         let is_open = self.level.is_none() && self.passes.is_none();
-        if is_open { self.options().level(Level::Speed).pipeline() } else { self.asked_for() }
+        self.tuning.apply(if is_open {
+            self.options().level(Level::Speed).pipeline()
+        } else {
+            self.asked_for()
+        })
     }
 
     fn asked_for(&self) -> Pipeline {
@@ -117,7 +119,7 @@ impl Stages {
 
     /// A file's module as SPIR-V.
     pub fn compile(&self, source: &Source, stats: &mut Stats) -> Result<Vec<u32>, Failure> {
-        self.run(source, self.options().pipeline(), stats, "emit", spirl::pass::emit)
+        self.run(source, self.options().pipeline(), stats, EMIT, spirl::pass::emit)
     }
 
     /// As [`Self::compile`], with warnings of barriers and derivatives in control flow that is not uniform.
@@ -133,10 +135,24 @@ impl Stages {
                 warnings.extend(found.map(|warning| source.blame_op(warning).into_warning()));
             }
         };
-        self.run_observed(source, self.options().pipeline(), stats, Some(warn), "emit", spirl::pass::emit)
+        let pipeline = self.tuning.apply(self.options().pipeline());
+        self.run_observed(source, pipeline, stats, Some(warn), EMIT, spirl::pass::emit)
     }
 
-    /// Shows `observe` each step of [`Self::or_speed`]. What a level has made legal must also be fit to emit.
+    /// The passes that [`Self::watch`] runs. Structurizing is a step of its own, or the first pass would be
+    /// credited with it.
+    pub fn watched(&self) -> Pipeline {
+        let (pipeline, structurize) =
+            (self.or_speed(), Pass::named("structurize").expect("spirl has this pass"));
+        match pipeline.passes().first() {
+            Some(first) if first.name() != structurize.name() => {
+                Pipeline::new().push(structurize).then(pipeline)
+            }
+            _ => pipeline,
+        }
+    }
+
+    /// Shows `observe` each step. What a level has made legal must also be fit to emit.
     pub fn watch(
         &self,
         source: &Source,
@@ -145,7 +161,7 @@ impl Stages {
     ) -> Result<(), Failure> {
         let is_legal = self.level.is_some() || self.passes.is_none();
         let emit = |module: &Module| if is_legal { spirl::pass::emit(module).map(drop) } else { Ok(()) };
-        self.run_observed(source, self.asked_for_or_speed(), stats, Some(observe), "emit", emit)
+        self.run_observed(source, self.watched(), stats, Some(observe), EMIT, emit)
     }
 
     fn run<T>(
@@ -156,7 +172,7 @@ impl Stages {
         last_stage: &str,
         finish: impl FnOnce(&Module) -> Result<T, Error>,
     ) -> Result<T, Failure> {
-        self.run_observed(source, pipeline, stats, None, last_stage, finish)
+        self.run_observed(source, self.tuning.apply(pipeline), stats, None, last_stage, finish)
     }
 
     fn run_observed<T>(
@@ -191,7 +207,6 @@ impl Stages {
                 terminal::eprint(&format!("// {} after {}\n{text}\n", source.name, report.name));
             }
         };
-        let pipeline = self.tuning.apply(pipeline);
         let ran =
             if is_watched { pipeline.run_observed(&mut module, watch) } else { pipeline.run(&mut module) };
         let start = Instant::now();

@@ -10,12 +10,17 @@ use crate::stages::Step;
 pub struct History {
     /// As `Step` of `page/steps.js`.
     steps: Vec<Value>,
+    has_times: bool,
     renamer: Renamer,
     /// The text after the last step. It has no indentation, so that code which moves a level is not a change.
     text: String,
 }
 
 impl History {
+    pub fn new(has_times: bool) -> Self {
+        Self { has_times, ..Self::default() }
+    }
+
     pub fn record(&mut self, step: &Step) {
         let mut hunks = Vec::new();
         if step.changed {
@@ -23,7 +28,8 @@ impl History {
             hunks = changes(&self.text, &text);
             self.text = text;
         }
-        let (name, ms, ops) = (step.name, 1e3 * step.time.as_secs_f64(), step.module.op_count());
+        let (name, ops) = (step.name, step.module.op_count());
+        let ms = self.has_times.then_some(1e3 * step.time.as_secs_f64());
         self.steps.push(json!({ "name": name, "ms": ms, "ops": ops, "hunks": hunks }));
     }
 

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use crate::failure::Failure;
 use crate::files::write_text;
 use crate::flags::OneInput;
-use crate::stages::StagesAndSelection;
+use crate::stages::{EMIT, StagesAndSelection};
 use crate::stats::Stats;
 use history::History;
 
@@ -21,22 +21,31 @@ pub struct Arguments {
     /// Where to write the page, or - for standard output
     #[arg(short, long, value_name = "OUT.html")]
     output: PathBuf,
+    /// Show how long each pass took; the page then differs from run to run
+    #[arg(long)]
+    times: bool,
     #[command(flatten)]
     stages: StagesAndSelection,
 }
 
-pub fn run(Arguments { input, output, stages }: Arguments) -> Result<(), Failure> {
+pub fn run(Arguments { input, output, times, stages }: Arguments) -> Result<(), Failure> {
     let stages = stages.into_stages();
-    let (source, mut history, mut stats) = (input.read_for(&output)?, History::default(), Stats::default());
+    let (source, mut history, mut stats) = (input.read_for(&output)?, History::new(times), Stats::default());
     // How a module got to where a pass refuses it is well worth a page.
     let failure = match stages.watch(&source, &mut stats, &mut |step| history.record(step)) {
         Err(failure) if history.is_empty() => return Err(failure),
         outcome => outcome.err(),
     };
-    let page = page::render(&source.name, &history, failure.as_ref().map(Failure::plain));
+    // The first step is reading.
+    let passes = stages.watched();
+    let next = passes.passes().get(history.steps().len() - 1).map_or(EMIT, |pass| pass.name());
+    let page = page::render(&source.name, &history, failure.as_ref().map(|failure| (next, failure.plain())));
     write_text(&output, &page)?;
     if let Some(failure) = failure {
-        failure.with_note("the page shows the passes up to this error").into_warning().report();
+        failure
+            .with_note(&format!("the page shows the passes up to `{next}`, which gave this error"))
+            .into_warning()
+            .report();
     }
     stats.report();
     Ok(())

@@ -1,10 +1,13 @@
 //! `spirl view`: the data in the page, and the page in a browser.
 
-use std::fs;
-use std::path::Path;
-use std::process::Command;
+#[cfg(unix)]
+mod browser;
+#[cfg(unix)]
+mod browsing;
 
-use serde_json::{Value, json};
+use std::path::Path;
+
+use serde_json::Value;
 
 use super::compile::BROKEN;
 use super::{folder, spirl, text};
@@ -12,7 +15,11 @@ use super::{folder, spirl, text};
 const SAMPLE: &str = include_str!("sample.spirl");
 
 fn page(flags: &[&str]) -> String {
-    let done = spirl(Path::new("."), &[&["view", "-", "-o", "-"], flags].concat(), SAMPLE.as_bytes());
+    page_of(SAMPLE, flags)
+}
+
+fn page_of(input: &str, flags: &[&str]) -> String {
+    let done = spirl(Path::new("."), &[&["view", "-", "-o", "-"], flags].concat(), input.as_bytes());
     assert_eq!((done.status.code(), text(&done.stderr)), (Some(0), ""));
     text(&done.stdout).to_owned()
 }
@@ -60,77 +67,20 @@ fn a_refused_pass_ends_the_page_and_a_refused_input_makes_none() {
     let done = spirl(&folder, &[&["view", "-", "-o", "-"][..], &limit].concat(), SAMPLE.as_bytes());
     assert!(done.status.success() && text(&done.stderr).starts_with("warning: "), "{}", text(&done.stderr));
     let data = data(text(&done.stdout));
-    assert!(data["failure"].as_str().unwrap().contains("workgroup memory"), "{}", data["failure"]);
+    assert!(data["failure"]["error"].as_str().unwrap().contains("workgroup memory"), "{}", data["failure"]);
+    assert_eq!(data["failure"]["step"], "check-limits");
     assert!(data["steps"].as_array().unwrap().iter().all(|step| step["name"] != "check-limits"));
 }
 
-/// What `visit.js` sees in the page, or nothing without a browser.
-fn visit(page: &str) -> Option<Value> {
-    let mut browser = match std::env::var_os("CHROMIUM") {
-        Some(path) => (!path.is_empty()).then(|| Command::new(path))?,
-        None => spirl_testkit::tool("chromium")?,
-    };
-    let folder = folder("browser");
-    let (path, script) = (folder.join("page.html"), include_str!("visit.js").replace("</", "<\\/"));
-    fs::write(&path, format!("{page}<script type=\"module\">{script}</script>")).unwrap();
-    browser.args(["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]);
-    browser.args(["--disable-background-networking", "--disable-component-update", "--window-size=1400,900"]);
-    // Chromium's sandbox refuses root.
-    #[cfg(unix)]
-    if std::os::unix::fs::MetadataExt::uid(&fs::metadata(&path).unwrap()) == 0 {
-        browser.arg("--no-sandbox");
-    }
-    let profile = format!("--user-data-dir={}", folder.join("profile").display());
-    let done = browser.args([&profile, "--dump-dom"]).arg(&path).output().unwrap();
-    assert!(done.status.success(), "{}", text(&done.stderr));
-    let (_, body) = between(text(&done.stdout), "<body", "</body>").split_once('>').unwrap();
-    Some(serde_json::from_str(&body.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")).unwrap())
+#[test]
+fn a_page_has_no_times_unless_asked_and_so_is_always_the_same() {
+    assert_eq!(page(&[]), page(&[]));
+    assert!(data(&page(&["--times"]))["steps"][0]["ms"].as_f64().unwrap() > 0.0);
 }
 
 #[test]
-fn the_page_works_in_a_browser_and_names_stay_text() {
-    let Some(saw) = visit(&page(&["--passes", "dce,cse"])) else { return };
-    assert_eq!(saw["error"], Value::Null);
-    assert_eq!(
-        (&saw["title"], &saw["foreign"], &saw["scripts"]),
-        (&json!("<stdin> · spirl view"), &json!(0), &json!(3))
-    );
-    assert_eq!(saw["found"], "</script>: 4 lines");
-    assert_eq!(saw["cramped"], json!([[], []]));
-    let read = printed(&[], SAMPLE);
-    assert_eq!(saw["read"], json!(read.lines().map(str::trim).collect::<Vec<_>>()));
-    assert_eq!(saw["passes"], json!(["read", "dce"]));
-
-    // A node is known by its first line.
-    let line = |start| 1 + read.lines().position(|line| line.trim().starts_with(start)).unwrap();
-    let edges = |edges: &[(_, _, &str)]| {
-        let spelled =
-            |&(from, to, kind)| format!("line {} to line {} {kind}", line(from), line(to)).trim().to_owned();
-        let mut all: Vec<_> = edges.iter().map(spelled).collect();
-        all.sort();
-        json!(all)
-    };
-    let structured = [
-        ("%0", "%1", ""),
-        ("%1", "return %1", "true"),
-        ("%1", "%3", "false"),
-        ("%3", "%4", ""),
-        ("%3", "return 7", ""),
-        ("%3", "%5", ""),
-        ("%4", "%1", "back"),
-        ("%5", "%1", "back"),
-    ];
-    assert_eq!(saw["structured"], edges(&structured));
-    assert_eq!(saw["free"], edges(&[("br ", "^1", ""), ("^1", "^1", "true"), ("^1", "^2", "false")]));
-    assert_eq!(saw["labels"].as_array().unwrap()[..6], ["", "1 op", "if %2", "2", "switch %n", "1"]);
-    assert_eq!(saw["focused"], json!(["%3: u32 = switch %n {"]));
-
-    // Other functions have a `%n` too, and the first line of this one goes in the next step.
-    let status = |line| format!("%n: defined on line {line}, 5 uses");
-    assert_eq!(saw["uses"], json!([6, status(line("%1"))]));
-    assert_eq!(saw["next"], json!(["dce", "#1", status(line("%0"))]));
-    assert_eq!((&saw["removed"][0], &saw["folded"]), (&json!("%0: u32 = iadd %start, 1"), &json!(true)));
-    assert!(saw["removed"][1].as_str().unwrap().starts_with("br "), "{}", saw["removed"]);
-    let result: Vec<String> = serde_json::from_value(saw["result"].clone()).unwrap();
-    assert_eq!(printed(&[], &result.join("\n")), printed(&["--passes", "dce"], SAMPLE));
+fn structurizing_is_a_step_of_its_own() {
+    let steps = data(&page(&["--passes", "merge-structs"]))["steps"].take();
+    let changed = steps.as_array().unwrap().iter().filter(|step| step["hunks"][0].is_array());
+    assert_eq!(changed.map(|step| &step["name"]).collect::<Vec<_>>(), ["read", "structurize"]);
 }

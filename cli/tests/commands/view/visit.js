@@ -1,4 +1,4 @@
-// Uses the page as a person would, and leaves what it saw as JSON in place of the page.
+// Uses the page as a person would, and gives what it saw.
 
 /** @param {string} selector */
 const all = (selector) => Array.from(document.querySelectorAll(selector));
@@ -34,7 +34,7 @@ function edgesDrawn() {
   const nodeAt = ({ x, y }) => {
     const isAt = (/** @type {Element} */ node) => {
       const [left, top] = (node.getAttribute("transform")?.match(/-?\d+/g) ?? []).map(Number);
-      return x > left && x < left + 112 && y > top - 8 && y < top + 24;
+      return x > left && x < left + 132 && y > top - 8 && y < top + 24;
     };
     return all(".node").find(isAt)?.querySelector("title")?.textContent.split("from ")[1];
   };
@@ -75,6 +75,7 @@ function visit() {
   click(".symbol", "%n");
   saw.uses = [texts(".lit").length, texts("#status")[0]];
   press("ArrowRight");
+  press("ArrowRight");
   saw.next = [texts("#step")[0], location.hash, texts("#status")[0]];
   saw.removed = texts(".row.removed");
   saw.folded = all(".fold").length > 0;
@@ -93,8 +94,4 @@ function visit() {
   return saw;
 }
 
-try {
-  document.body.textContent = JSON.stringify(visit());
-} catch (error) {
-  document.body.textContent = JSON.stringify({ error: String(error) });
-}
+visit();

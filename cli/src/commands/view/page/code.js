@@ -1,6 +1,6 @@
 // The program's text. Only the rows near the screen are in the document, so its length costs nothing.
 
-import { byId, clipped, counted, element, figure, fill, html } from "./dom.js";
+import { byId, clipped, counted, element, fill, html } from "./dom.js";
 import { defines, opIndex, tokenize } from "./text.js";
 
 /**
@@ -103,6 +103,19 @@ export class Code {
     this.layOut();
     const [below, { clientHeight }] = [this.below(start), this.frame];
     if (below < 0 || below > 0.8 * clientHeight) this.scrollTo(start, clientHeight / 4);
+    this.revealLit();
+  }
+
+  /** Scrolls sideways to what is lit in the row that was last gone to, or else back to the start of the lines. */
+  revealLit() {
+    const lit = this.frame.querySelector(".focused .lit");
+    if (lit) lit.scrollIntoView({ block: "nearest", inline: "nearest" });
+    else this.frame.scrollLeft = 0;
+  }
+
+  /** @param {1 | -1} direction */
+  scrollSideways(direction) {
+    this.frame.scrollLeft += (direction * this.frame.clientWidth) / 3;
   }
 
   /**
@@ -204,7 +217,7 @@ export class Code {
     const hits = this.hits.filter((row) => start <= row && row < end).length;
     const fold = html("div", "row fold", `⋯ ${counted(end - start, "unchanged line")} `);
     if (this.light && hits > 0)
-      fold.append(html("span", "lit", `${figure(hits)} with ${clipped(this.light.text, 40)}`));
+      fold.append(html("span", "lit", `${counted(hits, "line")} with ${clipped(this.light.text, 40)}`));
     fold.addEventListener("click", () => {
       this.open(start, end);
       this.layOut();

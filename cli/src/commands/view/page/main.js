@@ -1,6 +1,7 @@
 // Ties the panes together: which step and function are shown, what is lit, and the keys.
 
 import { Code } from "./code.js";
+import { lightNextSymbol, moveCursor } from "./cursor.js";
 import { byId, clipped, counted, element, figure, fill } from "./dom.js";
 import { flowOf } from "./flow.js";
 import { milliseconds, Passes } from "./passes.js";
@@ -8,9 +9,12 @@ import { Picture } from "./picture.js";
 import { Steps } from "./steps.js";
 import { indented, tokenize } from "./text.js";
 
-/** @type {{name: string, failure: string | null, steps: import("./steps.js").Step[]}} */
+/**
+ * @typedef {{step: string, error: string}} Refusal
+ * @type {{name: string, failure: Refusal | null, steps: import("./steps.js").Step[]}}
+ */
 const data = JSON.parse(byId("data").textContent);
-const HINT = "Click a value to light up its uses · ← → passes · n p changes";
+const HINT = "Click a value, or j k v, to light it up · ← → passes · n p changes · h l sideways";
 
 const steps = new Steps(data.steps);
 const [finder, chooser] = [element("find", HTMLInputElement), element("functions", HTMLSelectElement)];
@@ -53,15 +57,11 @@ function showStep(index) {
   passes.mark(index);
   byId("step").textContent =
     data.steps[index].name + (index > 0 && added + removed === 0 ? " changed nothing" : "");
-  byId("added").textContent = added > 0 ? `+${figure(added)}` : "";
-  byId("removed").textContent = removed > 0 ? `−${figure(removed)}` : "";
+  byId("added").textContent = added > 0 ? `+${counted(added, "line")}` : "";
+  byId("removed").textContent = removed > 0 ? `−${counted(removed, "line")}` : "";
   for (const id of ["previous-change", "next-change"])
     byId(id).toggleAttribute("disabled", changes().length === 0);
   for (const button of modeButtons) button.ariaPressed = String(button.value === shown.mode);
-  fill(
-    chooser,
-    funcs.map((func) => new Option(clipped(func.name, 80), func.name)),
-  );
   describeLight();
 
   // The whole text stays where the reader was. Folded text has nothing but changes, so it starts at the top.
@@ -70,10 +70,12 @@ function showStep(index) {
   const entry = tokenize(lines.find((line) => line.startsWith("entry ")) ?? "").find(
     (token) => token.kind === "symbol",
   );
+  const onScreen = code.rowsOnScreen();
+  const other = [shown.func, entry?.text, funcs[0]?.name].find((name) =>
+    funcs.some((it) => it.name === name),
+  );
   showFunction(
-    [shown.func, entry?.text].find((name) => funcs.some((func) => func.name === name)) ??
-      funcs[0]?.name ??
-      "",
+    functionOf(onScreen.filter((at) => code.rows[at].mark)) ?? functionOf(onScreen) ?? other ?? "",
   );
   history.replaceState(null, "", `#${index}`);
 }
@@ -95,13 +97,15 @@ function showFunction(name) {
   const { lines, funcs } = steps.program(shown.step);
   const func = funcs.find((func) => func.name === name);
   // A function that this step removed still has rows, and nothing to draw.
-  if (!func && funcs.length > 0) return;
-  [shown.func, chooser.value] = [name, name];
-  const changed = shown.rows.filter((row) => row.mark && row.owner === name);
-  picture.draw(
-    func ? flowOf(lines, func) : { nodes: [], edges: [], loops: [] },
-    new Set(changed.map((row) => row.line)),
+  const names = [...funcs.map((func) => func.name), ...(func || !name ? [] : [name])];
+  fill(
+    chooser,
+    names.map((name) => new Option(clipped(name, 80), name)),
   );
+  [shown.func, chooser.value] = [name, name];
+  if (!func) return picture.explain(name ? "This pass removed the function." : "There is no code to draw.");
+  const changed = shown.rows.filter((row) => row.mark && row.owner === name);
+  picture.draw(flowOf(lines, func), new Set(changed.map((row) => row.line)));
   picture.follow(linesOnScreen());
 }
 
@@ -111,13 +115,23 @@ function linesOnScreen() {
     .flatMap((at) => (code.rows[at].owner === shown.func ? [code.rows[at].line] : []));
 }
 
-/** Once its function has left the screen, the picture goes on to one that is there. */
+/**
+ * The function that some rows show: the one in the picture if it is among them, else one that still exists.
+ * @param {number[]} among
+ */
+function functionOf(among) {
+  const rows = among.map((at) => code.rows[at]).filter((row) => row.owner);
+  const isShown = rows.some((row) => row.owner === shown.func);
+  const { funcs } = steps.program(shown.step);
+  return isShown
+    ? shown.func
+    : (rows.find((row) => funcs.some((it) => it.name === row.owner)) ?? rows[0])?.owner;
+}
+
 function followCode() {
-  const owners = code
-    .rowsOnScreen()
-    .flatMap((at) => (code.rows[at].mark === "removed" ? [] : code.rows[at].owner || []));
-  if (owners.length > 0 && !owners.includes(shown.func)) showFunction(owners[0]);
-  else picture.follow(linesOnScreen());
+  const name = functionOf(code.rowsOnScreen()) ?? shown.func;
+  if (name === shown.func) picture.follow(linesOnScreen());
+  else showFunction(name);
 }
 
 /** @param {import("./code.js").Light | undefined} light */
@@ -178,8 +192,14 @@ const BUTTONS = {
 
 /** @type {Record<string, (event: KeyboardEvent) => void>} */
 const KEYS = {
-  ArrowLeft: () => showStep(passes.beside(shown.step, -1)),
-  ArrowRight: () => showStep(passes.beside(shown.step, 1)),
+  ArrowLeft: ({ shiftKey }) => (shiftKey ? code.scrollSideways(-1) : showStep(passes.beside(shown.step, -1))),
+  ArrowRight: ({ shiftKey }) => (shiftKey ? code.scrollSideways(1) : showStep(passes.beside(shown.step, 1))),
+  h: () => code.scrollSideways(-1),
+  l: () => code.scrollSideways(1),
+  j: () => moveCursor(code, 1),
+  k: () => moveCursor(code, -1),
+  v: () => lightNextSymbol(code, 1),
+  V: () => lightNextSymbol(code, -1),
   p: BUTTONS["previous-change"],
   n: BUTTONS["next-change"],
   Enter: ({ shiftKey }) => code.goToNext(code.hits, shiftKey ? -1 : 1),
@@ -192,7 +212,9 @@ const KEYS = {
 function pressKey(event) {
   const { key, target } = event;
   const isTyping = target === finder && key !== "Enter" && key !== "Escape";
-  const isTheirs = target === chooser || (key === "Enter" && !code.light);
+  const isPress = key === "Enter" && (target instanceof HTMLButtonElement || !code.light);
+  const isPanning = target === picture.frame && key.startsWith("Arrow");
+  const isTheirs = target === chooser || isPress || isPanning;
   if (!KEYS[key] || isTyping || isTheirs || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
   KEYS[key](event);
@@ -221,11 +243,14 @@ function showLinkedStep() {
 
 function introduce() {
   const [first, last] = [data.steps[0], data.steps[data.steps.length - 1]];
-  const ms = milliseconds(data.steps.reduce((sum, step) => sum + step.ms, 0));
+  const ms = data.steps.reduce((sum, step) => sum + (step.ms ?? 0), 0);
+  const time = first.ms === null ? "" : ` in ${milliseconds(ms)} ms`;
   document.title = `${data.name} · spirl view`;
   byId("name").textContent = data.name;
-  byId("summary").textContent = `${figure(first.ops)} → ${counted(last.ops, "op")} in ${ms} ms`;
-  Object.assign(byId("failure"), { textContent: data.failure, hidden: !data.failure });
+  byId("summary").textContent = `${counted(first.ops, "op")} → ${counted(last.ops, "op")}${time}`;
+  const refusal =
+    data.failure && `${data.failure.step} refused the program that ${last.name} left:\n${data.failure.error}`;
+  Object.assign(byId("failure"), { textContent: refusal, hidden: !refusal });
 }
 
 introduce();

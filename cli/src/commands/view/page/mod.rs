@@ -13,12 +13,14 @@ const SCRIPTS: &[&str] = &[
     include_str!("routes.js"),
     include_str!("picture.js"),
     include_str!("code.js"),
+    include_str!("cursor.js"),
     include_str!("passes.js"),
     include_str!("main.js"),
 ];
 
-/// `failure` is why the steps end early, if they do.
-pub fn render(name: &str, history: &History, failure: Option<String>) -> String {
+/// `failure` is the step that refused the module, if one did, and its error.
+pub fn render(name: &str, history: &History, failure: Option<(&str, String)>) -> String {
+    let failure = failure.map(|(step, error)| json!({ "step": step, "error": error }));
     let lines = SCRIPTS.iter().flat_map(|script| script.split_inclusive('\n'));
     let script: String = lines.filter(|line| !line.starts_with("import ")).collect();
     let data = json!({ "name": name, "failure": failure, "steps": history.steps() });

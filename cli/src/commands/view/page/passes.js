@@ -1,6 +1,6 @@
-// The list of passes, each with its time and the size after it.
+// The list of passes, each with the size after it, and its time if that was asked for.
 
-import { byId, element, figure, fill, html } from "./dom.js";
+import { byId, counted, element, figure, fill, html } from "./dom.js";
 
 export class Passes {
   list = byId("passes");
@@ -25,16 +25,17 @@ export class Passes {
           growth < 0 ? "fewer" : "more",
           growth === 0 ? "" : `${growth < 0 ? "−" : "+"}${figure(Math.abs(growth))}`,
         ),
-        html("span", "quiet", milliseconds(ms)),
+        html("span", "time quiet", ms === null ? "" : milliseconds(ms)),
       );
-      button.title = name;
+      button.title = `${name}: ${counted(ops, "op")} after it`;
       button.style.setProperty("--size", String(ops / largest));
       button.addEventListener("click", () => choose(index));
       return button;
     });
     fill(this.list, this.buttons);
-    byId("idle").textContent =
-      `Show the ${steps.filter((step) => step.hunks.length === 0).length} that changed nothing`;
+    const idle = steps.filter((step) => step.hunks.length === 0).length;
+    byId("idle").textContent = `Show ${idle} ${idle === 1 ? "pass" : "passes"} that changed nothing`;
+    document.body.classList.toggle("timed", steps[0].ms !== null);
     const filter = () => this.list.classList.toggle("hides-idle", !this.showsIdle.checked);
     this.showsIdle.addEventListener("change", filter);
     filter();

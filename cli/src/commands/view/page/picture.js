@@ -5,7 +5,7 @@ import { LANES, route } from "./routes.js";
 
 /** @typedef {import("./flow.js").FlowNode} PictureNode */
 
-const NODE = { width: 112, height: 22 };
+const NODE = { width: 132, height: 22 };
 const LANE_WIDTH = 6;
 const COLUMN_PITCH = NODE.width + LANES * LANE_WIDTH;
 const RANK_PITCH = NODE.height + 24;
@@ -35,14 +35,9 @@ export class Picture {
    */
   draw(flow, changed) {
     const { nodes, edges, loops } = flow;
-    this.shapes = [];
-    if (nodes.length === 0 || nodes.length > MOST_NODES) {
-      const why =
-        nodes.length === 0
-          ? "There is no code to draw."
-          : `${figure(nodes.length)} blocks are too many to draw.`;
-      return fill(this.frame, [html("p", "", why)]);
-    }
+    if (nodes.length === 0) return this.explain("There is no code to draw.");
+    if (nodes.length > MOST_NODES)
+      return this.explain(`${figure(nodes.length)} blocks are too many to draw.`);
     const columns = 1 + Math.max(...nodes.map((node) => node.column));
     const lanes = route(flow).map((lane) => laneX(lane, columns));
     const left = lanes.reduce((least, x) => Math.min(least, x), -NODE.width / 2) - MARGIN;
@@ -56,6 +51,12 @@ export class Picture {
     fill(drawing, [...loops.map(loopShape), ...paths, ...this.shapes.map(([, shape]) => shape)]);
     fill(this.frame, [drawing]);
     this.scale(1);
+  }
+
+  /** @param {string} why there is no picture. */
+  explain(why) {
+    this.shapes = [];
+    fill(this.frame, [html("p", "", why)]);
   }
 
   /**
@@ -75,9 +76,9 @@ export class Picture {
     for (const [{ title, ops, rank }, shape] of this.shapes) {
       const below = rank * RANK_PITCH * this.size - scrollTop;
       if (below < -clientHeight / 2 || below > 1.5 * clientHeight || shape.querySelector("text")) continue;
-      const [y, count] = [NODE.height / 2, title ? figure(ops) : counted(ops, "op")];
+      const [y, count] = [NODE.height / 2, counted(ops, "op")];
       shape.append(
-        svg("text", { x: 6, y }, clipped(title, 14 - count.length)),
+        svg("text", { x: 6, y }, clipped(title, 17 - count.length)),
         svg("text", { class: "count", x: NODE.width - 6, y }, count),
       );
     }

@@ -5,7 +5,7 @@ import { outline } from "./text.js";
 /**
  * @typedef {import("./text.js").Program} Program
  * @typedef {[start: number, removed: number, added: string[]]} Hunk `start` counts in the earlier text.
- * @typedef {{name: string, ms: number, ops: number, hunks: Hunk[]}} Step
+ * @typedef {{name: string, ms: number | null, ops: number, hunks: Hunk[]}} Step
  * @typedef {object} Row
  * @property {string} text
  * @property {number} depth

@@ -151,7 +151,7 @@ impl Device {
     }
 
     pub(crate) fn run_with(&self, kernel: &Kernel, arguments: Arguments) -> Result<Output, Error> {
-        let plan = Plan::new(kernel, &arguments)?;
+        let plan = Plan::new(kernel, &arguments, self.is_interpreter())?;
         match &self.0 {
             Backend::Vulkan(vulkan) => vulkan.run(&plan, arguments),
             Backend::OpenCl(opencl) => opencl.run(&plan, arguments),

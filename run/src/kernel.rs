@@ -31,6 +31,8 @@ pub struct Kernel {
     /// The module that launches are written for, if it is not the one that runs.
     original: Option<Arc<Module>>,
     entry_name: Option<String>,
+    /// Whether it came as a binary, to which no legaliser will add anything.
+    pub(crate) is_binary: bool,
     words: OnceLock<Result<Vec<u32>, Error>>,
 }
 
@@ -53,6 +55,7 @@ impl Kernel {
             module: runnable(module)?.into_owned(),
             original: None,
             entry_name: None,
+            is_binary: false,
             words: OnceLock::new(),
         })
     }
@@ -63,6 +66,7 @@ impl Kernel {
             module: spirl_read::read(words)?,
             original: None,
             entry_name: None,
+            is_binary: true,
             words: Ok(words.to_vec()).into(),
         })
     }

@@ -1,10 +1,10 @@
 //! What the host gives to one run of a kernel.
 
 use crate::element::to_bytes;
-use crate::{Element, Number, NumberType};
+use crate::{Element, Image, Number, NumberType, Sampler};
 use std::fmt;
 
-/// Picks a buffer, a push constant or a specialisation constant.
+/// Picks a buffer, a push constant or a specialisation constant. Images and samplers are picked as buffers are.
 ///
 /// | made from | buffer | push constant | specialisation constant |
 /// |---|---|---|---|
@@ -24,7 +24,7 @@ pub(crate) enum Label {
 }
 
 impl Key {
-    /// One buffer of an array of buffers.
+    /// One buffer, image or sampler of an array of them.
     #[must_use]
     pub fn element(self, index: u32) -> Self {
         Self { element: index, ..self }
@@ -79,6 +79,7 @@ pub(crate) enum Contents {
     Bytes(Vec<u8>, NumberType),
     Numbers(Vec<Number>),
     Zeros(usize),
+    Image(Image),
 }
 
 /// The inputs of a run: how many workgroups, and the buffers and constants.
@@ -101,6 +102,7 @@ pub(crate) enum Contents {
 pub struct Launch {
     pub(crate) groups: [u32; 3],
     pub(crate) buffers: Vec<(Key, Contents)>,
+    pub(crate) samplers: Vec<(Key, Sampler)>,
     pub(crate) push_bytes: Vec<u8>,
     pub(crate) push_members: Vec<(Key, Vec<Number>)>,
     pub(crate) constants: Vec<(Key, Number)>,
@@ -113,6 +115,7 @@ impl Launch {
         Self {
             groups,
             buffers: Vec::new(),
+            samplers: Vec::new(),
             push_bytes: Vec::new(),
             push_members: Vec::new(),
             constants: Vec::new(),
@@ -136,6 +139,17 @@ impl Launch {
     /// Gives a buffer zeros, with `length` elements in the runtime array that ends it, if one does.
     pub fn zeros(self, key: impl Into<Key>, length: usize) -> Self {
         self.with_buffer(key.into(), Contents::Zeros(length))
+    }
+
+    /// Gives an image, which only the interpreter takes. It comes back as a buffer of its texels.
+    pub fn image(self, key: impl Into<Key>, image: Image) -> Self {
+        self.with_buffer(key.into(), Contents::Image(image))
+    }
+
+    /// Gives a sampler. A combined image and sampler takes this and [`Self::image`], with one key.
+    pub fn sampler(mut self, key: impl Into<Key>, sampler: Sampler) -> Self {
+        self.samplers.push((key.into(), sampler));
+        self
     }
 
     fn with_buffer(mut self, key: Key, contents: Contents) -> Self {

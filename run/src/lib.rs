@@ -24,6 +24,7 @@
 mod compare;
 mod device;
 mod element;
+mod image;
 mod interface;
 mod interpreter;
 mod kernel;
@@ -36,6 +37,7 @@ mod vulkan;
 pub use compare::{Comparison, Culprit, Verdict};
 pub use device::Device;
 pub use element::Element;
+pub use image::{Image, Sampler, Wrap};
 pub use interpreter::{Fault, Interpreter, Occurrence, Report};
 pub use kernel::Kernel;
 pub use launch::{Key, Launch};

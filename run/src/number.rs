@@ -112,6 +112,13 @@ impl NumberType {
         matches!(self, Self::U8 | Self::U16 | Self::U32 | Self::U64)
     }
 
+    /// The integer type of this width and sign. Other types stay.
+    pub(crate) fn with_sign(self, is_signed: bool) -> Self {
+        let pairs =
+            [[Self::U8, Self::I8], [Self::U16, Self::I16], [Self::U32, Self::I32], [Self::U64, Self::I64]];
+        pairs.into_iter().find(|pair| pair.contains(&self)).map_or(self, |pair| pair[usize::from(is_signed)])
+    }
+
     /// The bits of `number`. A float is rounded, but not to infinity. Ops give integers their sign, so either range fits.
     pub fn encode(self, number: Number) -> Result<u64, Error> {
         let width = 8 * self.size() as u32;
@@ -153,6 +160,11 @@ impl fmt::Display for NumberType {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.pad(&format!("{self:?}").to_lowercase())
     }
+}
+
+/// The nearest value that a 16-bit float has.
+pub(crate) fn as_half(value: f64) -> f64 {
+    Scalar::new(value.encode(16).0, 16).f()
 }
 
 /// The little-endian number in one, two, four or eight bytes.

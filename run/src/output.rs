@@ -1,6 +1,6 @@
 //! What a run gives back.
 
-use crate::interface::{BufferSlot, find_buffer};
+use crate::interface::{BufferSlot, Level, find_buffer};
 use crate::number::read_bits;
 use crate::{Element, Key, Number, NumberType, Report, misuse};
 use spirl_ir::Error;
@@ -26,6 +26,7 @@ pub struct Output {
     pub(crate) buffers: Vec<Buffer>,
     pub(crate) time: Duration,
     pub(crate) ops: Option<u64>,
+    pub(crate) volatile: Option<[u64; 2]>,
     pub(crate) printed: Vec<String>,
     pub(crate) reports: Vec<Report>,
 }
@@ -33,7 +34,7 @@ pub struct Output {
 impl Output {
     /// The output of a driver, which tells nothing more.
     pub(crate) fn new(buffers: Vec<Buffer>, time: Duration) -> Self {
-        Self { buffers, time, ops: None, printed: Vec::new(), reports: Vec::new() }
+        Self { buffers, time, ops: None, volatile: None, printed: Vec::new(), reports: Vec::new() }
     }
 
     /// A buffer as a list of elements: short for [`Self::buffer`], then [`Buffer::to_vec`].
@@ -69,6 +70,12 @@ impl Output {
         self.ops
     }
 
+    /// How many numbers the interpreter read, and how many it wrote, in volatile accesses. No pass may
+    /// lower either. Other devices don't tell.
+    pub fn volatile_accesses(&self) -> Option<[u64; 2]> {
+        self.volatile
+    }
+
     /// What debug printf printed on the interpreter, an entry for each call.
     pub fn printed(&self) -> &[String] {
         &self.printed
@@ -86,6 +93,8 @@ pub struct Buffer {
     pub(crate) key: Key,
     pub(crate) slot: BufferSlot,
     pub(crate) bytes: Vec<u8>,
+    /// None, unless it holds an image.
+    pub(crate) levels: Vec<Level>,
 }
 
 impl Buffer {

@@ -109,9 +109,9 @@ impl<'a> Comparison<'a> {
             device.run_with(&version.compiled_from(kernel), arguments.clone())
         };
         let differs = |output: Result<Output, Error>| match output {
-            Ok(output) => {
-                new_report(&reference, &output).or_else(|| difference(&reference, &output, self.tolerance))
-            }
+            Ok(output) => new_report(&reference, &output)
+                .or_else(|| difference(&reference, &output, self.tolerance))
+                .or_else(|| lost_volatile_access(&reference, &output)),
             Err(error) => Some(format!("it fails: {}", error.message())),
         };
         let module_differs =
@@ -155,6 +155,13 @@ fn new_report(reference: &Output, output: &Output) -> Option<String> {
     let is_new = |report: &&Report| reference.reports.iter().all(|known| known.fault() != report.fault());
     let report = output.reports.iter().find(is_new)?;
     Some(format!("the sanitiser reports: {}", Error::from(report.clone()).message()))
+}
+
+/// Nor does a pass that merges two volatile reads.
+fn lost_volatile_access(reference: &Output, output: &Output) -> Option<String> {
+    let counts = reference.volatile?.into_iter().zip(output.volatile?).zip(["read", "written"]);
+    let ((before, after), verb) = counts.into_iter().find(|((before, after), _)| after < before)?;
+    Some(format!("{after} numbers are {verb} in volatile accesses, not {before}"))
 }
 
 impl fmt::Display for Verdict {

@@ -1,11 +1,12 @@
 //! Checks a launch against a kernel, and turns its names and numbers into bindings and bytes.
 
-use super::buffers::unknown_key;
+use super::buffers::{find_slot, unknown_key};
+use super::images;
 use super::slots::PushMember;
-use super::{Address, BufferSlot, Constants, Shape, Shapes, Slots, Specialization, find_buffer, name_of};
+use super::{Address, BufferSlot, Constants, Shape, Shapes, Slots, Specialization, name_of};
 use crate::launch::{Contents, Label};
-use crate::number::write_bits;
-use crate::{Buffer, Kernel, Key, Launch, Number, NumberType, beyond_limit, list, misuse};
+use crate::number::{read_bits, write_bits};
+use crate::{Buffer, Image, Kernel, Key, Launch, Number, NumberType, Sampler, beyond_limit, list, misuse};
 use spirl_ir::spv::Decoration;
 use spirl_ir::{Context, Error, GlobalKind};
 
@@ -17,8 +18,17 @@ const MAX_BUFFER_BYTES: u64 = u32::MAX as u64;
 pub struct Arguments {
     pub groups: [u32; 3],
     pub buffers: Vec<Buffer>,
+    pub samplers: Vec<BoundSampler>,
     pub push_constants: Vec<u8>,
     pub specializations: Vec<Specialization>,
+}
+
+/// A sampler with its place.
+#[derive(Clone, Copy)]
+pub struct BoundSampler {
+    address: Address,
+    element: u32,
+    pub sampler: Sampler,
 }
 
 impl Arguments {
@@ -30,7 +40,8 @@ impl Arguments {
         let slots = Slots::new(module, entry.func, &mut Shapes::new(&constants))?;
         let buffers = buffers(&slots, launch)?;
         let push_constants = push_constants(&slots, &buffers, launch)?;
-        Ok(Self { groups: launch.groups, buffers, push_constants, specializations })
+        let samplers = samplers(&slots, launch)?;
+        Ok(Self { groups: launch.groups, buffers, samplers, push_constants, specializations })
     }
 
     /// The buffers on one binding, in the order of their elements.
@@ -41,28 +52,63 @@ impl Arguments {
         bound
     }
 
-    /// Refuses to leave anything that the kernel uses without a buffer.
+    /// The samplers on one binding, in the order of their elements.
+    pub fn samplers_of(&self, address: Address) -> impl Iterator<Item = &BoundSampler> {
+        self.samplers.iter().filter(move |bound| bound.address == address)
+    }
+
+    /// Refuses to leave anything that the kernel uses without its buffer, image or sampler.
     pub fn check_complete(&self, slots: &Slots) -> Result<(), Error> {
-        let mut missing = Vec::new();
-        for slot in slots.buffers.iter().filter(|slot| slot.is_used) {
-            let bound = self.bound_to(slot.address);
-            let given = bound
-                .iter()
-                .zip(0..)
-                .take_while(|&(&at, index)| self.buffers[at].key.element == index)
-                .count();
-            if (given as u64) < slot.count.unwrap_or(1) || given < bound.len() {
-                let element =
-                    if slot.count == Some(1) { String::new() } else { format!("element {given} of ") };
-                missing.push(element + &slot.describe());
-            }
-        }
-        if missing.is_empty() {
-            Ok(())
-        } else {
-            Err(misuse(format!("no buffer is given for {}", list(&missing))))
+        let in_buffers = |slot: &BufferSlot| {
+            gap(slot, self.bound_to(slot.address).iter().map(|&at| self.buffers[at].key.element).collect())
+        };
+        let in_samplers =
+            |slot: &BufferSlot| gap(slot, self.samplers_of(slot.address).map(|it| it.element).collect());
+        let (images, buffers): (Vec<_>, Vec<_>) =
+            slots.buffers.iter().partition(|slot| slot.texels.is_some());
+        let missing: [(_, Vec<_>); 3] = [
+            ("buffer", buffers.into_iter().filter_map(in_buffers).collect()),
+            ("image", images.into_iter().filter_map(in_buffers).collect()),
+            ("sampler", slots.samplers.iter().filter_map(in_samplers).collect()),
+        ];
+        match missing.iter().find(|(_, slots)| !slots.is_empty()) {
+            Some((what, slots)) => Err(misuse(format!("no {what} is given for {}", list(slots)))),
+            None => Ok(()),
         }
     }
+}
+
+/// The first element that a slot in use lacks, if it has these, in order.
+fn gap(slot: &BufferSlot, elements: Vec<u32>) -> Option<String> {
+    let given = elements.iter().zip(0..).take_while(|&(&element, index)| element == index).count();
+    let element = if slot.count == Some(1) { String::new() } else { format!("element {given} of ") };
+    let is_short = (given as u64) < slot.count.unwrap_or(1) || given < elements.len();
+    (slot.is_used && is_short).then(|| element + &slot.describe())
+}
+
+/// Refuses a key whose element has been given already, or is past the end of its array.
+fn check_element(slot: &BufferSlot, key: &Key, is_taken: bool) -> Result<(), String> {
+    match slot.count.filter(|&count| u64::from(key.element) >= count) {
+        _ if is_taken => Err(format!("{} is given twice", slot.describe())),
+        Some(count) => Err(format!("{} takes only {count}", slot.describe())),
+        None => Ok(()),
+    }
+}
+
+fn samplers(slots: &Slots, launch: &Launch) -> Result<Vec<BoundSampler>, Error> {
+    let mut all: Vec<BoundSampler> = Vec::new();
+    for &(ref key, sampler) in &launch.samplers {
+        if launch.allows_unknown && !slots.samplers.iter().any(|slot| slot.has_key(key)) {
+            continue;
+        }
+        let slot = find_slot("sampler", slots.samplers.iter(), key)?;
+        let (address, element) = (slot.address, key.element);
+        let is_taken = all.iter().any(|it| (it.address, it.element) == (address, element));
+        check_element(slot, key, is_taken).map_err(|why| misuse(format!("sampler `{key}`: {why}")))?;
+        all.push(BoundSampler { address, element, sampler });
+    }
+    all.sort_by_key(|bound| bound.element);
+    Ok(all)
 }
 
 fn specializations(cx: &Context, launch: &Launch) -> Result<Vec<Specialization>, Error> {
@@ -99,12 +145,13 @@ fn specializations(cx: &Context, launch: &Launch) -> Result<Vec<Specialization>,
 fn buffers(slots: &Slots, launch: &Launch) -> Result<Vec<Buffer>, Error> {
     let mut buffers: Vec<Buffer> = Vec::new();
     for (key, contents) in &launch.buffers {
+        let what = if matches!(contents, Contents::Image(_)) { "image" } else { "buffer" };
         let slot =
             match (contents, launch.allows_unknown && !slots.buffers.iter().any(|slot| slot.has_key(key))) {
-                (_, false) => find_buffer(slots.buffers.iter(), key)?.clone(),
+                (_, false) => find_slot(what, slots.buffers.iter(), key)?.clone(),
                 (Contents::Bytes(_, ty), true) => BufferSlot::array(Address::Nowhere, *ty),
                 (Contents::Zeros(_), true) => BufferSlot::array(Address::Nowhere, NumberType::U32),
-                (Contents::Numbers(numbers), true) => {
+                (Contents::Numbers(numbers) | Contents::Image(Image { numbers, .. }), true) => {
                     let has_floats = numbers.iter().any(|number| matches!(number, Number::Float(_)));
                     BufferSlot::array(
                         Address::Nowhere,
@@ -112,24 +159,34 @@ fn buffers(slots: &Slots, launch: &Launch) -> Result<Vec<Buffer>, Error> {
                     )
                 }
             };
-        let fault = |why| misuse(format!("buffer `{key}`: {why}"));
+        let fault = |why| misuse(format!("{what} `{key}`: {why}"));
         let is_same = |other: &Buffer| other.slot.address == slot.address && other.key.element == key.element;
-        if slot.address != Address::Nowhere && buffers.iter().any(is_same) {
-            return Err(fault(format!("{} is given twice", slot.describe())));
+        if slot.address != Address::Nowhere {
+            check_element(&slot, key, buffers.iter().any(is_same)).map_err(fault)?;
         }
-        if let Some(count) = slot.count.filter(|&count| u64::from(key.element) >= count) {
-            return Err(fault(format!("{} takes only {count}", slot.describe())));
-        }
+        let levels = match (contents, slot.texels) {
+            (Contents::Image(image), Some(texels)) => images::levels(image, texels).map_err(fault)?,
+            (Contents::Image(_), None) if slot.address != Address::Nowhere => {
+                return Err(fault(format!("{} takes a buffer", slot.describe())));
+            }
+            (_, Some(_)) => return Err(fault(format!("{} takes an image", slot.describe()))),
+            (_, None) => Vec::new(),
+        };
         let shape = slot.shape();
-        let bytes = match contents {
+        let mut bytes = match contents {
             Contents::Bytes(bytes, ty) => slot.check_type(key, *ty).map(|()| bytes.clone())?,
             Contents::Zeros(length) => zeros(key, shape.size_with(*length as u64))?,
-            Contents::Numbers(numbers) => {
+            Contents::Numbers(numbers) | Contents::Image(Image { numbers, .. }) => {
                 let mut bytes = zeros(key, shape.size_with(tail_length(shape, numbers).map_err(fault)?))?;
                 lay_out(shape, numbers, &mut bytes).map_err(fault)?;
                 bytes
             }
         };
+        if let Some(texels) = slot.texels {
+            for number in bytes.chunks_exact_mut(texels.number.size()) {
+                write_bits(number, texels.keep(read_bits(number)));
+            }
+        }
         let least = slot.least_size.max(1);
         if (bytes.len() as u64) < least {
             return Err(fault(format!(
@@ -137,7 +194,7 @@ fn buffers(slots: &Slots, launch: &Launch) -> Result<Vec<Buffer>, Error> {
                 bytes.len()
             )));
         }
-        buffers.push(Buffer { key: key.clone(), slot, bytes });
+        buffers.push(Buffer { key: key.clone(), slot, bytes, levels });
     }
     Ok(buffers)
 }

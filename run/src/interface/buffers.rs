@@ -1,10 +1,10 @@
 //! The places where a kernel takes a buffer, and the keys that name them.
 
-use super::{Layout, Shape, Shapes, has, members, name_of};
+use super::{Layout, Shape, Shapes, Texels, has, members, name_of};
 use crate::launch::Label;
 use crate::{Key, NumberType, list, misuse};
 use spirl_ir::spv::{Decoration, StorageClass};
-use spirl_ir::{Context, Error, Global, TypeKind};
+use spirl_ir::{Context, Error, Global, ImageType, Type, TypeKind};
 use std::sync::Arc;
 
 /// How a kernel finds a buffer.
@@ -29,7 +29,7 @@ impl Address {
     }
 }
 
-/// A place for a buffer. All variables on one binding share it.
+/// A place for a buffer, an image or a sampler. All variables on one binding share it.
 #[derive(Clone, Debug)]
 pub struct BufferSlot {
     pub address: Address,
@@ -40,6 +40,8 @@ pub struct BufferSlot {
     pub least_size: u64,
     /// How many buffers it takes: `None` for a runtime array of them.
     pub count: Option<u64>,
+    /// Set if it takes an image.
+    pub texels: Option<Texels>,
     pub is_uniform: bool,
     pub is_writable: bool,
     pub is_used: bool,
@@ -50,15 +52,7 @@ impl BufferSlot {
     pub fn of(variable: &Global, is_used: bool, shapes: &mut Shapes) -> Result<Self, Error> {
         let cx = &shapes.constants.cx;
         let (storage, ty) = cx.as_pointer(variable.ty).expect("its class is known");
-        let address =
-            Address::of(cx, variable).ok_or_else(|| misuse("a buffer of the kernel has no binding"))?;
-        let (block, count) = match *cx.type_kind(ty) {
-            TypeKind::Array { element, length, .. } => {
-                (element, Some(shapes.constants.bits(length, "the length of an array")?))
-            }
-            TypeKind::RuntimeArray { element, .. } => (element, None),
-            _ => (ty, Some(1)),
-        };
+        let block = cx.one_descriptor(ty);
         let (shape, members) = (shapes.of(block, Layout::Explicit)?, members(cx, block));
         let is_uniform = storage == StorageClass::Uniform
             && !has(cx, cx.type_data(block).decorations, Decoration::BufferBlock);
@@ -68,20 +62,45 @@ impl BufferSlot {
         let only_member = members.first().filter(|_| members.len() == 1).and_then(|member| member.name);
         let names = [variable.name, only_member, cx.type_data(block).name];
         Ok(Self {
-            address,
             names: names.into_iter().filter_map(|name| name_of(cx, name)).collect(),
             least_size: if is_used { shape.size } else { 0 },
             views: vec![shape],
-            count,
             is_uniform,
             is_writable: is_used && !is_read_only,
-            is_used,
+            ..Self::descriptor(variable, ty, is_used, shapes)?
+        })
+    }
+
+    /// The slot of a variable that holds `ty`, with no more than a sampler needs.
+    pub fn descriptor(variable: &Global, ty: Type, is_used: bool, shapes: &Shapes) -> Result<Self, Error> {
+        let cx = &shapes.constants.cx;
+        let address = Address::of(cx, variable)
+            .ok_or_else(|| misuse("a buffer, image or sampler of the kernel has no binding"))?;
+        let count = match *cx.type_kind(ty) {
+            TypeKind::Array { length, .. } => Some(shapes.constants.bits(length, "the length of an array")?),
+            TypeKind::RuntimeArray { .. } => None,
+            _ => Some(1),
+        };
+        let names = name_of(cx, variable.name).into_iter().collect();
+        Ok(Self { names, count, is_writable: false, is_used, ..Self::array(address, NumberType::U8) })
+    }
+
+    /// Makes the slot of a [descriptor](Self::descriptor) that of an image.
+    pub fn for_image(self, cx: &Context, variable: &Global, image: &ImageType) -> Result<Self, Error> {
+        let texels = Texels::of(cx, image)?;
+        let is_read_only = image.sampled == 1 || has(cx, variable.decorations, Decoration::NonWritable);
+        Ok(Self {
+            views: vec![Shape::repeat(Shape::number(texels.number), None, None)],
+            texels: Some(texels),
+            is_writable: self.is_used && !is_read_only,
+            ..self
         })
     }
 
     /// Takes in the slot of another variable on the same binding.
     pub fn merge(&mut self, other: Self) -> Result<(), Error> {
-        if other.is_used && (self.is_uniform != other.is_uniform || self.count != other.count) {
+        let kind = |slot: &Self| (slot.is_uniform, slot.count, slot.texels);
+        if other.is_used && kind(self) != kind(&other) {
             return Err(misuse(format!("{} has variables of different kinds", self.describe())));
         }
         self.names.extend(other.names);
@@ -99,6 +118,7 @@ impl BufferSlot {
             views: vec![Shape::repeat(Shape::number(element), None, None)],
             least_size: 0,
             count: Some(1),
+            texels: None,
             is_uniform: false,
             is_writable: address != Address::Nowhere,
             is_used: false,
@@ -144,9 +164,18 @@ pub fn find_buffer<'a>(
     slots: impl Iterator<Item = &'a BufferSlot> + Clone,
     key: &Key,
 ) -> Result<&'a BufferSlot, Error> {
+    find_slot("buffer", slots, key)
+}
+
+/// The slot that a key names, among those for `what`.
+pub fn find_slot<'a>(
+    what: &str,
+    slots: impl Iterator<Item = &'a BufferSlot> + Clone,
+    key: &Key,
+) -> Result<&'a BufferSlot, Error> {
     let Some(slot) = slots.clone().find(|slot| slot.has_key(key)) else {
         let all: Vec<_> = slots.clone().map(BufferSlot::describe).collect();
-        return Err(unknown_key("buffer", key, &all, slots.flat_map(|slot| &slot.names)));
+        return Err(unknown_key(what, key, &all, slots.flat_map(|slot| &slot.names)));
     };
     match slots.into_iter().find(|other| other.has_key(key) && other.address != slot.address) {
         None => Ok(slot),

@@ -4,12 +4,14 @@
 mod arguments;
 mod buffers;
 mod constants;
+mod images;
 mod shape;
 mod slots;
 
 pub use arguments::Arguments;
 pub use buffers::{Address, BufferSlot, find_buffer};
 pub use constants::{Constants, CooperativeMatrix, Specialization};
+pub use images::{Level, Precision, Texels};
 pub use shape::{Form, Layout, Shape, Shapes};
 pub use slots::Slots;
 
@@ -27,10 +29,13 @@ pub struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(kernel: &'a Kernel, arguments: &Arguments) -> Result<Self, Error> {
+    pub fn new(kernel: &'a Kernel, arguments: &Arguments, takes_images: bool) -> Result<Self, Error> {
         let (module, entry) = (&kernel.module, kernel.entry_point(&kernel.module)?);
         let constants = Constants::new(module, &arguments.specializations);
         let slots = Slots::new(module, entry.func, &mut Shapes::new(&constants))?;
+        if !takes_images {
+            slots.refuse_images()?;
+        }
         arguments.check_complete(&slots)?;
         let workgroup_size = constants.workgroup_size(&module[entry.func])?;
         Ok(Self { kernel, entry, constants, slots, workgroup_size })

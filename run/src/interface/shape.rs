@@ -158,6 +158,9 @@ impl<'a> Shapes<'a> {
         let explicit = |stride: Option<u32>| stride.filter(|_| layout != Layout::Packed).map(u64::from);
         Ok(match *cx.type_kind(ty) {
             TypeKind::Void => Shape::untyped(),
+            // The interpreter gives each image and each sampler a number.
+            TypeKind::Image(_) | TypeKind::Sampler => Shape::number(NumberType::U64),
+            TypeKind::SampledImage { .. } => Shape::repeat(Shape::number(NumberType::U64), Some(2), None),
             TypeKind::Vector { element, count } => {
                 Shape::repeat(self.of(element, Layout::Packed)?, Some(count.into()), None)
             }

@@ -1,11 +1,11 @@
-//! What a kernel takes from the host: its buffers and its push constants.
+//! What a kernel takes from the host: its buffers, images and samplers, and its push constants.
 
 use super::{Address, BufferSlot, Form, Layout, Shape, Shapes, members, name_of};
 use crate::{NumberType, unsupported};
 use rustc_hash::FxHashSet;
 use spirl_ir::analysis::CallGraph;
 use spirl_ir::spv::StorageClass;
-use spirl_ir::{Contents, Error, Func, Global, Module, Type, Value};
+use spirl_ir::{Error, Func, Global, Module, Type, TypeKind, Value};
 use std::sync::Arc;
 
 /// A member of the push constant block.
@@ -18,7 +18,9 @@ pub struct PushMember {
 /// All that one entry point takes, specialisation aside.
 #[derive(Default)]
 pub struct Slots {
+    /// Images are among them.
     pub buffers: Vec<BufferSlot>,
+    pub samplers: Vec<BufferSlot>,
     pub push_members: Vec<PushMember>,
     pub uses_push_constants: bool,
     /// The module-level variables that it uses, in order.
@@ -70,23 +72,44 @@ impl Slots {
         };
         match storage {
             StorageClass::StorageBuffer | StorageClass::Uniform => {
-                let new = BufferSlot::of(variable, is_used, shapes)?;
-                match self.buffers.iter_mut().find(|slot| slot.address == new.address) {
-                    Some(slot) => slot.merge(new)?,
-                    None => self.buffers.push(new),
-                }
-                Ok(())
+                join(&mut self.buffers, BufferSlot::of(variable, is_used, shapes)?)
             }
             StorageClass::PushConstant if self.push_members.is_empty() => {
                 self.uses_push_constants = is_used;
                 self.add_push_constants(ty, is_used, shapes)
             }
             StorageClass::UniformConstant => {
-                let what = if cx.holds(ty, Contents::HANDLE) { "an image or a sampler" } else { "opaque" };
-                Err(unsupported(format!("{} is {what}, and only buffers can be bound", name())))
+                let slot = || BufferSlot::descriptor(variable, ty, is_used, shapes);
+                let mut kind = cx.type_kind(cx.one_descriptor(ty));
+                if let &TypeKind::SampledImage { image } = kind {
+                    join(&mut self.samplers, slot()?)?;
+                    kind = cx.type_kind(image);
+                }
+                match kind {
+                    TypeKind::Sampler => join(&mut self.samplers, slot()?),
+                    TypeKind::Image(image) => {
+                        join(&mut self.buffers, slot()?.for_image(cx, variable, image)?)
+                    }
+                    _ => Err(unsupported(format!(
+                        "{} is no buffer, image or sampler, and can't be bound",
+                        name()
+                    ))),
+                }
             }
             _ => Ok(()),
         }
+    }
+
+    /// For the devices that can bind only buffers.
+    pub fn refuse_images(&self) -> Result<(), Error> {
+        let images = self.buffers.iter().filter(|slot| slot.texels.is_some());
+        images.chain(&self.samplers).find(|slot| slot.is_used).map_or(Ok(()), |slot| {
+            let name = slot.describe();
+            Err(unsupported(format!(
+                "{name} is an image or a sampler, and this device can bind only buffers"
+            ))
+            .with_help("run the kernel on the interpreter"))
+        })
     }
 
     fn add_push_constants(&mut self, ty: Type, is_used: bool, shapes: &mut Shapes) -> Result<(), Error> {
@@ -116,4 +139,13 @@ impl Slots {
         }
         Ok(())
     }
+}
+
+/// Adds a slot, or merges it with the one that has its binding.
+fn join(slots: &mut Vec<BufferSlot>, new: BufferSlot) -> Result<(), Error> {
+    match slots.iter_mut().find(|slot| slot.address == new.address) {
+        Some(slot) => slot.merge(new)?,
+        None => slots.push(new),
+    }
+    Ok(())
 }

@@ -3,7 +3,7 @@
 //! A pointer is a region's number above an offset, so that it survives casts and being stored. An access
 //! outside its region reads zeros and writes nothing, as on a device with robust buffer access.
 
-use super::program::{Home, Region};
+use super::program::{Contents, Home, Region};
 use crate::interface::Arguments;
 use crate::number::{read_bits, write_bits};
 use std::ops::Range;
@@ -77,17 +77,30 @@ struct Area {
     lane_stride: usize,
 }
 
+impl Area {
+    fn shared(bytes: Vec<u8>, region: &Region) -> Self {
+        Self { bytes, size: region.size, lane_stride: 0 }
+    }
+}
+
 pub struct Memory(Vec<Area>);
 
 impl Memory {
     /// Takes the bytes of the buffers out of `arguments`.
     pub fn new(regions: &[Region], lanes: usize, arguments: &mut Arguments) -> Self {
-        let mut area = |&Region { size, home, .. }| match home {
-            Home::Invocation => Area { bytes: vec![0; size * lanes], size, lane_stride: size },
-            Home::Workgroup => Area { bytes: vec![0; size], size, lane_stride: 0 },
-            Home::PushConstants => Area { bytes: arguments.push_constants.clone(), size, lane_stride: 0 },
+        let mut area = |region: &Region| match region.home {
+            Home::Constant => {
+                let handles =
+                    if let Contents::Handles(handles) = &region.contents { &handles[..] } else { &[] };
+                Area::shared(handles.iter().flat_map(|handle| handle.to_le_bytes()).collect(), region)
+            }
+            Home::Invocation => {
+                Area { lane_stride: region.size, ..Area::shared(vec![0; region.size * lanes], region) }
+            }
+            Home::Workgroup => Area::shared(vec![0; region.size], region),
+            Home::PushConstants => Area::shared(arguments.push_constants.clone(), region),
             Home::Buffer { index, .. } => {
-                Area { bytes: std::mem::take(&mut arguments.buffers[index].bytes), size, lane_stride: 0 }
+                Area::shared(std::mem::take(&mut arguments.buffers[index].bytes), region)
             }
         };
         Self(regions.iter().map(&mut area).collect())

@@ -26,6 +26,7 @@ use memory::{Memory, Pointer};
 use program::{Home, Program};
 use spirl_ir::{Contents, Error, Func, Module, Type};
 use std::time::Instant;
+use translate::Source;
 
 /// The interpreter's settings. [`Device::from`](crate::Device) makes a device of them.
 ///
@@ -41,12 +42,13 @@ use std::time::Instant;
 pub struct Interpreter {
     pub(crate) subgroup_size: u32,
     pub(crate) sanitizes: bool,
+    relaxes_precision: bool,
     step_budget: u64,
 }
 
 impl Default for Interpreter {
     fn default() -> Self {
-        Self { subgroup_size: 32, sanitizes: false, step_budget: 1_000_000_000 }
+        Self { subgroup_size: 32, sanitizes: false, relaxes_precision: false, step_budget: 1_000_000_000 }
     }
 }
 
@@ -66,6 +68,12 @@ impl Interpreter {
         Self { sanitizes: on, ..self }
     }
 
+    /// Sets whether what is marked `RelaxedPrecision` keeps only 16 bits, as on many mobile GPUs. By
+    /// default it keeps all 32.
+    pub fn relax_precision(self, on: bool) -> Self {
+        Self { relaxes_precision: on, ..self }
+    }
+
     /// Sets how many ops one workgroup may run, counted per invocation.
     pub fn step_budget(self, ops: u64) -> Self {
         Self { step_budget: ops, ..self }
@@ -81,13 +89,14 @@ impl Interpreter {
         let constants = Constants::new(module, &[]);
         let mut shapes = Shapes::new(&constants);
         let slots = Slots::new(module, func, &mut shapes)?;
-        if slots.uses_push_constants || slots.buffers.iter().any(|slot| slot.is_used) {
+        if slots.uses_push_constants || slots.buffers.iter().chain(&slots.samplers).any(|slot| slot.is_used) {
             return Err(
                 misuse(format!("`{name}` uses buffers or push constants")).with_help("run it as a kernel")
             );
         }
         let (grid, mut nothing) = (self.grid([1; 3], [1; 3])?, Arguments::default());
-        let program = translate::translate(module, func, &constants, &slots, &nothing, grid)?;
+        let program = Source { module, entry: func, constants: &constants, slots: &slots, is_binary: false }
+            .translate(&nothing, grid, *self)?;
         shapes.teams = [self.subgroup_size, 1];
         let function = &module[func];
         let params = number_types(function.params().iter().map(|&param| function[param].ty), &mut shapes)?;
@@ -112,8 +121,9 @@ impl Interpreter {
 
     pub(crate) fn run(&self, plan: &Plan, mut arguments: Arguments) -> Result<Output, Error> {
         let (module, grid) = (&plan.kernel.module, self.grid(arguments.groups, plan.workgroup_size)?);
-        let program =
-            translate::translate(module, plan.entry.func, &plan.constants, &plan.slots, &arguments, grid)?;
+        let (Plan { constants, slots, .. }, is_binary) = (plan, plan.kernel.is_binary);
+        let source = Source { module, entry: plan.entry.func, constants, slots, is_binary };
+        let program = source.translate(&arguments, grid, *self)?;
         let mut machine = self.machine(&program, grid, &mut arguments);
         let start = Instant::now();
         let reports = run_all(&mut machine, module, &program)?;
@@ -123,6 +133,7 @@ impl Interpreter {
             buffers: arguments.buffers,
             time,
             ops: Some(machine.ops),
+            volatile: Some(machine.volatile),
             printed: machine.printed,
             reports,
         })
@@ -190,9 +201,9 @@ fn number_types(
 ) -> Result<Vec<NumberType>, Error> {
     let mut numbers = Vec::new();
     for ty in types {
-        if shapes.constants.cx.holds(ty, Contents::POINTER | Contents::ADDRESS) {
+        if shapes.constants.cx.holds(ty, Contents::POINTER | Contents::ADDRESS | Contents::HANDLE) {
             return Err(unsupported(
-                "a function that takes or returns pointers can't be called from the host",
+                "a function that takes or returns pointers or images can't be called from the host",
             ));
         }
         shapes.of(ty, Layout::Packed)?.for_each_number(0, u64::MAX, &mut |_, ty| numbers.push(ty));

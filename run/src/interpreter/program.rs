@@ -5,9 +5,10 @@
 
 use super::arithmetic::Arithmetic;
 use super::print::Format;
-use crate::{Fault, NumberType};
-use spirl_ir::spv::{BuiltIn, GroupOperation, MemorySemantics, Scope};
-use spirl_ir::{Func, Op};
+use crate::interface::{Address, Level, Texels};
+use crate::{Fault, NumberType, Sampler};
+use spirl_ir::spv::{BuiltIn, FPRoundingMode, GroupOperation, MemorySemantics, Scope};
+use spirl_ir::{Func, Op, OpKind};
 use std::rc::Rc;
 
 pub type Row = usize;
@@ -37,12 +38,26 @@ pub struct Program {
     pub granule: usize,
 }
 
-/// The memory of one variable or buffer.
+/// The memory of one variable, buffer or image, or a sampler. A handle is a pointer to its region.
 pub struct Region {
     /// For reports, such as "buffer `x`".
     pub name: String,
     pub size: usize,
     pub home: Home,
+    /// Where the host has bound it. The elements of an array of descriptors share this.
+    pub binding: Option<Address>,
+    pub contents: Contents,
+}
+
+pub enum Contents {
+    Data,
+    Image {
+        texels: Texels,
+        levels: Vec<Level>,
+    },
+    Sampler(Sampler),
+    /// Of a variable of images or samplers.
+    Handles(Vec<u64>),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -56,6 +71,8 @@ pub enum Home {
         is_writable: bool,
     },
     PushConstants,
+    /// Samplers and handles, which nothing writes.
+    Constant,
 }
 
 pub enum Step {
@@ -140,6 +157,102 @@ pub enum Step {
     MatrixPointers(Box<MatrixPointers>),
     MatrixProduct(Box<MatrixProduct>),
     Print(Box<Format>),
+    TexelPointer(TexelPointer),
+    ImageSize(ImageSize),
+    ImageLevels {
+        image: Row,
+        result: Row,
+    },
+    Sample(Box<Sample>),
+    Adjust {
+        how: Adjustment,
+        from: Row,
+        to: Row,
+    },
+    /// Counts the numbers of a volatile access, for each lane whose `condition` is not 0.
+    Volatile {
+        condition: Row,
+        numbers: u64,
+        writes: bool,
+    },
+    /// Does nothing, and has the sanitiser check something.
+    Promise(Promise),
+}
+
+#[derive(Clone, Copy)]
+pub enum Adjustment {
+    /// Leaves 16 bits of a number of this type.
+    Relax(NumberType),
+    /// Leaves what an image's format holds.
+    Format(Texels),
+    /// Makes the float of the type `ty` that is nearest to `exact` the one that the mode asks for.
+    Round { mode: FPRoundingMode, exact: (NumberType, Row), ty: NumberType },
+}
+
+#[derive(Clone, Copy)]
+pub enum Promise {
+    /// The op's true result fits `ty`. An op of one operand has it twice.
+    NoWrap {
+        kind: OpKind,
+        ty: NumberType,
+        operands: [Row; 2],
+    },
+    /// The active lanes of each team of this size have the same bits.
+    Uniform {
+        row: Row,
+        team: usize,
+    },
+    Aligned {
+        pointer: Row,
+        bytes: u64,
+    },
+    /// The pointers or handles of the active lanes lead to one element of an array of descriptors.
+    OneDescriptor(Row),
+}
+
+/// The address of a texel, whose place is in rows of `i64`.
+pub struct TexelPointer {
+    pub image: Row,
+    pub level: Row,
+    pub place: Rows,
+    pub result: Row,
+}
+
+pub struct ImageSize {
+    pub image: Row,
+    pub level: Row,
+    pub results: Rows,
+}
+
+/// A read through a sampler. Floats are `f64` here, and offsets `i64`.
+pub struct Sample {
+    pub image: Row,
+    pub sampler: Row,
+    pub point: Rows,
+    /// None, one, or one for each texel of a gather.
+    pub offsets: Vec<Rows>,
+    pub reading: Reading,
+    pub results: Rows,
+}
+
+pub enum Reading {
+    /// Filtered, at this level of detail.
+    Level(Row),
+    /// Filtered, at the level that the point's change along x and y gives, or at `least`.
+    Gradients { along: [Rows; 2], least: Row },
+    /// One channel of the four texels around the point.
+    Gather { channel: Row },
+}
+
+impl Sample {
+    pub fn operands(&self) -> Vec<Row> {
+        let mut rows = [&[self.image, self.sampler][..], &self.point, &self.offsets.concat()].concat();
+        match &self.reading {
+            Reading::Level(row) | Reading::Gather { channel: row } => rows.push(*row),
+            Reading::Gradients { along, least } => rows.extend(along.concat().iter().chain([least])),
+        }
+        rows
+    }
 }
 
 pub struct Edge {

@@ -4,6 +4,8 @@
 //! header until the rest of the loop has run, so they meet again as early as the IR's rules say.
 
 mod accesses;
+mod adjustments;
+mod images;
 mod matrices;
 mod subgroups;
 
@@ -30,6 +32,8 @@ pub struct Machine<'a> {
     pub sanitizer: Option<Sanitizer<'a>>,
     /// How many ops have run, counted per invocation.
     pub ops: u64,
+    /// How many numbers volatile accesses have read, and written.
+    pub volatile: [u64; 2],
     pub printed: Vec<String>,
     /// The most ops that a workgroup may run.
     budget: u64,
@@ -55,6 +59,7 @@ impl<'a> Machine<'a> {
             sanitizer: sanitizes.then(|| Sanitizer::new(program, &state)),
             state,
             ops: 0,
+            volatile: [0; 2],
             printed: Vec::new(),
             budget,
             waiting: vec![Mask::default(); program.label_count],
@@ -108,6 +113,11 @@ impl<'a> Machine<'a> {
                 Step::Print(format) => {
                     let lanes = self.state.active.iter().take(MAX_PRINTED - self.printed.len());
                     self.printed.extend(lanes.map(|lane| format.show(|row| self.state.rows[row][lane])));
+                }
+                &Step::Volatile { condition, numbers, writes } => {
+                    let lanes =
+                        self.state.active.iter().filter(|&lane| self.state.rows[condition][lane] != 0);
+                    self.volatile[usize::from(writes)] += numbers * lanes.count() as u64;
                 }
                 _ => self.state.execute(step, self.program),
             }
@@ -199,6 +209,11 @@ impl State {
             Step::Scan(scan) => self.scan(scan),
             Step::MatrixPointers(pointers) => self.matrix_pointers(pointers),
             Step::MatrixProduct(product) => self.matrix_product(product),
+            Step::TexelPointer(step) => self.texel_pointer(step, program),
+            Step::ImageSize(step) => self.image_size(step, program),
+            &Step::ImageLevels { image, result } => self.image_levels(image, result, program),
+            Step::Sample(step) => self.sample(step, program),
+            &Step::Adjust { how, from, to } => self.adjust(how, from, to),
             // Lock step already holds the lanes together, and control flow is the caller's.
             _ => {}
         }

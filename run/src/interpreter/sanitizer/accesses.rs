@@ -5,7 +5,7 @@ use super::taint::{Cause, DEFINED, NEVER_WRITTEN, Taint};
 use super::{Fault, Sanitizer, Witness};
 use crate::interpreter::machine::State;
 use crate::interpreter::memory::Pointer;
-use crate::interpreter::program::{Access, At, Atomic, Home, Program, Row, Update};
+use crate::interpreter::program::{Access, At, Atomic, Contents, Home, Program, Row, Update};
 use std::ops::Range;
 
 impl Sanitizer<'_> {
@@ -66,9 +66,11 @@ impl Sanitizer<'_> {
             self.report(Fault::OutOfBounds, lane, || out_of_bounds(program, pointer, size, writes));
             return None;
         };
+        let is_image = matches!(program.regions[region].contents, Contents::Image { .. });
         let class = match program.regions[region].home {
             Home::Workgroup | Home::Buffer { is_writable: true, .. } if !writes => Class::Read,
             Home::Workgroup => Class::WorkgroupWrite,
+            Home::Buffer { is_writable: true, .. } if is_image => Class::ImageWrite,
             Home::Buffer { is_writable: true, .. } => Class::BufferWrite,
             _ => return Some((region, bytes)),
         };
@@ -120,6 +122,9 @@ fn out_of_bounds(program: &Program, pointer: Pointer, size: usize, writes: bool)
     let region = program.regions.get(number).filter(|_| number > 0);
     let place = match (region, pointer.stray_facts()) {
         (None, _) => format!("through the pointer {:#x}, which leads to no buffer", pointer.0),
+        (Some(region), _) if matches!(region.contents, Contents::Image { .. }) => {
+            format!("outside {}", region.name)
+        }
         (Some(region), Some((index, 0))) => format!("at index {index} of an array in {}", region.name),
         (Some(region), Some((index, length))) => {
             format!("at index {index} of an array of {length} in {}", region.name)
@@ -138,6 +143,10 @@ fn race_help(old: &Touch, new: &Touch) -> &'static str {
         Class::WorkgroupWrite | Class::BufferWrite if old.is_private || new.is_private => {
             "in the Vulkan memory model, a barrier orders only accesses that are marked NonPrivatePointer"
         }
+        Class::ImageWrite if old.is_private || new.is_private => {
+            "in the Vulkan memory model, a barrier orders only accesses that are marked NonPrivateTexel"
+        }
+        Class::ImageWrite => "put a barrier between them whose semantics include image memory",
         Class::BufferWrite => "put a barrier between them whose semantics include buffer memory",
         _ => "put a barrier between them",
     }

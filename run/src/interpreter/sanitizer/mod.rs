@@ -2,6 +2,7 @@
 
 mod accesses;
 mod computations;
+mod promises;
 mod races;
 mod report;
 mod taint;
@@ -131,6 +132,28 @@ impl<'a> Sanitizer<'a> {
                 self.require_whole_teams(state, step.result.team, "a cooperative matrix op");
                 step.run(active, &mut self.rows, |sum, a, b| sum.max(a).max(b));
             }
+            Step::TexelPointer(step) => {
+                self.spread(
+                    active,
+                    step.place.iter().copied().chain([step.image, step.level]),
+                    &[step.result],
+                );
+            }
+            Step::ImageSize(step) => {
+                self.spread(active, [step.image, step.level].into_iter(), &step.results);
+                if let Some(lane) =
+                    active.iter().find(|&it| state.measured_level(step, self.program, it).is_none())
+                {
+                    let level = state.rows[step.level][lane];
+                    self.report(Fault::OutOfBounds, lane, || {
+                        format!("out of bounds: level {level} of an image")
+                    });
+                }
+            }
+            &Step::ImageLevels { image, result } => self.copy(active, &[(result, image)]),
+            Step::Sample(step) => self.spread(active, step.operands().iter().copied(), &step.results),
+            &Step::Adjust { from, to, .. } => self.copy(active, &[(to, from)]),
+            &Step::Promise(promise) => self.promise(state, promise),
             Step::Print(format) => format.rows().for_each(|row| self.require(active, row, "is printed by")),
             Step::Return if at == self.program.end => {
                 self.program.result.iter().for_each(|&row| self.require(active, row, "is the result of"));

@@ -14,12 +14,13 @@ use std::ops::Range;
 pub enum Class {
     WorkgroupWrite,
     BufferWrite,
+    ImageWrite,
     #[default]
     Read,
 }
 
 /// For each class, the time up to which an invocation's accesses are ordered.
-type Times = [u32; 3];
+type Times = [u32; 4];
 
 /// An access. The default, of time 0, is none.
 #[derive(Clone, Copy, Default)]
@@ -148,9 +149,11 @@ impl Races {
     }
 
     fn fence(&mut self, lanes: &Lanes, semantics: MemorySemantics) {
-        let orders = [MemorySemantics::WorkgroupMemory, MemorySemantics::UniformMemory]
-            .map(|it| semantics.contains(it));
-        let times = [orders[0], orders[1], true].map(|is_ordered| if is_ordered { self.now } else { 0 });
+        let orders =
+            [MemorySemantics::WorkgroupMemory, MemorySemantics::UniformMemory, MemorySemantics::ImageMemory]
+                .map(|it| semantics.contains(it));
+        let times =
+            [orders[0], orders[1], orders[2], true].map(|is_ordered| if is_ordered { self.now } else { 0 });
         for lane in lanes.iter() {
             let clock = &mut self.order.clocks[lane];
             (clock.fenced, clock.acquired) = (later(clock.fenced, times), clock.observed);

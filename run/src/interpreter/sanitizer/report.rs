@@ -9,7 +9,7 @@ use std::fmt;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Fault {
-    /// An access outside its array, variable or buffer.
+    /// An access outside its array, variable, buffer or image.
     OutOfBounds,
     /// A read of what was never written, or an undef, whose value then matters.
     Uninitialized,
@@ -28,6 +28,15 @@ pub enum Fault {
     Unreachable,
     /// A workgroup ran more ops than it may. The run ends there.
     StepBudget,
+    /// Invocations use different elements of an array of descriptors in one op, whose pointer or handle is
+    /// not marked `NonUniform`.
+    MissingNonUniform,
+    /// An op that is marked `NoSignedWrap` or `NoUnsignedWrap` wraps.
+    Wraps,
+    /// A value that is marked `Uniform` differs between the invocations that have it.
+    NotUniform,
+    /// A pointer lacks the alignment that its mark or its access states.
+    Misaligned,
 }
 
 /// An op, as one invocation ran it.

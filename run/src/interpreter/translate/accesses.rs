@@ -24,18 +24,25 @@ impl Translator<'_> {
             Opcode::PtrAccessChain | Opcode::InBoundsPtrAccessChain => {
                 self.chain(data, Some(operands[1]), &operands[2..])?
             }
-            Opcode::Load => self.load(operands[0], mask)?,
+            Opcode::Load => {
+                self.access_marks(operands[0], literals, false).and_then(|()| self.load(operands[0], mask))?
+            }
             Opcode::Store => {
+                self.access_marks(operands[0], literals, true)?;
                 let rows = self.rows(operands[1])?;
                 self.store(operands[0], &rows, mask).map(|()| no_rows)?
             }
             Opcode::CopyMemory => {
                 // A second mask, after the first one's alignment, is the source's.
                 let second = 1 + usize::from(MemoryAccess(mask).contains(MemoryAccess::Aligned));
-                let rows = self.load(operands[1], literals.get(second).copied().unwrap_or(mask))?;
+                let source = literals.get(second..).filter(|rest| !rest.is_empty()).unwrap_or(literals);
+                self.access_marks(operands[1], source, false)?;
+                self.access_marks(operands[0], literals, true)?;
+                let rows = self.load(operands[1], source.first().copied().unwrap_or(0))?;
                 self.store(operands[0], &rows, mask).map(|()| no_rows)?
             }
             Opcode::ArrayLength => {
+                self.use_descriptor(operands[0])?;
                 let block = self.pointee(operands[0])?;
                 let (offset, stride, _) = block.tail().ok_or_else(malformed)?;
                 let (pointer, result) = (self.row(operands[0])?, self.new_row()?);
@@ -128,12 +135,15 @@ impl Translator<'_> {
         }
     }
 
-    fn load(&mut self, pointer: Value, mask: u32) -> Result<Rows, Error> {
+    pub(super) fn load(&mut self, pointer: Value, mask: u32) -> Result<Rows, Error> {
         let shape = self.pointee(pointer)?;
         let (row, rows) = (self.row(pointer)?, self.new_rows(shape.numbers)?);
         let access = self.access_to(row, &shape, &rows, self.storage(pointer)?, mask)?;
         self.push(Step::Load(access));
-        Ok(rows)
+        match self.cx.as_pointer(self.type_of(pointer)) {
+            Some((_, ty)) if self.points_to_relaxed(pointer)? => self.relaxed(ty, &rows),
+            _ => Ok(rows),
+        }
     }
 
     pub(super) fn store(&mut self, pointer: Value, rows: &[Row], mask: u32) -> Result<(), Error> {
@@ -171,7 +181,10 @@ impl Translator<'_> {
 
     fn note_access(&mut self, storage: StorageClass, size: usize) {
         use StorageClass as Class;
-        if !matches!(storage, Class::Function | Class::Private | Class::Input | Class::PushConstant) {
+        if !matches!(
+            storage,
+            Class::Function | Class::Private | Class::Input | Class::PushConstant | Class::UniformConstant
+        ) {
             self.program.granule = self.program.granule.min(size);
         }
     }
@@ -204,6 +217,10 @@ impl Translator<'_> {
         self.note_access(storage, size);
         let result = data.result().map(|_| self.new_row()).transpose()?;
         let (pointer, semantics) = (self.row(target)?, MemorySemantics(self.word(data.operands[2])?));
+        self.use_descriptor(target)?;
+        let is_volatile = semantics.contains(MemorySemantics::Volatile);
+        self.count_if_volatile(target, is_volatile, result.is_some().into(), false)?;
+        self.count_if_volatile(target, is_volatile, (opcode != Opcode::AtomicLoad).into(), true)?;
         self.push(Step::Atomic(Box::new(Atomic { pointer, size, update, result, semantics })));
         Ok(Some(result.into_iter().collect()))
     }

@@ -5,7 +5,7 @@ use crate::NumberType;
 use crate::interpreter::arithmetic::Arithmetic;
 use crate::interpreter::program::{Row, Rows, Step};
 use spirl_ir::ops::Evaluator;
-use spirl_ir::spv::{Decoration, ExecutionMode, FPRoundingMode, Glsl};
+use spirl_ir::spv::{ExecutionMode, Glsl};
 use spirl_ir::{Encoding, Error, OpData, OpKind, Type, TypeKind};
 use std::rc::Rc;
 
@@ -21,7 +21,6 @@ impl Translator<'_> {
     }
 
     pub(super) fn arithmetic(&mut self, data: &OpData) -> Result<Rows, Error> {
-        self.check_decorations(data)?;
         let (literals, ty) = (self.cx.literals(data.literals), self.result_type(data));
         // To all that follows, a pointer is a 64-bit integer.
         let kind = match data.kind {
@@ -37,7 +36,7 @@ impl Translator<'_> {
         let (types, ty): (Vec<_>, _) = (types.into_iter().map(as_number).collect(), as_number(ty));
         let evaluator = self.evaluator(kind, &types, literals, ty)?;
         let (values, target) = data.operands.split_at(types.len() - usize::from(evaluator.stores()));
-        let operands = values.iter().map(|&value| self.rows(value)).collect::<Result<Vec<_>, _>>()?;
+        let operands = self.marked_operands(data, values)?;
         if let Some(element) = self.element_if_alone(kind, &types, ty)? {
             // One step for each number is quicker, and keeps an undefined one from tainting its neighbours.
             let types: Vec<_> = types.iter().map(|&ty| self.cx.lanes(ty).0).collect();
@@ -60,19 +59,8 @@ impl Translator<'_> {
         self.push(Step::Compute { arithmetic, operands: operands.concat().into(), results: results.clone() });
         let &[pointer] = target else { return Ok(results) };
         let (result, stored) = results.split_at(self.cx.lanes(ty).1 as usize);
+        self.access_marks(pointer, &[], true)?;
         self.store(pointer, stored, 0).map(|()| result.into())
-    }
-
-    fn check_decorations(&self, data: &OpData) -> Result<(), Error> {
-        let Some(list) = data.result().map(|result| self.func[result].decorations) else { return Ok(()) };
-        let rounding = self.cx.decoration_word(list, Decoration::FPRoundingMode).map(FPRoundingMode);
-        if let Some(mode) = rounding.filter(|&mode| mode != FPRoundingMode::RTE) {
-            return Err(cannot_run(format_args!("`{}` with the rounding mode {mode}", data.kind.name())));
-        }
-        match self.cx.decoration(list, Decoration::SaturatedConversion) {
-            Some(_) => Err(cannot_run("a saturated conversion")),
-            None => Ok(()),
-        }
     }
 
     /// The type of the result's numbers, if each follows from the operands' numbers in the same place.

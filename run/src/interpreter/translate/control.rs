@@ -1,10 +1,11 @@
 //! Lays out a function's blocks, and turns both forms of control flow into labels and edges.
 
 use super::order::{Item, order};
-use super::{Callee, Translator, cannot_run};
+use super::{Callee, Translator, cannot_run, malformed};
 use crate::Fault;
 use crate::interpreter::program::{At, Edge, Label, Moves, Row, Rows, Step};
 use rustc_hash::{FxHashMap, FxHashSet};
+use spirl_ir::spv::Decoration;
 use spirl_ir::{Block, Error, Func, Op, OpKind, Port, Value};
 use std::ops::Range;
 
@@ -30,6 +31,8 @@ impl<'a> Translator<'a> {
         let func = &self.module[handle];
         (self.func, self.site) = (func, None);
         self.locals.clear();
+        self.adjusted_values.clear();
+        self.inherited.clear();
         self.labels.clear();
         self.pointees.clear();
         if func.is_declaration() {
@@ -37,6 +40,7 @@ impl<'a> Translator<'a> {
             return Err(cannot_run(format_args!("the imported function `{name}`")));
         }
         let params = self.port_rows(Port::Params(func.entry()))?;
+        let volatile_params = self.volatile_params()?;
         let label = self.label(Port::Params(func.entry()));
         let start = self.push(Step::Jump(Edge { label, moves: Moves::default() }));
         let mut frame = Frame {
@@ -71,7 +75,7 @@ impl<'a> Translator<'a> {
         let skip = self.program.steps.len() + 1;
         self.push(Step::Join { label: frame.exit, ops: 0, skip });
         self.push(Step::Return);
-        Ok(Callee { start, params, result: frame.result })
+        Ok(Callee { start, params, volatile_params, result: frame.result })
     }
 
     /// Translates the ops from a port up to the next structured op, or to the end of the block.
@@ -81,6 +85,8 @@ impl<'a> Translator<'a> {
         let label = self.label(port);
         let join = self.push(Step::Return);
         frame.joins.last_mut().expect("a block is open").push(join);
+        self.site = if let Port::Results(op) = port { Some(op) } else { first }.map(|op| (frame.func, op));
+        func.port_values(port).iter().try_for_each(|&value| self.value_marks(value))?;
         let (mut ops, mut holder) = (0, None);
         for op in std::iter::successors(first, |&op| func[op].next()) {
             self.site = Some((frame.func, op));
@@ -174,16 +180,22 @@ impl<'a> Translator<'a> {
 
     fn call(&mut self, op: Op) -> Result<(), Error> {
         let data = &self.func[op];
-        let known = self.cx.as_function(self.func.operand(op, 0)).and_then(|func| self.callees.get(&func));
-        let callee = known.ok_or_else(|| cannot_run("a recursive call"))?.clone();
+        let func = self.cx.as_function(self.func.operand(op, 0)).ok_or_else(malformed)?;
+        let callee = self.callees.get(&func).ok_or_else(|| cannot_run("a recursive call"))?.clone();
         let arguments = self.moves(&callee.params, &data.operands[1..])?;
-        self.push(Step::Copy(arguments));
+        let volatility = self.volatile_arguments(&callee.volatile_params, &data.operands[1..])?;
+        self.push(Step::Copy([arguments, volatility].concat().into()));
         self.push(Step::Call(callee.start));
         if let Some(result) = data.result() {
             // The callee's own rows last only until its next call.
-            let rows = self.new_rows(callee.result.len() as u64)?;
+            let mut rows = self.new_rows(callee.result.len() as u64)?;
             self.push(Step::Copy(rows.iter().copied().zip(callee.result.iter().copied()).collect()));
+            let is_relaxed = self.cx.decoration(self.module[func].decorations, Decoration::RelaxedPrecision);
+            if self.settings.relaxes_precision && is_relaxed.is_some() {
+                rows = self.relaxed(self.type_of(result), &rows)?;
+            }
             self.locals.insert(result, rows);
+            self.value_marks(result)?;
         }
         Ok(())
     }
@@ -214,7 +226,8 @@ impl<'a> Translator<'a> {
                 self.locals.insert(value, rows);
             }
         }
-        self.rows_of_all(values)
+        self.reserve(8 * values.iter().map(|value| self.locals[value].len() as u64).sum::<u64>())?;
+        Ok(values.iter().flat_map(|value| self.locals[value].iter().copied()).collect())
     }
 
     fn label(&mut self, port: Port) -> Label {

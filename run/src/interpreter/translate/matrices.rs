@@ -4,7 +4,7 @@ use super::{Translator, cannot_run, malformed};
 use crate::NumberType;
 use crate::interface::Layout;
 use crate::interpreter::program::{Access, Matrix, MatrixPointers, MatrixProduct, Rows, Step};
-use spirl_ir::spv::{CooperativeMatrixLayout, CooperativeMatrixOperands as Modifiers, Opcode};
+use spirl_ir::spv::{CooperativeMatrixLayout, CooperativeMatrixOperands as Modifiers, MemoryAccess, Opcode};
 use spirl_ir::{Error, GlobalKind, OpData, OpKind, Type, Value};
 
 impl Translator<'_> {
@@ -12,6 +12,7 @@ impl Translator<'_> {
     pub(super) fn matrix_op(&mut self, opcode: Opcode, data: &OpData) -> Result<Option<Rows>, Error> {
         let (operands, ty) = (&*data.operands, self.result_type(data));
         let mask = self.cx.literals(data.literals).first().copied().unwrap_or(0);
+        let is_volatile = MemoryAccess(mask).contains(MemoryAccess::Volatile);
         Ok(Some(match opcode {
             Opcode::CooperativeMatrixLengthKHR => {
                 let Some(&GlobalKind::Type(matrix)) = self.cx.global_kind(operands[0]) else {
@@ -22,10 +23,12 @@ impl Translator<'_> {
             }
             Opcode::CooperativeMatrixLoadKHR => {
                 let rows = self.new_value(ty)?;
+                self.count_if_volatile(operands[0], is_volatile, rows.len() as u64, false)?;
                 self.matrix_access(ty, &rows, operands[0], &operands[1..], mask, Step::Load).map(|()| rows)?
             }
             Opcode::CooperativeMatrixStoreKHR => {
                 let (ty, rows) = (self.type_of(operands[1]), self.rows(operands[1])?);
+                self.count_if_volatile(operands[0], is_volatile, rows.len() as u64, true)?;
                 self.matrix_access(ty, &rows, operands[0], &operands[2..], mask, Step::Store)
                     .map(|()| Rows::default())?
             }
@@ -64,6 +67,7 @@ impl Translator<'_> {
             CooperativeMatrixLayout::ColumnMajorKHR => true,
             layout => return Err(cannot_run(format_args!("cooperative matrices in the layout {layout}"))),
         };
+        self.use_descriptor(pointer)?;
         let pointers = self.new_rows(rows.len() as u64)?;
         let (result, element) = self.matrix(ty, pointers.clone())?;
         let element = self.shapes.of(element, Layout::Packed)?;

@@ -6,8 +6,11 @@
 mod accesses;
 mod computations;
 mod control;
+mod images;
+mod marks;
 mod matrices;
 mod order;
+mod pointer_marks;
 mod rearrangements;
 mod subgroups;
 mod values;
@@ -16,10 +19,11 @@ mod variables;
 use super::grid::Grid;
 use super::program::{At, Label, Program, Row, Rows, Step};
 use crate::interface::{Arguments, Constants, Shape, Shapes, Slots};
-use crate::{beyond_limit, unsupported};
+use crate::{Interpreter, beyond_limit, unsupported};
+use pointer_marks::Inherited;
 use rustc_hash::FxHashMap;
 use spirl_ir::analysis::CallGraph;
-use spirl_ir::spv::Opcode;
+use spirl_ir::spv::{Decoration, Opcode};
 use spirl_ir::{Context, Error, ErrorKind, Func, Function, Module, Op, OpData, Port, Type, Value};
 use std::sync::Arc;
 
@@ -31,6 +35,7 @@ const MAX_STATE_BYTES: u64 = 1 << 30;
 struct Callee {
     start: At,
     params: Vec<Row>,
+    volatile_params: Vec<(usize, Row)>,
     result: Rows,
 }
 
@@ -39,6 +44,12 @@ struct Translator<'a> {
     cx: &'a Context,
     shapes: Shapes<'a>,
     grid: Grid,
+    settings: Interpreter,
+    /// Whether each mark must already be where a driver looks for it.
+    is_binary: bool,
+    checks_descriptors: bool,
+    has_volatile_marks: bool,
+    volatile_counts: FxHashMap<Type, u64>,
     program: Program,
     state_bytes: u64,
     /// Whether workgroup memory is laid out.
@@ -50,42 +61,65 @@ struct Translator<'a> {
     func: &'a Function,
     site: Option<(Func, Op)>,
     locals: FxHashMap<Value, Rows>,
+    /// What ops see of a value that has lost precision. Edges still fill its rows in `locals`.
+    adjusted_values: FxHashMap<Value, Rows>,
+    inherited: FxHashMap<Value, Inherited>,
     labels: FxHashMap<Port, Label>,
     /// What pointers point to, where their types don't say: a matrix's layout comes from the member around it.
     pointees: FxHashMap<Value, Arc<Shape>>,
     global_pointees: FxHashMap<Value, Arc<Shape>>,
 }
 
-pub fn translate(
-    module: &Module,
-    entry: Func,
-    constants: &Constants,
-    slots: &Slots,
-    arguments: &Arguments,
-    grid: Grid,
-) -> Result<Program, Error> {
-    let mut shapes = Shapes::new(constants);
-    shapes.teams = [grid.subgroup as u32, grid.lanes() as u32];
-    let mut translator = Translator {
-        module,
-        cx: &constants.cx,
-        shapes,
-        grid,
-        program: Program { granule: 8, ..Program::default() },
-        state_bytes: 0,
-        has_workgroup_blocks: false,
-        callees: FxHashMap::default(),
-        globals: FxHashMap::default(),
-        scalars: FxHashMap::default(),
-        func: &module[entry],
-        site: None,
-        locals: FxHashMap::default(),
-        labels: FxHashMap::default(),
-        pointees: FxHashMap::default(),
-        global_pointees: FxHashMap::default(),
-    };
-    translator.module(entry, slots, arguments).map_err(|error| translator.locate(error))?;
-    Ok(translator.program)
+/// A specialised function, and what it takes from the host.
+pub struct Source<'a> {
+    pub module: &'a Module,
+    pub entry: Func,
+    pub constants: &'a Constants,
+    pub slots: &'a Slots,
+    pub is_binary: bool,
+}
+
+impl Source<'_> {
+    pub fn translate(
+        self,
+        arguments: &Arguments,
+        grid: Grid,
+        settings: Interpreter,
+    ) -> Result<Program, Error> {
+        let Self { module, entry, constants, slots, is_binary } = self;
+        let mut shapes = Shapes::new(constants);
+        shapes.teams = [grid.subgroup as u32, grid.lanes() as u32];
+        let has_arrays =
+            slots.buffers.iter().chain(&slots.samplers).any(|it| it.is_used && it.count != Some(1));
+        let mut translator = Translator {
+            module,
+            cx: &constants.cx,
+            shapes,
+            grid,
+            settings,
+            is_binary,
+            // In a module that leaves its needs to spirl, the legaliser works out the marks too.
+            checks_descriptors: has_arrays && module.lists_capabilities(),
+            has_volatile_marks: constants.cx.may_have_decoration(Decoration::Volatile),
+            volatile_counts: FxHashMap::default(),
+            program: Program { granule: 8, ..Program::default() },
+            state_bytes: 0,
+            has_workgroup_blocks: false,
+            callees: FxHashMap::default(),
+            globals: FxHashMap::default(),
+            scalars: FxHashMap::default(),
+            func: &module[entry],
+            site: None,
+            locals: FxHashMap::default(),
+            adjusted_values: FxHashMap::default(),
+            inherited: FxHashMap::default(),
+            labels: FxHashMap::default(),
+            pointees: FxHashMap::default(),
+            global_pointees: FxHashMap::default(),
+        };
+        translator.module(entry, slots, arguments).map_err(|error| translator.locate(error))?;
+        Ok(translator.program)
+    }
 }
 
 impl<'a> Translator<'a> {
@@ -101,7 +135,7 @@ impl<'a> Translator<'a> {
             let callee = self.function(func)?;
             self.callees.insert(func, callee);
         }
-        let Callee { start, params, result } = self.callees[&entry].clone();
+        let Callee { start, params, result, .. } = self.callees[&entry].clone();
         self.program.steps[call] = Step::Call(start);
         (self.program.params, self.program.result, self.program.end) = (params, result.to_vec(), call + 1);
         Ok(())
@@ -118,17 +152,19 @@ impl<'a> Translator<'a> {
     fn op(&mut self, data: &'a OpData) -> Result<(), Error> {
         let opcode = data.kind.opcode().unwrap_or(Opcode::Nop);
         let mut rows = None;
-        for family in [Self::access, Self::subgroup_op, Self::matrix_op, Self::rearrangement] {
+        for family in [Self::access, Self::subgroup_op, Self::matrix_op, Self::image_op, Self::rearrangement]
+        {
             if rows.is_none() {
                 rows = family(self, opcode, data)?;
             }
         }
         let rows = match rows {
             Some(rows) => rows,
-            None => self.arithmetic(data)?,
+            None => self.arithmetic(data).and_then(|rows| self.rounded(data, rows))?,
         };
         self.locals.extend(data.result().map(|result| (result, rows)));
-        Ok(())
+        self.inherit(data)?;
+        data.result().map_or(Ok(()), |result| self.value_marks(result))
     }
 
     fn push(&mut self, step: Step) -> At {

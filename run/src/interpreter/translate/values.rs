@@ -40,7 +40,9 @@ impl Translator<'_> {
 
     pub(super) fn rows(&mut self, value: Value) -> Result<Rows, Error> {
         let value = self.func.resolve(value);
-        if let Some(rows) = self.locals.get(&value).or(self.globals.get(&value)) {
+        if let Some(rows) =
+            self.adjusted_values.get(&value).or(self.locals.get(&value)).or(self.globals.get(&value))
+        {
             return Ok(rows.clone());
         }
         let plain = self.shapes.constants.plain(value);

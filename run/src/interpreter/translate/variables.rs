@@ -1,10 +1,10 @@
-//! Gives each variable and buffer a region of memory, and its first contents.
+//! Gives each variable, buffer, image and sampler a region of memory, and its first contents.
 
 use super::{Translator, cannot_run};
 use crate::beyond_limit;
 use crate::interface::{Address, Arguments, Layout, Shape, Slots, is_block, name_of};
 use crate::interpreter::memory::{MAX_REGIONS, Pointer, REGION_STRIDE};
-use crate::interpreter::program::{Home, Region, Rows, Step};
+use crate::interpreter::program::{Contents, Home, Region, Rows, Step};
 use spirl_ir::spv::{BuiltIn, Decoration, StorageClass};
 use spirl_ir::{Error, GlobalKind, Name, Type, TypeKind, Value};
 use std::sync::Arc;
@@ -16,6 +16,14 @@ impl Translator<'_> {
         for (index, buffer) in arguments.buffers.iter().enumerate() {
             if matches!(buffer.slot.address, Address::Pushed(_)) {
                 self.add_buffer(arguments, index)?;
+            }
+        }
+        for slot in slots.samplers.iter().filter(|slot| slot.is_used) {
+            for (element, bound) in arguments.samplers_of(slot.address).enumerate() {
+                let region =
+                    self.add_region(format!("sampler {element} of {}", slot.describe()), 0, Home::Constant)?;
+                let region = &mut self.program.regions[region];
+                (region.binding, region.contents) = (Some(slot.address), Contents::Sampler(bound.sampler));
             }
         }
         let mut firsts = Vec::new();
@@ -49,6 +57,7 @@ impl Translator<'_> {
                     }
                     firsts.iter().find(|first| first.0 == address).expect("each buffer in use has a slot").1
                 }
+                StorageClass::UniformConstant => self.handles(variable, ty)?,
                 StorageClass::PushConstant => self.add_region(
                     "the push constants".into(),
                     arguments.push_constants.len() as u64,
@@ -72,7 +81,38 @@ impl Translator<'_> {
     fn add_buffer(&mut self, arguments: &Arguments, index: usize) -> Result<(), Error> {
         let buffer = &arguments.buffers[index];
         let home = Home::Buffer { index, is_writable: buffer.slot.is_writable };
-        self.add_region(format!("buffer `{}`", buffer.key), buffer.bytes.len() as u64, home).map(drop)
+        let (what, contents) = match buffer.slot.texels {
+            Some(texels) => ("image", Contents::Image { texels, levels: buffer.levels.clone() }),
+            None => ("buffer", Contents::Data),
+        };
+        let region = self.add_region(format!("{what} `{}`", buffer.key), buffer.bytes.len() as u64, home)?;
+        let region = &mut self.program.regions[region];
+        (region.binding, region.contents) = (Some(buffer.slot.address), contents);
+        Ok(())
+    }
+
+    /// The region of a variable that holds `ty`: images, samplers or pairs of them, which have their regions.
+    fn handles(&mut self, variable: Value, ty: Type) -> Result<usize, Error> {
+        let (global, one) = (self.cx.global(variable), self.cx.one_descriptor(ty));
+        let binding = Address::of(self.cx, global);
+        let bound = self.program.regions.iter().enumerate().filter(|(_, region)| region.binding == binding);
+        let (samplers, images): (Vec<_>, Vec<_>) =
+            bound.partition(|(_, region)| region.home == Home::Constant);
+        let regions = match self.cx.type_kind(one) {
+            TypeKind::Sampler => samplers,
+            TypeKind::Image(_) => images,
+            _ => images.into_iter().zip(samplers).flat_map(<[_; 2]>::from).collect(),
+        };
+        let handles: Vec<_> = regions.into_iter().map(|(region, _)| Pointer::to(region).0).collect();
+        if one != ty {
+            let element = self.shapes.of(one, Layout::Packed)?;
+            let count = handles.len() as u64 / element.numbers;
+            self.global_pointees.insert(variable, Shape::repeat(element, Some(count), None));
+        }
+        let name = name_of(self.cx, global.name).map_or("a variable".into(), |name| format!("`{name}`"));
+        let region = self.add_region(name, 8 * handles.len() as u64, Home::Constant)?;
+        self.program.regions[region].contents = Contents::Handles(handles);
+        Ok(region)
     }
 
     /// All laid-out blocks of workgroup memory are views of the same bytes.
@@ -155,7 +195,13 @@ impl Translator<'_> {
         if self.program.regions.len() == MAX_REGIONS {
             return Err(beyond_limit(format!("the kernel has more than {MAX_REGIONS} variables")));
         }
-        self.program.regions.push(Region { name, size: size as usize, home });
+        self.program.regions.push(Region {
+            name,
+            size: size as usize,
+            home,
+            binding: None,
+            contents: Contents::Data,
+        });
         Ok(self.program.regions.len() - 1)
     }
 

@@ -1,7 +1,7 @@
 //! Runs the checks on a range of seeds, counts what happened, and reduces what fails.
 
 use crate::check::{Check, Fault, Judge};
-use crate::generate::{Family, Program};
+use crate::generate::{Family, Feature, Program};
 use crate::tally::Tally;
 use fastrand::Rng;
 use spirl::pass::Pipeline;
@@ -16,6 +16,8 @@ const LEVELS: [Level; 3] = [Level::None, Level::Speed, Level::Size];
 #[derive(Clone, Copy)]
 pub struct Campaign<'a> {
     pub family: Family,
+    /// Each program has some of these.
+    pub features: &'a [Feature],
     /// One program in this many gets every check. The others get `-O` and `-Os`, or as graphs `-O0`.
     pub thorough_every: u64,
     /// Each binary of one program in this many goes to `spirv-val`. With 0, none does.
@@ -70,7 +72,7 @@ impl Campaign<'_> {
 
     /// Makes the program of a seed, and checks it.
     pub fn run(&self, seed: u64, tally: &mut Tally) -> Result<(), Box<Failure>> {
-        let (program, judge) = (Program::new(self.family, seed), Judge::new(self.device));
+        let (program, judge) = (Program::with(self.family, seed, self.features), Judge::new(self.device));
         let failure =
             |check, fault| Failure { family: self.family, seed, check, fault, program: program.clone() };
         let mut trial =
@@ -91,6 +93,7 @@ impl Campaign<'_> {
         tally.programs += 1;
         tally.thorough += u64::from(self.is_thorough(seed));
         tally.ops += program.module.op_count() as u64;
+        program.features.iter().for_each(|&feature| *tally.features.entry(feature).or_default() += 1);
         tally.validated += notes.validated;
         tally.on_device += notes.on_device;
         tally.beyond_device += notes.beyond_device;
@@ -139,7 +142,13 @@ impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let check = self.check.as_ref().map_or("no check".into(), Check::to_string);
         writeln!(f, "seed {} of the family {:?}, with {check}: {}", self.seed, self.family, self.fault.sort)?;
-        write!(f, "{}\nthe program has {} ops", self.fault.details, self.program.module.op_count())?;
-        if f.alternate() { write!(f, ":\n{}", text::print(&self.program.module)) } else { Ok(()) }
+        let Program { module, features, .. } = &self.program;
+        write!(
+            f,
+            "{}\nthe program has the features {features:?} and {} ops",
+            self.fault.details,
+            module.op_count()
+        )?;
+        if f.alternate() { write!(f, ":\n{}", text::print(module)) } else { Ok(()) }
     }
 }

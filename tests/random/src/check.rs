@@ -1,7 +1,9 @@
 //! The properties. Each holds a changed program against the interpreter's run of the one that was given.
 
+use crate::binary::Binary;
 use spirl::pass::{Pipeline, emit};
 use spirl::run::{Device, Interpreter, Kernel, Launch, Output};
+use spirl::spv::{Decoration, StorageClass};
 use spirl::{Error, ErrorKind, Level, Module, Options, text};
 use std::collections::BTreeSet;
 use std::fmt;
@@ -70,7 +72,7 @@ pub struct Notes {
 
 /// Runs checks.
 pub struct Judge<'a> {
-    interpreter: Device,
+    interpreter: Interpreter,
     device: Option<&'a Device>,
 }
 
@@ -88,11 +90,8 @@ pub struct Trial<'a> {
 
 impl<'a> Judge<'a> {
     pub fn new(device: Option<&'a Device>) -> Self {
-        let interpreter = Interpreter::new().sanitize(true).step_budget(STEP_BUDGET);
-        Self {
-            interpreter: interpreter.subgroup_size(device.map_or(8, Device::subgroup_size)).into(),
-            device,
-        }
+        let interpreter = Interpreter::new().sanitize(true).relax_precision(true).step_budget(STEP_BUDGET);
+        Self { interpreter: interpreter.subgroup_size(device.map_or(8, Device::subgroup_size)), device }
     }
 
     /// Fails if the program does not verify, or the sanitiser has anything to say about it.
@@ -102,13 +101,20 @@ impl<'a> Judge<'a> {
             let kernel = Kernel::new(module).map_err(|error| Fault::new(step, "it is refused", error))?;
             let (expected, given) =
                 (self.interpret(step, &kernel, launch)?, kernel.clone().compiled_from(&kernel));
-            Ok(Trial { judge: self, module, launch, given, expected, notes: Notes::default() })
+            let trial = Trial { judge: self, module, launch, given, expected, notes: Notes::default() };
+            // A pass may drop the licence, so a program whose result depends on it has no one right result.
+            if module.cx.may_have_decoration(Decoration::RelaxedPrecision) {
+                let exact = Device::from(self.interpreter.relax_precision(false)).run(&kernel, launch);
+                trial.compare(step, &exact.map_err(|error| Fault::new(step, "it can't run", error))?)?;
+            }
+            Ok(trial)
         })
     }
 
     fn interpret(&self, step: &str, kernel: &Kernel, launch: &Launch) -> Result<Output, Fault> {
-        let output =
-            self.interpreter.run(kernel, launch).map_err(|error| Fault::new(step, "it can't run", error))?;
+        let output = Device::from(self.interpreter)
+            .run(kernel, launch)
+            .map_err(|error| Fault::new(step, "it can't run", error))?;
         match output.reports().first() {
             Some(report) => {
                 Err(Fault::new(step, &format!("the sanitiser finds {:?}", report.fault()), report))
@@ -125,6 +131,14 @@ fn guarded<T>(step: &str, run: impl FnOnce() -> Result<T, Fault>) -> Result<T, F
             panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
         Err(Fault::new(step, "it panics", message.unwrap_or("")))
     })
+}
+
+/// The binary as a driver may see it, if it keeps the rules that `spirv-val` does not check.
+fn checked_words(words: &[u32]) -> Result<Vec<u32>, Fault> {
+    let binary = Binary::parse(words).map_err(|why| Fault::new("compiling", "the binary is invalid", why))?;
+    binary.check_blocks().map_err(|why| Fault::new("compiling", "a handle leaves its block", why))?;
+    binary.check_rounding().map_err(|why| Fault::new("compiling", "a rounded value is not stored", why))?;
+    Ok(binary.without_idle_marks())
 }
 
 impl Trial<'_> {
@@ -187,7 +201,18 @@ impl Trial<'_> {
 
     fn compile(&mut self, module: Module, level: Level, validates: bool) -> Result<(), Fault> {
         let words = self.words("compiling", module, level, validates)?;
+        let words = if self.has_unchecked_rules() { checked_words(&words)? } else { words };
         self.computes_the_same("reading", Kernel::from_words(&words))
+    }
+
+    /// Whether the program has a rounding mode, an image, a sampler or an array of buffers.
+    fn has_unchecked_rules(&self) -> bool {
+        let cx = &self.module.cx;
+        cx.may_have_decoration(Decoration::FPRoundingMode)
+            || cx.declared().any(|value| {
+                cx.descriptor_indexing(value).is_some()
+                    || cx.storage_class(cx.global(value).ty) == Some(StorageClass::UniformConstant)
+            })
     }
 
     fn recompile(&mut self, validates: bool) -> Result<(), Fault> {
@@ -231,6 +256,12 @@ impl Trial<'_> {
                 return Err(Fault::new(step, "the result differs", details));
             }
         }
-        Ok(())
+        match self.expected.volatile_accesses().zip(output.volatile_accesses()) {
+            Some((wanted, got)) if wanted != got => {
+                let details = format!("they read and write {got:?} numbers, not {wanted:?}");
+                Err(Fault::new(step, "the volatile accesses differ", details))
+            }
+            _ => Ok(()),
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use clap::Parser;
 use spirl::run::Device;
-use spirl_random::{Campaign, Family, Program, Tally};
+use spirl_random::{Campaign, Family, Feature, Program, Tally};
 use std::process::ExitCode;
 
 /// Checks that spirl keeps what random programs compute.
@@ -16,6 +16,9 @@ struct Arguments {
     from: u64,
     #[arg(long, value_enum, default_value = "mixed", default_value_if("opencl", "true", "plain"))]
     family: Family,
+    /// Give each program some of these, in place of the usual ones
+    #[arg(long, value_enum, value_delimiter = ',', num_args = 0.., default_values_t = Feature::USUAL.to_vec())]
+    features: Vec<Feature>,
     /// Give one program in N every check, and the others only -O and -Os
     #[arg(long, value_name = "N", default_value_t = 1)]
     thorough_every: u64,
@@ -37,15 +40,28 @@ struct Arguments {
 }
 
 fn main() -> Result<ExitCode, spirl::Error> {
-    let Arguments { count, from, family, thorough_every, validate_every, vulkan, opencl, reduce, print } =
-        Arguments::parse();
+    let Arguments {
+        count,
+        from,
+        family,
+        features,
+        thorough_every,
+        validate_every,
+        vulkan,
+        opencl,
+        reduce,
+        print,
+    } = Arguments::parse();
     let seeds = from..from.saturating_add(count);
     if print {
-        seeds.for_each(|seed| println!("{}", spirl::text::print(&Program::new(family, seed).module)));
+        seeds.for_each(|seed| {
+            println!("{}", spirl::text::print(&Program::with(family, seed, &features).module))
+        });
         return Ok(ExitCode::SUCCESS);
     }
     let device = vulkan.then(Device::vulkan).or_else(|| opencl.then(Device::opencl)).transpose()?;
-    let campaign = Campaign { family, thorough_every, validate_every, device: device.as_ref() };
+    let campaign =
+        Campaign { family, features: &features, thorough_every, validate_every, device: device.as_ref() };
     let (mut tally, mut failures) = (Tally::default(), 0);
     for seed in seeds {
         if let Err(failure) = campaign.run(seed, &mut tally) {

@@ -1,5 +1,6 @@
 //! What the programs that passed have covered.
 
+use crate::Feature;
 use spirl::Module;
 use spirl::ir::OpKind;
 use spirl::pass::Pipeline;
@@ -20,6 +21,8 @@ pub struct Tally {
     pub fired: BTreeMap<String, u64>,
     /// Likewise, alone or in a random sequence.
     pub fired_apart: BTreeMap<String, u64>,
+    /// How many programs had each feature.
+    pub features: BTreeMap<Feature, u64>,
     pub kinds: HashSet<OpKind>,
     /// For graphs, the worst growth by legalisation with its seed: of ops, and of ops and operands together.
     pub growth: [(f64, u64); 2],
@@ -50,6 +53,7 @@ impl fmt::Display for Tally {
             self.ops / programs.max(1)
         )?;
         writeln!(f, "{} of them got every check", self.thorough)?;
+        writeln!(f, "programs with each feature: {:?}", self.features)?;
         writeln!(f, "{} binaries were validated", self.validated)?;
         writeln!(
             f,

@@ -62,10 +62,12 @@ impl Generator {
             OpKind::CopyMemory => &data.operands[..2],
             _ => &[],
         };
-        if pointers.iter().all(|&it| self.whole(it).storage != StorageClass::PhysicalStorageBuffer) {
+        let mask = self.cx().literals(data.literals).first().copied().unwrap_or(0);
+        if pointers.iter().all(|&it| self.whole(it).storage != StorageClass::PhysicalStorageBuffer)
+            || MemoryAccess(mask).contains(MemoryAccess::Aligned)
+        {
             return data;
         }
-        let mask = self.cx().literals(data.literals).first().copied().unwrap_or(0);
         data.with_literals(self.cx().intern_literals(&[mask | MemoryAccess::Aligned.0, 4]))
     }
 }

@@ -4,6 +4,7 @@ use super::domains::int_edge;
 use super::{Style, pick};
 use fastrand::Rng;
 use spirl::run::Launch;
+use spirl::spv::StorageClass;
 use spirl::{Module, Value, text};
 
 /// The size of the one workgroup.
@@ -76,8 +77,10 @@ impl Interface {
             spec @set: u32 [SpecId(0)] = 0
             spec @kept: u32 [SpecId(1)] = 2
             {shared}
+            {of_features}
             func @main() mode LocalSize({INVOCATIONS}, 1, 1) {mode} {{ return }}",
             env = style.env,
+            of_features = style.declarations(aliased),
             shared = ["left", "right"][..if style.has_barriers { pick(rng, &[1, 2]) } else { 0 }]
                 .iter()
                 .map(|name| format!("var @{name}: ptr<Workgroup, array<u32, {INVOCATIONS}>>"))
@@ -90,12 +93,15 @@ impl Interface {
         let placeholder = module[main].ops().next().expect("it returns");
         module[main].erase(placeholder);
         let declared: Vec<_> = module.cx.declared().collect();
-        let [index, words, quads, records, trace, totals, push, uniforms, set, kept, ref shared @ ..] =
+        let [index, words, quads, records, trace, totals, push, uniforms, set, kept, ref rest @ ..] =
             declared[..]
         else {
             unreachable!("they are declared above")
         };
-        let (views, specs, shared) = ([words, quads, records], [set, kept], shared.to_vec());
+        let is_shared =
+            |&it: &Value| module.cx.storage_class(module.cx.global(it).ty) == Some(StorageClass::Workgroup);
+        let (views, specs, shared) =
+            ([words, quads, records], [set, kept], rest.iter().copied().filter(is_shared).collect());
         (module, Self { index, views, trace, totals, push, uniforms, shared, specs, privates: Vec::new() })
     }
 

@@ -7,13 +7,18 @@
 
 mod addresses;
 mod arithmetic;
+mod carriers;
 mod composites;
 mod control;
+mod descriptors;
 mod domains;
+mod features;
 mod functions;
 mod graphs;
+mod images;
 mod interface;
 mod loops;
+mod marks;
 mod memory;
 mod table;
 mod together;
@@ -21,6 +26,7 @@ mod topology;
 mod traps;
 mod values;
 
+pub use features::Feature;
 pub use table::drawn_kinds;
 
 use control::Target;
@@ -53,19 +59,28 @@ pub struct Program {
     pub launch: Launch,
     /// Whether a device must give the interpreter's result.
     pub is_portable: bool,
+    pub features: Vec<Feature>,
 }
 
 impl Program {
     pub fn new(family: Family, seed: u64) -> Self {
+        Self::with(family, seed, Feature::USUAL)
+    }
+
+    /// The program of a seed, with some of these features.
+    pub fn with(family: Family, seed: u64, features: &[Feature]) -> Self {
         // Neighbouring seeds would start the generator with neighbouring states.
         let mut rng = Rng::with_seed(seed ^ (family as u64) << 60).fork();
         let mut style = Style::new(&mut rng, family != Family::Mixed || seed.is_multiple_of(2));
+        // Features draw from a stream of their own, so a program without any is the same whatever is on offer.
+        let mut apart = Rng::with_seed(!seed).fork();
+        style.draw_features(&mut apart, if family == Family::Plain { &[] } else { features });
         if family == Family::Plain {
             style.has_subgroup_ops = false;
             style.scalars.retain(|&ty| ty != Type::F16);
         }
         let (mut module, interface) = Interface::new(&mut rng, &style);
-        let launch = Interface::launch(&mut rng);
+        let launch = style.bind(&mut apart, Interface::launch(&mut rng));
         let main = module.entry_points[0].func;
         let frame = Frame::new(&mut module, main);
         let mut generator =
@@ -76,7 +91,8 @@ impl Program {
             Family::Graph => generator.graph_kernel(main, seed.is_multiple_of(3)),
             _ => generator.kernel(main),
         }
-        Self { module: generator.module, launch, is_portable: generator.style.is_portable }
+        let Style { is_portable, features, .. } = generator.style;
+        Self { module: generator.module, launch, is_portable, features }
     }
 }
 
@@ -143,6 +159,7 @@ struct Style {
     free_form: u32,
     scalars: Vec<Type>,
     weights: Vec<u32>,
+    features: Vec<Feature>,
 }
 
 impl Style {
@@ -162,6 +179,7 @@ impl Style {
             free_form: pick(rng, &[0, 0, 8, 25]),
             scalars,
             weights: STATEMENTS.iter().map(|&(_, weight, _)| weight * pick(rng, &[0, 1, 1, 1, 4])).collect(),
+            features: Vec::new(),
         }
     }
 }
@@ -259,17 +277,24 @@ impl Generator {
     }
 
     fn statement(&mut self) {
-        let mut rest = self.below(self.style.weights.iter().sum::<u32>().max(1));
-        for (&(statement, _, needs), &weight) in STATEMENTS.iter().zip(&self.style.weights) {
-            if rest < weight {
-                let Flow { is_pure, depth, .. } = self.frame.flow;
-                if !(needs == Needs::Effects && is_pure || needs == Needs::Depth && depth >= MAX_DEPTH) {
-                    statement(self);
-                }
-                return;
-            }
-            rest -= weight;
+        let plain = STATEMENTS.iter().zip(&self.style.weights).map(|(row, &weight)| (row.0, weight, row.2));
+        let special = features::STATEMENTS.iter().filter(|row| self.style.has(row.0));
+        let mut all = plain.chain(special.map(|&(_, statement, weight, needs)| (statement, weight, needs)));
+        let mut rest = self.rng.u32(..all.clone().map(|row| row.1).sum::<u32>().max(1));
+        let drawn = all.find(|row| rest.checked_sub(row.1).map(|less| rest = less).is_none());
+        let Flow { is_pure, depth, .. } = self.frame.flow;
+        if let Some((statement, _, needs)) = drawn
+            && !(needs == Needs::Effects && is_pure || needs == Needs::Depth && depth >= MAX_DEPTH)
+        {
+            statement(self);
         }
+    }
+
+    /// A variable that a feature has declared.
+    fn declared(&self, name: &str) -> Value {
+        let cx = &self.module.cx;
+        let is_named = |&value: &Value| cx.global(value).name.is_some_and(|it| cx.name(it) == name);
+        cx.declared().find(is_named).expect("its feature declares it")
     }
 
     fn chance(&mut self, percent: u32) -> bool {

@@ -56,13 +56,13 @@ impl Generator {
     }
 
     /// A word from 0 to 3 that is likely to part the invocations.
-    fn amount(&mut self) -> Value {
+    pub(super) fn amount(&mut self) -> Value {
         let word = if self.chance(40) { self.frame.index } else { self.word() };
         self.op_by(OpKind::BitwiseAnd, word, 3)
     }
 
     /// Runs the ops of `make` only where `amount` is not 0, and keeps a word that depends on their result.
-    fn unless_zero(&mut self, amount: Value, make: impl Fn(&mut Self) -> Value) {
+    pub(super) fn unless_zero(&mut self, amount: Value, make: impl Fn(&mut Self) -> Value) {
         let (is_zero, other) = (self.test(OpKind::IEqual, amount, 0), self.word());
         let word = |this: &mut Self| match make(this) {
             value if this.type_of(value) == Type::U32 => value,

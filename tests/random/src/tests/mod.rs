@@ -1,6 +1,8 @@
 //! The quick run. Its seeds are fixed, so the long run's command repeats any failure.
 
-use crate::{Campaign, Check, Family, Judge, Program, Tally, drawn_kinds};
+mod marks;
+
+use crate::{Campaign, Check, Family, Feature, Judge, Program, Tally, drawn_kinds};
 use spirl::ir::{OpKind, Walk};
 use spirl::pass::{FuncContext, Pass, Pipeline};
 use spirl::run::Device;
@@ -19,7 +21,7 @@ fn passes(campaign: Campaign, seeds: Range<u64>) -> Tally {
 }
 
 fn campaign(family: Family) -> Campaign<'static> {
-    Campaign { family, thorough_every: 7, validate_every: 7, device: None }
+    Campaign { family, features: Feature::USUAL, thorough_every: 7, validate_every: 7, device: None }
 }
 
 #[test]

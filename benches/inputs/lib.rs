@@ -6,6 +6,9 @@ mod generated;
 #[path = "../../examples/matmul.rs"]
 #[expect(dead_code, reason = "only the kernel is wanted, not the program around it")]
 pub mod matmul;
+#[path = "../../examples/network.rs"]
+#[expect(dead_code, reason = "only the kernel is wanted, not the program around it")]
+pub mod network;
 #[path = "../../examples/saxpy.rs"]
 #[expect(dead_code, reason = "only the kernel is wanted, not the program around it")]
 pub mod saxpy;

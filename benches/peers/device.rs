@@ -53,5 +53,6 @@ fn race(
 }
 
 fn dispatches(device: &Device, kernel: &Kernel, launch: &Launch) -> impl Side {
-    move |times| (0..times).map(|_| device.run(kernel, launch).unwrap().time()).sum()
+    let dispatch = device.load(kernel).unwrap().bind(launch).unwrap();
+    move |times| (0..times).map(|_| device.submit([&dispatch]).unwrap().time()).sum()
 }

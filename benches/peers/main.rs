@@ -4,6 +4,7 @@
 //!
 //! Only a whole run of an optimised build replaces the chart in `docs/`. Any other draws it under `target/`.
 
+mod ash;
 mod chart;
 mod contest;
 mod device;
@@ -28,6 +29,7 @@ fn main() -> io::Result<()> {
     naga::compare(&mut contests, &workload);
     threads::compare(&mut contests, &workload);
     device::compare(&mut contests);
+    ash::compare(&mut contests);
 
     let results = contests.finish();
     if results.rows.is_empty() {

@@ -1,6 +1,7 @@
 //! The Rust types whose slices stand for buffers.
 
-use crate::{Number, NumberType};
+use crate::{Number, NumberType, beyond_limit, misuse};
+use spirl_ir::Error;
 
 /// What a slice that stands for a buffer can hold: Rust's integers and floats, and arrays of them.
 ///
@@ -58,8 +59,36 @@ impl<T: Element, const N: usize> sealed::Bytes for [T; N] {
     }
 }
 
-pub fn to_bytes<T: Element>(elements: &[T]) -> Vec<u8> {
-    let mut bytes = Vec::with_capacity(size_of_val(elements));
+// How much these take is the user's choice, so to run out of memory is an error.
+
+pub fn to_bytes<T: Element>(elements: &[T]) -> Result<Vec<u8>, Error> {
+    let mut bytes = with_room(size_of_val(elements))?;
     elements.iter().for_each(|element| element.append_to(&mut bytes));
-    bytes
+    Ok(bytes)
+}
+
+/// `what` has the bytes.
+pub fn from_bytes<T: Element>(bytes: &[u8], what: std::fmt::Arguments) -> Result<Vec<T>, Error> {
+    let (length, size) = (bytes.len(), size_of::<T>());
+    if size == 0 || length % size != 0 {
+        return Err(misuse(format!("the {length} bytes of {what} can't be cut into elements of {size}")));
+    }
+    let mut elements = with_room(length / size)?;
+    elements.extend(bytes.chunks_exact(size).map(T::from_bytes));
+    Ok(elements)
+}
+
+pub fn with_room<T>(length: usize) -> Result<Vec<T>, Error> {
+    let mut elements = Vec::new();
+    elements.try_reserve_exact(length).map_err(|_| no_memory(length.saturating_mul(size_of::<T>())))?;
+    Ok(elements)
+}
+
+/// The system backs these bytes only once they are written.
+pub fn zeroed(size: usize) -> Result<Vec<u8>, Error> {
+    bytemuck::try_zeroed_vec(size).map_err(|()| no_memory(size))
+}
+
+fn no_memory(size: usize) -> Error {
+    beyond_limit(format!("the host can't spare {size} bytes of memory"))
 }

@@ -27,13 +27,13 @@ use std::sync::{Arc, OnceLock};
 /// ```
 #[derive(Clone, Debug)]
 pub struct Kernel {
-    pub(crate) module: Module,
+    pub(crate) module: Arc<Module>,
     /// The module that launches are written for, if it is not the one that runs.
-    original: Option<Arc<Module>>,
+    pub(crate) original: Option<Arc<Module>>,
     entry_name: Option<String>,
     /// Whether it came as a binary, to which no legaliser will add anything.
     pub(crate) is_binary: bool,
-    words: OnceLock<Result<Vec<u32>, Error>>,
+    words: Arc<OnceLock<Result<Vec<u32>, Error>>>,
 }
 
 /// The module, verified, with those of its users' ops lowered that can't be computed as they stand.
@@ -52,22 +52,22 @@ impl Kernel {
     /// The interpreter runs it as it stands. A driver gets it legalised and emitted, but not optimised.
     pub fn new(module: &Module) -> Result<Self, Error> {
         Ok(Self {
-            module: runnable(module)?.into_owned(),
+            module: runnable(module)?.into_owned().into(),
             original: None,
             entry_name: None,
             is_binary: false,
-            words: OnceLock::new(),
+            words: Arc::default(),
         })
     }
 
     /// The kernel of a SPIR-V binary. A driver gets exactly these words.
     pub fn from_words(words: &[u32]) -> Result<Self, Error> {
         Ok(Self {
-            module: spirl_read::read(words)?,
+            module: spirl_read::read(words)?.into(),
             original: None,
             entry_name: None,
             is_binary: true,
-            words: Ok(words.to_vec()).into(),
+            words: Arc::new(Ok(words.to_vec()).into()),
         })
     }
 
@@ -82,7 +82,7 @@ impl Kernel {
     /// original's choice of entry point too, unless it has its own.
     #[must_use]
     pub fn compiled_from(self, original: &Self) -> Self {
-        let module = original.original.clone().unwrap_or_else(|| Arc::new(original.module.clone()));
+        let module = original.original.clone().unwrap_or_else(|| original.module.clone());
         Self {
             original: Some(module),
             entry_name: self.entry_name.or_else(|| original.entry_name.clone()),
@@ -98,11 +98,20 @@ impl Kernel {
     /// The binary that a driver gets.
     pub fn words(&self) -> Result<&[u32], Error> {
         let emit = || {
-            let mut module = self.module.clone();
+            let mut module = Module::clone(&self.module);
             Pipeline::legalize().run(&mut module)?;
             spirl_emit::emit(&module)
         };
         self.words.get_or_init(emit).as_deref().map_err(Error::clone)
+    }
+
+    /// The kernel of its [words](Self::words), which takes the same launches.
+    pub(crate) fn emitted(&self) -> Result<Self, Error> {
+        if self.is_binary {
+            Ok(self.clone())
+        } else {
+            Ok(Self::from_words(self.words()?)?.compiled_from(self))
+        }
     }
 
     pub(crate) fn entry_point<'a>(&self, module: &'a Module) -> Result<&'a EntryPoint, Error> {

@@ -1,7 +1,8 @@
 //! What the host gives to one run of a kernel.
 
 use crate::element::to_bytes;
-use crate::{Element, Image, Number, NumberType, Sampler};
+use crate::{DeviceBuffer, Element, Image, Number, NumberType, Sampler};
+use spirl_ir::Error;
 use std::fmt;
 
 /// Picks a buffer, a push constant or a specialisation constant. Images and samplers are picked as buffers are.
@@ -76,15 +77,24 @@ impl fmt::Display for Key {
 #[derive(Clone, Debug)]
 pub(crate) enum Contents {
     /// The bytes of a slice of this type.
-    Bytes(Vec<u8>, NumberType),
+    Bytes(Result<Vec<u8>, Error>, NumberType),
+    /// Numbers of this type, one after another.
+    Packed(Vec<u8>, NumberType),
+    Resident(DeviceBuffer),
     Numbers(Vec<Number>),
     Zeros(usize),
     Image(Image),
 }
 
+impl Contents {
+    pub fn resident(&self) -> Option<&DeviceBuffer> {
+        if let Self::Resident(buffer) = self { Some(buffer) } else { None }
+    }
+}
+
 /// The inputs of a run: how many workgroups, and the buffers and constants.
 ///
-/// It owns its data, and a run leaves it as it is, so one launch serves many kernels and devices. It
+/// But for resident buffers it owns its data, and a run leaves it as it is, so one launch serves many kernels and devices. It
 /// is checked against the kernel when it is run.
 ///
 /// ```
@@ -103,7 +113,7 @@ pub struct Launch {
     pub(crate) groups: [u32; 3],
     pub(crate) buffers: Vec<(Key, Contents)>,
     pub(crate) samplers: Vec<(Key, Sampler)>,
-    pub(crate) push_bytes: Vec<u8>,
+    pub(crate) push_bytes: Result<Vec<u8>, Error>,
     pub(crate) push_members: Vec<(Key, Vec<Number>)>,
     pub(crate) constants: Vec<(Key, Number)>,
     pub(crate) allows_unknown: bool,
@@ -116,7 +126,7 @@ impl Launch {
             groups,
             buffers: Vec::new(),
             samplers: Vec::new(),
-            push_bytes: Vec::new(),
+            push_bytes: Ok(Vec::new()),
             push_members: Vec::new(),
             constants: Vec::new(),
             allows_unknown: false,
@@ -134,6 +144,17 @@ impl Launch {
     /// Gives a buffer its numbers in the order of its members. They are converted and laid out.
     pub fn numbers(self, key: impl Into<Key>, numbers: impl IntoIterator<Item: Into<Number>>) -> Self {
         self.with_buffer(key.into(), Contents::Numbers(numbers.into_iter().map(Into::into).collect()))
+    }
+
+    /// As [`Self::numbers`], for the little-endian bytes of numbers that all have one type. Where the kernel has
+    /// that type too, they keep every bit.
+    pub fn packed(self, key: impl Into<Key>, ty: NumberType, bytes: Vec<u8>) -> Self {
+        self.with_buffer(key.into(), Contents::Packed(bytes, ty))
+    }
+
+    /// Gives a buffer that is on the device already. Nothing is copied, and what the kernel writes stays there.
+    pub fn resident(self, key: impl Into<Key>, buffer: &DeviceBuffer) -> Self {
+        self.with_buffer(key.into(), Contents::Resident(buffer.clone()))
     }
 
     /// Gives a buffer zeros, with `length` elements in the runtime array that ends it, if one does.

@@ -18,7 +18,8 @@
 //! # Ok::<(), spirl::Error>(())
 //! ```
 //!
-//! The other examples here take that module as given. An [`Interpreter`] can also [report](Report) what a
+//! The other examples here take that module as given. [`Device::submit`] runs many kernels on buffers that stay
+//! on the device. An [`Interpreter`] can also [report](Report) what a
 //! kernel does wrong, and a [`Comparison`] finds whose fault a wrong result is.
 
 mod compare;
@@ -32,6 +33,7 @@ mod launch;
 mod number;
 mod opencl;
 mod output;
+mod resident;
 mod vulkan;
 
 pub use compare::{Comparison, Culprit, Verdict};
@@ -43,6 +45,7 @@ pub use kernel::Kernel;
 pub use launch::{Key, Launch};
 pub use number::{Number, NumberType};
 pub use output::{Buffer, Output};
+pub use resident::{DeviceBuffer, Dispatch, LoadedKernel};
 
 use spirl_ir::{Error, ErrorKind};
 
@@ -56,6 +59,15 @@ fn unsupported(message: impl Into<String>) -> Error {
 
 fn beyond_limit(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::Limit, message)
+}
+
+/// An error, with the buffer that it is about in front.
+fn about_buffer(key: &Key, error: &Error) -> Error {
+    Error::new(error.kind(), format!("buffer `{key}`: {}", error.message()))
+}
+
+fn foreign_work() -> Error {
+    misuse("the dispatch is of another device, or of this one before it was lost")
 }
 
 /// Items with commas between them, for a message.

@@ -119,6 +119,11 @@ impl NumberType {
         pairs.into_iter().find(|pair| pair.contains(&self)).map_or(self, |pair| pair[usize::from(is_signed)])
     }
 
+    /// Whether memory of this type may be given or taken as `other`. Unsigned integers pass as raw bits.
+    pub(crate) fn passes_as(self, other: Self) -> bool {
+        other.is_unsigned() || self.is_float() == other.is_float() && self.size() == other.size()
+    }
+
     /// The bits of `number`. A float is rounded, but not to infinity. Ops give integers their sign, so either range fits.
     pub fn encode(self, number: Number) -> Result<u64, Error> {
         let width = 8 * self.size() as u32;
@@ -129,6 +134,8 @@ impl NumberType {
         match (number, self) {
             (Number::Bool(value), Self::Bool | Self::U32 | Self::I32) => Some(value.into()),
             (Number::Int(value), Self::Bool) => matches!(value, 0 | 1).then_some(value as u64),
+            // By way of an f64 it would be rounded twice. An f16 holds only integers that an f64 has exactly.
+            (Number::Int(value), Self::F32) => Some((value as f32).to_bits().into()),
             (Number::Int(value), _) if self.is_float() => float(value as f64),
             (Number::Float(value), _) if self.is_float() => float(value),
             (Number::Int(value), _) if (-(1 << (width - 1))..1 << width).contains(&value) => {

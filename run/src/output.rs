@@ -1,5 +1,6 @@
 //! What a run gives back.
 
+use crate::element::{from_bytes, with_room};
 use crate::interface::{BufferSlot, Level, find_buffer};
 use crate::number::read_bits;
 use crate::{Element, Key, Number, NumberType, Report, misuse};
@@ -33,8 +34,15 @@ pub struct Output {
 
 impl Output {
     /// The output of a driver, which tells nothing more.
-    pub(crate) fn new(buffers: Vec<Buffer>, time: Duration) -> Self {
-        Self { buffers, time, ops: None, volatile: None, printed: Vec::new(), reports: Vec::new() }
+    pub(crate) fn new(time: Duration) -> Self {
+        Self {
+            buffers: Vec::new(),
+            time,
+            ops: None,
+            volatile: None,
+            printed: Vec::new(),
+            reports: Vec::new(),
+        }
     }
 
     /// A buffer as a list of elements: short for [`Self::buffer`], then [`Buffer::to_vec`].
@@ -60,7 +68,7 @@ impl Output {
         &self.buffers
     }
 
-    /// How long the dispatch took, without making the pipeline and without the copies.
+    /// How long the dispatches took, by the device's own clock, without making pipelines and without copies.
     pub fn time(&self) -> Duration {
         self.time
     }
@@ -121,27 +129,30 @@ impl Buffer {
     /// Its bytes as elements, padding included.
     pub fn to_vec<T: Element>(&self) -> Result<Vec<T>, Error> {
         self.slot.check_type(&self.key, T::TYPE)?;
-        let (length, size) = (self.bytes.len(), size_of::<T>());
-        if size == 0 || length % size != 0 {
-            let key = &self.key;
-            return Err(misuse(format!(
-                "the {length} bytes of buffer `{key}` can't be cut into elements of {size}"
-            )));
-        }
-        Ok(self.bytes.chunks_exact(size).map(T::from_bytes).collect())
+        from_bytes(&self.bytes, format_args!("buffer `{}`", self.key))
     }
 
     /// Its numbers in the order of its members, with the types that the kernel gives them.
     pub fn numbers(&self) -> Vec<Number> {
-        let mut numbers = Vec::new();
-        self.for_each_number(|_, ty, bits| numbers.push(ty.decode(bits)));
-        numbers
+        self.iter().collect()
     }
 
-    /// Visits the offset, type and bits of each number.
-    pub(crate) fn for_each_number(&self, mut visit: impl FnMut(usize, NumberType, u64)) {
-        self.slot.shape().for_each_number(0, self.bytes.len() as u64, &mut |offset, ty| {
-            visit(offset as usize, ty, read_bits(&self.bytes[offset as usize..][..ty.size()]));
-        });
+    /// Its [numbers](Self::numbers), one at a time.
+    pub fn iter(&self) -> impl Iterator<Item = Number> {
+        self.places().map(|(_, ty, bits)| ty.decode(bits))
+    }
+
+    /// The bytes of its numbers in the order of its members, without padding.
+    pub fn packed(&self) -> Result<Vec<u8>, Error> {
+        let mut bytes = with_room(self.bytes.len())?;
+        self.places().for_each(|(offset, ty, _)| bytes.extend_from_slice(&self.bytes[offset..][..ty.size()]));
+        Ok(bytes)
+    }
+
+    /// The offset, type and bits of each number.
+    pub(crate) fn places(&self) -> impl Iterator<Item = (usize, NumberType, u64)> {
+        let places =
+            self.slot.shape().places(self.bytes.len() as u64).map(|(offset, ty)| (offset as usize, ty));
+        places.map(|(offset, ty)| (offset, ty, read_bits(&self.bytes[offset..][..ty.size()])))
     }
 }

@@ -1,6 +1,7 @@
 //! Compute shaders lowered to kernels, and run on OpenCL. Vulkan is never loaded here: some builds of
 //! lavapipe and PoCL crash when both compile in one process.
 
+mod resident;
 #[path = "../targets/samples.rs"]
 mod samples;
 

@@ -95,7 +95,7 @@ fn bad_arguments_and_files_are_refused() {
             npy("{'descr': '<f4', 'fortran_order': False, 'shape': (4000000000,)}", &[0; 8]),
             "don't fit the shape",
         ),
-        (npy("{'descr': '<f4', 'fortran_order': True, 'shape': (2, 2)}", &[0; 16]), "Fortran"),
+        ([b"PK\x03\x04", &[0; 22][..], &[5, 0, 0, 0], b"x.npy"].concat(), "an archive of arrays"),
         (
             npy("{'descr': '<c8', 'fortran_order': False, 'shape': (1,)}", &[0; 8]),
             "not an integer or a float",
@@ -115,6 +115,9 @@ fn bad_arguments_and_files_are_refused() {
         ("-b x=1,2 -b y=1,2 -p a=1e999", 2, "`1e999` is not a number"),
         ("-b x=1,2 -b y=1,2 -p a=inf --print z", 1, "has no buffer `z`\n = note: its buffers"),
         ("-g 1,1,1,1", 2, "only three axes"),
+        ("-b x=1,2 -b y=1,2 -p a=1 --save y=y.npz", 1, "an archive of arrays"),
+        ("-d interpreter --without shaderInt8", 1, "only from Vulkan"),
+        ("--repeat 0", 2, "zero"),
         ("-d vulkan --sanitize", 2, "need the interpreter"),
     ];
     for (line, expected, complaint) in lines {
@@ -139,4 +142,55 @@ fn a_comparison_gives_a_verdict() {
     assert!(out.contains("optimised, on the interpreter: the same"), "{out}");
     let (code, out, _) = run(&folder, "--compare -d interpreter -b x=1 -b y=1,2 -p a=3");
     assert!(code == 1 && out.contains("the kernel is at fault"), "{out}");
+}
+
+#[test]
+fn a_transposed_array_is_read_in_its_own_order_and_keeps_every_bit() {
+    let folder = folder("run transposed");
+    // Element (i, j, k) is a signalling NaN that spells its indices.
+    let bits = |i: u32, j: u32, k: u32| (0x7f80_1000 + (i << 8) + (j << 4) + k).to_le_bytes();
+    let saved: Vec<_> = (0..24).flat_map(|at| bits(at % 2, at / 2 % 3, at / 6)).collect();
+    let expected: Vec<_> = (0..24).flat_map(|at| bits(at / 12, at / 4 % 3, at % 4)).collect();
+    let header = "{'descr': '<f4', 'fortran_order': True, 'shape': (2, 3, 1, 4)}";
+    fs::write(folder.join("x.npy"), npy(header, &saved)).unwrap();
+    let (code, _, errors) = run(&folder, "-b x=@x.npy -b y=zeros:2 -p a=1 --save x=out.npy");
+    assert_eq!(code, 0, "{errors}");
+    assert!(fs::read(folder.join("out.npy")).unwrap().ends_with(&expected));
+}
+
+#[test]
+fn no_file_is_saved_unless_all_are() {
+    let folder = folder_with("run saves", &[("old.bin", "old"), ("folder/file", "")]);
+    for second in ["absent/new.bin", "folder"] {
+        let (code, _, errors) =
+            run(&folder, &format!("-b x=1,2 -b y=1,2 -p a=1 --save y=old.bin --save x={second}"));
+        assert!(code == 1 && errors.contains(&format!("can't write {second}")), "{errors}");
+        assert_eq!(fs::read(folder.join("old.bin")).unwrap(), b"old");
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
+    }
+}
+
+#[test]
+fn repeats_are_timed_and_leave_the_result_of_one_run() {
+    let (code, out, errors) = run(&folder("run repeats"), "-b x=1,2 -b y=1,2 -p a=1 --repeat 5");
+    let time = out
+        .strip_prefix("y = 2.0, 4.0\ndevice time = ")
+        .and_then(|it| it.strip_suffix(" µs, the median of 5\n"));
+    assert!(code == 0 && time.unwrap().parse::<f64>().unwrap() > 0.0, "{out}{errors}");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn memory_that_cannot_be_had_is_an_error() {
+    let sparse = SAXPY.replace("results: array<f32, stride 4>", "results: array<f32, stride 1000000000>");
+    let folder = folder_with("run memory", &[("k.spirl", SAXPY), ("sparse.spirl", &sparse)]);
+    for line in ["k.spirl -b y=zeros:500000000", "sparse.spirl -b y=1,2,3,4"] {
+        let done =
+            shell(&folder, &format!("ulimit -v 1500000; spirl run {line} -b x=1,2 -p a=1 -d interpreter"));
+        let errors = text(&done.stderr);
+        assert!(
+            done.status.code() == Some(1) && errors.contains("buffer `y`: the host can't spare"),
+            "{errors}"
+        );
+    }
 }

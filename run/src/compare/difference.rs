@@ -15,7 +15,7 @@ fn in_buffer(reference: &Buffer, other: &Buffer, tolerance: f64) -> Option<Strin
     let typical = typical_size(reference);
     let (mut first, mut count, mut total) = (None, 0, 0);
     let mut uncovered = other.bytes.clone();
-    reference.for_each_number(|offset, ty, bits| {
+    reference.places().for_each(|(offset, ty, bits)| {
         let bytes = offset..offset + ty.size();
         let (expected, found) = (ty.decode(bits), ty.decode(read_bits(&other.bytes[bytes.clone()])));
         let allowed = if ty == NumberType::F16 { 100.0 * tolerance } else { tolerance };
@@ -46,7 +46,7 @@ fn is_near(a: Number, b: Number, tolerance: f64, typical: f64) -> bool {
 /// A sum that nearly cancels has the error of its terms, which are likely to be like its neighbours.
 fn typical_size(buffer: &Buffer) -> f64 {
     let mut sizes = Vec::new();
-    buffer.for_each_number(|_, ty, bits| match ty.decode(bits) {
+    buffer.places().for_each(|(_, ty, bits)| match ty.decode(bits) {
         Number::Float(value) if value.is_finite() => sizes.push(value.abs()),
         _ => {}
     });

@@ -5,7 +5,6 @@
 
 mod difference;
 
-use crate::interface::Arguments;
 use crate::{Device, Interpreter, Kernel, Launch, Output, Report};
 use difference::difference;
 use spirl_ir::{Error, Module};
@@ -103,11 +102,8 @@ impl<'a> Comparison<'a> {
         let interpreter = self.interpreter.sanitize(true);
         let judge =
             Device::from(self.device.map_or(interpreter, |it| interpreter.subgroup_size(it.subgroup_size())));
-        let arguments = Arguments::new(kernel, launch)?;
-        let reference = judge.run_with(kernel, arguments.clone())?;
-        let run = |device: &Device, version: Kernel| {
-            device.run_with(&version.compiled_from(kernel), arguments.clone())
-        };
+        let reference = judge.run(kernel, launch)?;
+        let run = |device: &Device, version: Kernel| device.run(&version.compiled_from(kernel), launch);
         let differs = |output: Result<Output, Error>| match output {
             Ok(output) => new_report(&reference, &output)
                 .or_else(|| difference(&reference, &output, self.tolerance))
@@ -118,13 +114,13 @@ impl<'a> Comparison<'a> {
             |module: &Module| differs(Kernel::new(module).and_then(|version| run(&judge, version)));
 
         let mut culprit = (!reference.reports.is_empty()).then_some(Culprit::Kernel);
-        let mut module = kernel.module.clone();
+        let mut module = Module::clone(&kernel.module);
         let compiled = pipeline.run(&mut module);
         let mut stages = Vec::new();
         let difference =
             compiled.as_ref().map_or_else(|error| differs(Err(error.clone())), |()| module_differs(&module));
         if difference.is_some() && culprit.is_none() {
-            let _ = pipeline.run_observed(&mut kernel.module.clone(), |report, module| {
+            let _ = pipeline.run_observed(&mut Module::clone(&kernel.module), |report, module| {
                 if culprit.is_none() && module_differs(module).is_some() {
                     culprit = Some(Culprit::Pass(report.name.to_string()));
                 }

@@ -1,26 +1,23 @@
 //! Checks a launch against a kernel, and turns its names and numbers into bindings and bytes.
 
 use super::buffers::{find_slot, unknown_key};
-use super::images;
+use super::contents::{buffers, lay_out, tail_length};
 use super::slots::PushMember;
-use super::{Address, BufferSlot, Constants, Shape, Shapes, Slots, Specialization, name_of};
-use crate::launch::{Contents, Label};
-use crate::number::{read_bits, write_bits};
-use crate::{Buffer, Image, Kernel, Key, Launch, Number, NumberType, Sampler, beyond_limit, list, misuse};
+use super::{Address, BufferSlot, Plan, Slots, Specialization, name_of};
+use crate::launch::Label;
+use crate::{Buffer, DeviceBuffer, Key, Launch, NumberType, Sampler, list, misuse};
 use spirl_ir::spv::Decoration;
 use spirl_ir::{Context, Error, GlobalKind};
 
-/// The most bytes in a buffer, which is what Vulkan can bind.
-const MAX_BUFFER_BYTES: u64 = u32::MAX as u64;
-
-/// A launch in the terms of a device. It also suits what passes make of the kernel.
+/// A launch in the terms of a device.
 #[derive(Clone, Default)]
 pub struct Arguments {
     pub groups: [u32; 3],
     pub buffers: Vec<Buffer>,
+    /// For each buffer, the one on the device that has its bytes, if the launch did not bring them.
+    pub residents: Vec<Option<DeviceBuffer>>,
     pub samplers: Vec<BoundSampler>,
     pub push_constants: Vec<u8>,
-    pub specializations: Vec<Specialization>,
 }
 
 /// A sampler with its place.
@@ -32,16 +29,19 @@ pub struct BoundSampler {
 }
 
 impl Arguments {
-    pub fn new(kernel: &Kernel, launch: &Launch) -> Result<Self, Error> {
-        let module = kernel.interface();
-        let entry = kernel.entry_point(module)?;
-        let specializations = specializations(&module.cx, launch)?;
-        let constants = Constants::new(module, &specializations);
-        let slots = Slots::new(module, entry.func, &mut Shapes::new(&constants))?;
-        let buffers = buffers(&slots, launch)?;
-        let push_constants = push_constants(&slots, &buffers, launch)?;
-        let samplers = samplers(&slots, launch)?;
-        Ok(Self { groups: launch.groups, buffers, samplers, push_constants, specializations })
+    pub fn new(plan: &Plan, launch: &Launch) -> Result<Self, Error> {
+        let slots = plan.original_slots.as_ref().unwrap_or(&plan.slots);
+        let buffers = buffers(slots, launch)?;
+        let residents = launch.buffers.iter().map(|(_, contents)| contents.resident().cloned()).collect();
+        let push_constants = push_constants(slots, &buffers, launch)?;
+        let samplers = samplers(slots, launch)?;
+        let arguments = Self { groups: launch.groups, buffers, residents, samplers, push_constants };
+        arguments.check_complete(&plan.slots).map(|()| arguments)
+    }
+
+    /// How many bytes a buffer has, until they are moved to a device.
+    pub fn size_of(&self, at: usize) -> usize {
+        self.residents[at].as_ref().map_or(self.buffers[at].bytes.len(), DeviceBuffer::size)
     }
 
     /// The buffers on one binding, in the order of their elements.
@@ -58,7 +58,7 @@ impl Arguments {
     }
 
     /// Refuses to leave anything that the kernel uses without its buffer, image or sampler.
-    pub fn check_complete(&self, slots: &Slots) -> Result<(), Error> {
+    fn check_complete(&self, slots: &Slots) -> Result<(), Error> {
         let in_buffers = |slot: &BufferSlot| {
             gap(slot, self.bound_to(slot.address).iter().map(|&at| self.buffers[at].key.element).collect())
         };
@@ -87,7 +87,7 @@ fn gap(slot: &BufferSlot, elements: Vec<u32>) -> Option<String> {
 }
 
 /// Refuses a key whose element has been given already, or is past the end of its array.
-fn check_element(slot: &BufferSlot, key: &Key, is_taken: bool) -> Result<(), String> {
+pub fn check_element(slot: &BufferSlot, key: &Key, is_taken: bool) -> Result<(), String> {
     match slot.count.filter(|&count| u64::from(key.element) >= count) {
         _ if is_taken => Err(format!("{} is given twice", slot.describe())),
         Some(count) => Err(format!("{} takes only {count}", slot.describe())),
@@ -111,7 +111,8 @@ fn samplers(slots: &Slots, launch: &Launch) -> Result<Vec<BoundSampler>, Error> 
     Ok(all)
 }
 
-fn specializations(cx: &Context, launch: &Launch) -> Result<Vec<Specialization>, Error> {
+/// In the order of their ids.
+pub fn specializations(cx: &Context, launch: &Launch) -> Result<Vec<Specialization>, Error> {
     let known = cx.declared().filter_map(|value| {
         let global = cx.global(value);
         let id = cx.decoration_word(global.decorations, Decoration::SpecId)?;
@@ -139,79 +140,16 @@ fn specializations(cx: &Context, launch: &Launch) -> Result<Vec<Specialization>,
             bits: ty.encode(*number).map_err(|error| fault(error.to_string()))?,
         });
     }
+    all.sort_by_key(|constant| constant.id);
     Ok(all)
-}
-
-fn buffers(slots: &Slots, launch: &Launch) -> Result<Vec<Buffer>, Error> {
-    let mut buffers: Vec<Buffer> = Vec::new();
-    for (key, contents) in &launch.buffers {
-        let what = if matches!(contents, Contents::Image(_)) { "image" } else { "buffer" };
-        let slot =
-            match (contents, launch.allows_unknown && !slots.buffers.iter().any(|slot| slot.has_key(key))) {
-                (_, false) => find_slot(what, slots.buffers.iter(), key)?.clone(),
-                (Contents::Bytes(_, ty), true) => BufferSlot::array(Address::Nowhere, *ty),
-                (Contents::Zeros(_), true) => BufferSlot::array(Address::Nowhere, NumberType::U32),
-                (Contents::Numbers(numbers) | Contents::Image(Image { numbers, .. }), true) => {
-                    let has_floats = numbers.iter().any(|number| matches!(number, Number::Float(_)));
-                    BufferSlot::array(
-                        Address::Nowhere,
-                        if has_floats { NumberType::F64 } else { NumberType::I64 },
-                    )
-                }
-            };
-        let fault = |why| misuse(format!("{what} `{key}`: {why}"));
-        let is_same = |other: &Buffer| other.slot.address == slot.address && other.key.element == key.element;
-        if slot.address != Address::Nowhere {
-            check_element(&slot, key, buffers.iter().any(is_same)).map_err(fault)?;
-        }
-        let levels = match (contents, slot.texels) {
-            (Contents::Image(image), Some(texels)) => images::levels(image, texels).map_err(fault)?,
-            (Contents::Image(_), None) if slot.address != Address::Nowhere => {
-                return Err(fault(format!("{} takes a buffer", slot.describe())));
-            }
-            (_, Some(_)) => return Err(fault(format!("{} takes an image", slot.describe()))),
-            (_, None) => Vec::new(),
-        };
-        let shape = slot.shape();
-        let mut bytes = match contents {
-            Contents::Bytes(bytes, ty) => slot.check_type(key, *ty).map(|()| bytes.clone())?,
-            Contents::Zeros(length) => zeros(key, shape.size_with(*length as u64))?,
-            Contents::Numbers(numbers) | Contents::Image(Image { numbers, .. }) => {
-                let mut bytes = zeros(key, shape.size_with(tail_length(shape, numbers).map_err(fault)?))?;
-                lay_out(shape, numbers, &mut bytes).map_err(fault)?;
-                bytes
-            }
-        };
-        if let Some(texels) = slot.texels {
-            for number in bytes.chunks_exact_mut(texels.number.size()) {
-                write_bits(number, texels.keep(read_bits(number)));
-            }
-        }
-        let least = slot.least_size.max(1);
-        if (bytes.len() as u64) < least {
-            return Err(fault(format!(
-                "it has {} bytes, and the kernel needs at least {least}",
-                bytes.len()
-            )));
-        }
-        buffers.push(Buffer { key: key.clone(), slot, bytes, levels });
-    }
-    Ok(buffers)
-}
-
-fn zeros(key: &Key, size: u64) -> Result<Vec<u8>, Error> {
-    if size > MAX_BUFFER_BYTES {
-        let message = format!("buffer `{key}` would have {size} bytes, and the limit is {MAX_BUFFER_BYTES}");
-        return Err(beyond_limit(message));
-    }
-    Ok(vec![0; size as usize])
 }
 
 fn push_constants(slots: &Slots, buffers: &[Buffer], launch: &Launch) -> Result<Vec<u8>, Error> {
     let members = &slots.push_members;
     let end = |member: &PushMember| member.offset + member.shape.size as usize;
     let size = members.iter().map(end).max().unwrap_or(0);
-    let mut bytes = launch.push_bytes.clone();
+    let mut bytes = launch.push_bytes.clone()?;
+    let given = bytes.len();
     // A host's struct may be padded to the alignment of its largest member.
     if bytes.len() > size.next_multiple_of(16) && !launch.allows_unknown {
         return Err(misuse(format!(
@@ -239,41 +177,18 @@ fn push_constants(slots: &Slots, buffers: &[Buffer], launch: &Launch) -> Result<
             return Err(fault("it is given twice".into()));
         }
         let PushMember { offset, shape, .. } = &members[at];
-        tail_length(shape, numbers)
-            .and_then(|_| lay_out(shape, numbers, &mut bytes[*offset..]))
+        tail_length(shape, numbers.len())
+            .and_then(|_| {
+                lay_out(shape, numbers.len(), |at, ty| ty.encode(numbers[at]), &mut bytes[*offset..])
+            })
             .map_err(fault)?;
     }
-    let is_missing = |&at: &usize| !is_set[at] && end(&members[at]) > launch.push_bytes.len();
+    let is_missing = |&at: &usize| !is_set[at] && end(&members[at]) > given;
     let missing: Vec<_> = (0..members.len()).filter(is_missing).map(|at| described[at].clone()).collect();
     if slots.uses_push_constants && !missing.is_empty() {
         return Err(misuse(format!("these push constants are not given: {}", list(&missing))));
     }
     Ok(bytes)
-}
-
-/// How many elements of the runtime array these numbers fill, once the members before it have theirs.
-fn tail_length(shape: &Shape, numbers: &[Number]) -> Result<u64, String> {
-    let (given, fixed) = (numbers.len() as u64, shape.numbers);
-    match (shape.tail().map_or(0, |(.., element)| element.numbers), given.checked_sub(fixed)) {
-        (0, Some(0)) => Ok(0),
-        (0, _) => Err(format!("it takes {fixed} numbers, not {given}")),
-        (each, Some(rest)) if rest % each == 0 => Ok(rest / each),
-        (each, _) if fixed == 0 => Err(format!("it takes a multiple of {each} numbers, not {given}")),
-        (each, _) => Err(format!("it takes {fixed} numbers and then {each} for each element, not {given}")),
-    }
-}
-
-fn lay_out(shape: &Shape, numbers: &[Number], bytes: &mut [u8]) -> Result<(), String> {
-    let (mut numbers, mut result) = (numbers.iter(), Ok(()));
-    shape.for_each_number(0, bytes.len() as u64, &mut |offset, ty| match numbers
-        .next()
-        .map(|&it| ty.encode(it))
-    {
-        Some(Ok(bits)) => write_bits(&mut bytes[offset as usize..][..ty.size()], bits),
-        Some(Err(why)) if result.is_ok() => result = Err(why.to_string()),
-        _ => {}
-    });
-    result
 }
 
 fn is_key_of(key: &Key, name: &Option<String>, number: u32) -> bool {

@@ -149,8 +149,7 @@ impl BufferSlot {
 
     /// Refuses a slice whose type is surely a slip, such as Rust's default `f64` for a buffer of `f32`.
     pub fn check_type(&self, key: &Key, given: NumberType) -> Result<(), Error> {
-        let suits = |held: NumberType| held.is_float() == given.is_float() && held.size() == given.size();
-        let is_raw = given.is_unsigned() || self.views.iter().any(|view| view.number_type.is_none_or(suits));
+        let is_raw = self.views.iter().any(|view| view.number_type.is_none_or(|held| held.passes_as(given)));
         match self.shape().number_type {
             Some(held) if !is_raw => Err(misuse(format!("buffer `{key}` holds {held}, not {given}"))
                 .with_help("unsigned integers pass as raw bits")),

@@ -10,7 +10,7 @@ use spirl_ir::spv::{CooperativeMatrixUse, Decoration, ExecutionMode, Opcode, Sco
 use spirl_ir::{Context, Error, ErrorKind, Function, GlobalKind, Module, OpKind, Type, TypeKind, Value, ops};
 
 /// The value that the host gives to a specialisation constant.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Specialization {
     pub id: u32,
     pub ty: NumberType,

@@ -1,14 +1,16 @@
 //! What all devices need to know of a kernel and its inputs. Every mistake of the host is caught here,
 //! so that a driver never sees one and all devices refuse the same things.
 
+pub mod aliases;
 mod arguments;
 mod buffers;
 mod constants;
+mod contents;
 mod images;
 mod shape;
 mod slots;
 
-pub use arguments::Arguments;
+pub use arguments::{Arguments, specializations};
 pub use buffers::{Address, BufferSlot, find_buffer};
 pub use constants::{Constants, CooperativeMatrix, Specialization};
 pub use images::{Level, Precision, Texels};
@@ -19,26 +21,38 @@ use crate::Kernel;
 use spirl_ir::spv::Decoration;
 use spirl_ir::{Context, Decorations, EntryPoint, Error, Member, Name, Type, TypeKind};
 
-/// A kernel, specialised and known to have all that it needs.
-pub struct Plan<'a> {
-    pub kernel: &'a Kernel,
-    pub entry: &'a EntryPoint,
+/// A kernel with values for its specialisation constants.
+pub struct Plan {
+    pub kernel: Kernel,
+    pub entry: EntryPoint,
+    pub specializations: Vec<Specialization>,
     pub constants: Constants,
     pub slots: Slots,
+    /// Those of the module that launches are written for, if that is another.
+    original_slots: Option<Slots>,
     pub workgroup_size: [u32; 3],
 }
 
-impl<'a> Plan<'a> {
-    pub fn new(kernel: &'a Kernel, arguments: &Arguments, takes_images: bool) -> Result<Self, Error> {
-        let (module, entry) = (&kernel.module, kernel.entry_point(&kernel.module)?);
-        let constants = Constants::new(module, &arguments.specializations);
-        let slots = Slots::new(module, entry.func, &mut Shapes::new(&constants))?;
+impl Plan {
+    pub fn new(
+        kernel: &Kernel,
+        specializations: &[Specialization],
+        takes_images: bool,
+    ) -> Result<Self, Error> {
+        let specialized = |module| -> Result<_, Error> {
+            let (entry, constants) = (kernel.entry_point(module)?, Constants::new(module, specializations));
+            let slots = Slots::new(module, entry.func, &mut Shapes::new(&constants))?;
+            Ok((entry.clone(), constants, slots))
+        };
+        let original_slots =
+            kernel.original.as_deref().map(specialized).transpose()?.map(|(.., slots)| slots);
+        let (entry, constants, slots) = specialized(&kernel.module)?;
         if !takes_images {
             slots.refuse_images()?;
         }
-        arguments.check_complete(&slots)?;
-        let workgroup_size = constants.workgroup_size(&module[entry.func])?;
-        Ok(Self { kernel, entry, constants, slots, workgroup_size })
+        let workgroup_size = constants.workgroup_size(&kernel.module[entry.func])?;
+        let (kernel, specializations) = (kernel.clone(), specializations.to_vec());
+        Ok(Self { kernel, entry, specializations, constants, slots, original_slots, workgroup_size })
     }
 
     /// How many invocations a workgroup has.

@@ -92,23 +92,36 @@ impl Shape {
 
     /// Visits, in the order of the members, the offset and type of each number that ends by `limit`.
     pub fn for_each_number(&self, start: u64, limit: u64, visit: &mut impl FnMut(u64, NumberType)) {
-        match &self.form {
-            Form::Number(ty) if start.saturating_add(self.size) <= limit => visit(start, *ty),
-            Form::Number(_) => {}
-            Form::Repeat { element, count, stride } if element.numbers > 0 => {
-                let fitting = limit.saturating_sub(start).div_ceil((*stride).max(1));
-                for index in 0..count.unwrap_or(fitting).min(fitting) {
-                    element.for_each_number(start + index * stride, limit, visit);
+        self.places(limit.saturating_sub(start)).for_each(|(offset, ty)| visit(start + offset, ty));
+    }
+
+    /// In the order of the members, the offset and type of each number that ends by `limit`.
+    pub fn places(&self, limit: u64) -> impl Iterator<Item = (u64, NumberType)> {
+        // Each open shape, with where it starts and how many of its parts have been entered.
+        let mut stack = vec![(self, 0u64, 0u64)];
+        std::iter::from_fn(move || {
+            loop {
+                let (shape, start, entered) = stack.last_mut()?;
+                let (start, index) = (*start, std::mem::replace(entered, *entered + 1));
+                let part = match &shape.form {
+                    &Form::Number(ty) if index == 0 && start.saturating_add(shape.size) <= limit => {
+                        return Some((start, ty));
+                    }
+                    Form::Repeat { element, count, stride } if element.numbers > 0 => {
+                        let fitting = limit.saturating_sub(start).div_ceil((*stride).max(1));
+                        (index < count.unwrap_or(fitting).min(fitting)).then(|| (index * stride, element))
+                    }
+                    Form::Struct(members) if shape.numbers > 0 || shape.tail().is_some() => {
+                        members.get(index as usize).map(|(offset, member)| (*offset, member))
+                    }
+                    _ => None,
+                };
+                match part {
+                    Some((offset, part)) => stack.push((part, start.saturating_add(offset), 0)),
+                    None => _ = stack.pop(),
                 }
             }
-            Form::Repeat { .. } => {}
-            Form::Struct(members) => {
-                for (offset, member) in members.iter().filter(|(_, it)| it.numbers > 0 || it.tail().is_some())
-                {
-                    member.for_each_number(start.saturating_add(*offset), limit, visit);
-                }
-            }
-        }
+        })
     }
 }
 

@@ -100,6 +100,16 @@ impl Slots {
         }
     }
 
+    /// Whether the entry point uses what is bound here.
+    pub fn uses(&self, address: Address) -> bool {
+        self.buffers.iter().any(|slot| slot.address == address && slot.is_used)
+    }
+
+    /// Whether it can reach a buffer that is given here. An address that is pushed may be stored for later.
+    pub fn reaches(&self, address: Address) -> bool {
+        matches!(address, Address::Pushed(_)) || self.uses(address)
+    }
+
     /// For the devices that can bind only buffers.
     pub fn refuse_images(&self) -> Result<(), Error> {
         let images = self.buffers.iter().filter(|slot| slot.texels.is_some());
@@ -129,6 +139,7 @@ impl Slots {
                 if let Some((_, pointee)) = cx.as_pointer(member.ty) {
                     // A pointer to what has no runtime array may be the first of many.
                     let one = shapes.of(pointee, Layout::Explicit)?;
+                    slot.least_size = if is_used { one.size } else { 0 };
                     slot.views[0] = if one.tail().is_some() { one } else { Shape::repeat(one, None, None) };
                 } else {
                     slot.views.push(Shape::untyped());

@@ -13,19 +13,19 @@ mod print;
 mod program;
 mod sanitizer;
 mod translate;
+mod work;
 
 pub use sanitizer::{Fault, Occurrence, Report};
+pub use work::{Work, submit};
 
-use crate::interface::{Address, Arguments, Constants, Layout, Plan, Shapes, Slots};
-use crate::number::write_bits;
-use crate::{Number, NumberType, Output, beyond_limit, misuse, unsupported};
+use crate::interface::{Arguments, Constants, Layout, Shapes, Slots};
+use crate::{Number, NumberType, beyond_limit, misuse, unsupported};
 use grid::Grid;
 use lanes::MAX_LANES;
 use machine::Machine;
-use memory::{Memory, Pointer};
-use program::{Home, Program};
+use memory::Memory;
+use program::{Program, Step};
 use spirl_ir::{Contents, Error, Func, Module, Type};
-use std::time::Instant;
 use translate::Source;
 
 /// The interpreter's settings. [`Device::from`](crate::Device) makes a device of them.
@@ -63,7 +63,7 @@ impl Interpreter {
         Self { subgroup_size: size, ..self }
     }
 
-    /// Turns the sanitiser on or off. What it finds is in [`Output::reports`].
+    /// Turns the sanitiser on or off. What it finds is in [`Output::reports`](crate::Output::reports).
     pub fn sanitize(self, on: bool) -> Self {
         Self { sanitizes: on, ..self }
     }
@@ -97,6 +97,7 @@ impl Interpreter {
         let (grid, mut nothing) = (self.grid([1; 3], [1; 3])?, Arguments::default());
         let program = Source { module, entry: func, constants: &constants, slots: &slots, is_binary: false }
             .translate(&nothing, grid, *self)?;
+        self.require_whole_teams(&program, grid)?;
         shapes.teams = [self.subgroup_size, 1];
         let function = &module[func];
         let params = number_types(function.params().iter().map(|&param| function[param].ty), &mut shapes)?;
@@ -119,26 +120,6 @@ impl Interpreter {
             .collect())
     }
 
-    pub(crate) fn run(&self, plan: &Plan, mut arguments: Arguments) -> Result<Output, Error> {
-        let (module, grid) = (&plan.kernel.module, self.grid(arguments.groups, plan.workgroup_size)?);
-        let (Plan { constants, slots, .. }, is_binary) = (plan, plan.kernel.is_binary);
-        let source = Source { module, entry: plan.entry.func, constants, slots, is_binary };
-        let program = source.translate(&arguments, grid, *self)?;
-        let mut machine = self.machine(&program, grid, &mut arguments);
-        let start = Instant::now();
-        let reports = run_all(&mut machine, module, &program)?;
-        let time = start.elapsed();
-        machine.state.memory.finish(&program.regions, &mut arguments);
-        Ok(Output {
-            buffers: arguments.buffers,
-            time,
-            ops: Some(machine.ops),
-            volatile: Some(machine.volatile),
-            printed: machine.printed,
-            reports,
-        })
-    }
-
     fn grid(&self, groups: [u32; 3], workgroup: [u32; 3]) -> Result<Grid, Error> {
         let subgroup = self.subgroup_size;
         if !subgroup.is_power_of_two() || subgroup > 128 {
@@ -158,14 +139,25 @@ impl Interpreter {
         Ok(Grid { groups, workgroup, subgroup: subgroup as usize })
     }
 
-    fn machine<'a>(&self, program: &'a Program, grid: Grid, arguments: &mut Arguments) -> Machine<'a> {
-        for (number, region) in program.regions.iter().enumerate() {
-            if let Home::Buffer { index, .. } = region.home
-                && let Address::Pushed(offset) = arguments.buffers[index].slot.address
-            {
-                write_bits(&mut arguments.push_constants[offset..][..8], Pointer::to(number).0);
-            }
+    /// A matrix is shared out among a whole subgroup, so a short one would compute with parts of it missing.
+    /// The sanitiser reports that itself, with the op.
+    fn require_whole_teams(&self, program: &Program, grid: Grid) -> Result<(), Error> {
+        let mut teams = program.steps.iter().filter_map(|step| match step {
+            Step::MatrixPointers(step) => Some(step.result.team),
+            Step::MatrixProduct(step) => Some(step.result.team),
+            _ => None,
+        });
+        match teams.find(|&team| !self.sanitizes && !grid.lanes().is_multiple_of(team)) {
+            Some(team) => Err(misuse(format!(
+                "cooperative matrices need whole subgroups of {team}, and the workgroup has {} invocations",
+                grid.lanes()
+            ))
+            .with_help("choose a subgroup size that divides that")),
+            None => Ok(()),
         }
+    }
+
+    fn machine<'a>(&self, program: &'a Program, grid: Grid, arguments: &mut Arguments) -> Machine<'a> {
         let memory = Memory::new(&program.regions, grid.lanes(), arguments);
         Machine::new(program, grid, memory, self.step_budget, self.sanitizes)
     }

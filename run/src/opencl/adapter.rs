@@ -1,6 +1,7 @@
 //! Finds the OpenCL devices that take SPIR-V, and what each offers.
 
 use super::failed;
+use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
 use opencl3::context::Context;
 use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_GPU, Device};
 use opencl3::error_codes::ClError;
@@ -33,7 +34,7 @@ pub struct OpenCl {
     pub is_gpu: bool,
     pub target: Target,
     pub(super) device: Device,
-    context: OnceLock<Result<Context, Error>>,
+    opened: OnceLock<Result<(Context, CommandQueue), Error>>,
 }
 
 impl OpenCl {
@@ -70,12 +71,17 @@ impl OpenCl {
         target.limits.workgroup_bytes = Some(narrow(device.local_mem_size()?));
         target.limits.push_constant_bytes = Some(narrow(device.max_parameter_size()? as u64));
         let is_gpu = device.dev_type()? & CL_DEVICE_TYPE_GPU != 0;
-        Ok(Some(Self { name: device.name()?, is_gpu, target, device, context: OnceLock::new() }))
+        Ok(Some(Self { name: device.name()?, is_gpu, target, device, opened: OnceLock::new() }))
     }
 
-    pub(super) fn context(&self) -> Result<&Context, Error> {
-        let make = || Context::from_device(&self.device).map_err(failed("make a context"));
-        self.context.get_or_init(make).as_ref().map_err(Error::clone)
+    /// Its context and its one queue.
+    pub(super) fn open(&self) -> Result<&(Context, CommandQueue), Error> {
+        let make = || {
+            let context = Context::from_device(&self.device).map_err(failed("make a context"))?;
+            let queue = CommandQueue::create_default(&context, CL_QUEUE_PROFILING_ENABLE);
+            Ok((context, queue.map_err(failed("make a queue"))?))
+        };
+        self.opened.get_or_init(make).as_ref().map_err(Error::clone)
     }
 }
 

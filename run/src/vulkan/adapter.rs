@@ -56,7 +56,11 @@ pub struct Adapter {
     pub name: String,
     pub properties: vk::PhysicalDeviceProperties,
     pub memory: vk::PhysicalDeviceMemoryProperties,
+    /// The most bytes in one buffer.
+    pub max_allocation: u64,
     pub queue_family: u32,
+    /// How many bits its queue's timestamps have. Some have none.
+    pub timestamp_bits: u32,
     /// Whether floats of different widths may differ in their denormals, and in their rounding.
     pub float_independence: [vk::ShaderFloatControlsIndependence; 2],
     pub offers: Offers,
@@ -97,11 +101,15 @@ impl Adapter {
             let offers = Offers::of(instance, handle, vk::api_version_minor(properties.api_version)).ok()?;
             let mut basics = vk::PhysicalDeviceVulkan11Properties::default();
             let mut floats = vk::PhysicalDeviceFloatControlsProperties::default();
+            let mut buffers = vk::PhysicalDeviceMaintenance4Properties::default().max_buffer_size(u64::MAX);
             let mut sizes = vk::PhysicalDeviceSubgroupSizeControlProperties::default();
             let mut chained =
                 vk::PhysicalDeviceProperties2::default().push_next(&mut basics).push_next(&mut floats);
             if offers.has(offer!("VK_VERSION_1_3")) || offers.has(offer!("VK_EXT_subgroup_size_control")) {
                 chained = chained.push_next(&mut sizes);
+            }
+            if offers.has(offer!("maintenance4")) {
+                chained = chained.push_next(&mut buffers);
             }
             instance.get_physical_device_properties2(handle, &mut chained);
             Some(Self {
@@ -110,7 +118,9 @@ impl Adapter {
                 name: properties.device_name_as_c_str().ok()?.to_string_lossy().into_owned(),
                 properties,
                 memory: instance.get_physical_device_memory_properties(handle),
+                max_allocation: basics.max_memory_allocation_size.min(buffers.max_buffer_size),
                 queue_family: queue_family as u32,
+                timestamp_bits: families[queue_family].timestamp_valid_bits,
                 float_independence: [floats.denorm_behavior_independence, floats.rounding_mode_independence],
                 subgroups: Subgroups::new(basics.subgroup_size, &sizes),
                 matrices: Matrices::of(&loaded.entry, instance, handle, &offers).ok()?,
@@ -134,7 +144,12 @@ impl Adapter {
     }
 
     /// Refuses more of something than the device allows.
-    pub fn at_most(&self, what: &str, wanted: u64, limit: impl Into<u64>) -> Result<(), Error> {
+    pub fn at_most(
+        &self,
+        what: impl std::fmt::Display,
+        wanted: u64,
+        limit: impl Into<u64>,
+    ) -> Result<(), Error> {
         match limit.into() {
             limit if wanted <= limit => Ok(()),
             limit => Err(beyond_limit(format!("{what} is {wanted}, and {} allows {limit}", self.name))),

@@ -1,54 +1,79 @@
 //! Refuses a run that is beyond a device. Drivers don't check: they crash or compute nonsense.
 
 use super::adapter::Adapter;
+use crate::Buffer;
 use crate::interface::{Address, Arguments, Layout, Plan, Shapes, is_block};
 use ash::vk::ShaderFloatControlsIndependence as Independence;
 use spirl_ir::Error;
 use spirl_ir::spv::{ExecutionMode, StorageClass};
+use spirl_spec::offer;
 
 /// Drivers size tables by the highest binding, and Vulkan states no limit.
 const MAX_BINDING: u32 = 65_535;
+const AXES: [&str; 3] = ["x", "y", "z"];
 
-pub fn check(adapter: &Adapter, plan: &Plan, arguments: &Arguments) -> Result<(), Error> {
+pub fn of_kernel(adapter: &Adapter, plan: &Plan) -> Result<(), Error> {
     let limits = &adapter.properties.limits;
-    let at_most = |what: &str, wanted: u64, limit: u32| adapter.at_most(what, wanted, limit);
-    for (axis, name) in ["x", "y", "z"].into_iter().enumerate() {
-        let (size, count) = (plan.workgroup_size[axis].into(), arguments.groups[axis].into());
-        at_most(&format!("the workgroup size along {name}"), size, limits.max_compute_work_group_size[axis])?;
-        at_most(
-            &format!("the number of workgroups along {name}"),
-            count,
-            limits.max_compute_work_group_count[axis],
-        )?;
+    for (axis, name) in AXES.into_iter().enumerate() {
+        let (size, limit) = (plan.workgroup_size[axis], limits.max_compute_work_group_size[axis]);
+        adapter.at_most(format_args!("the workgroup size along {name}"), size.into(), limit)?;
     }
-    at_most(
-        "the number of invocations in a workgroup",
-        plan.invocations(),
-        limits.max_compute_work_group_invocations,
+    let limit = limits.max_compute_work_group_invocations;
+    adapter.at_most("the number of invocations in a workgroup", plan.invocations(), limit)?;
+    adapter.at_most(
+        "the size of workgroup memory",
+        workgroup_bytes(plan)?,
+        limits.max_compute_shared_memory_size,
     )?;
-    at_most("the size of workgroup memory", workgroup_bytes(plan)?, limits.max_compute_shared_memory_size)?;
+    check_float_controls(adapter, plan)
+}
+
+pub fn of_launch(adapter: &Adapter, plan: &Plan, arguments: &Arguments) -> Result<(), Error> {
+    let limits = &adapter.properties.limits;
+    for (axis, name) in AXES.into_iter().enumerate() {
+        let (count, limit) = (arguments.groups[axis], limits.max_compute_work_group_count[axis]);
+        adapter.at_most(format_args!("the number of workgroups along {name}"), count.into(), limit)?;
+    }
     if plan.slots.uses_push_constants {
-        at_most(
-            "the size of the push constants",
-            arguments.push_constants.len() as u64,
-            limits.max_push_constants_size,
-        )?;
+        let size = arguments.push_constants.len() as u64;
+        adapter.at_most("the size of the push constants", size, limits.max_push_constants_size)?;
     }
     let (mut uniform, mut storage) = (0, 0);
-    for buffer in arguments.buffers.iter().filter(|buffer| buffer.slot.is_used) {
-        let Address::Binding { set, binding } = buffer.slot.address else { continue };
-        let (count, range) = match buffer.slot.is_uniform {
-            true => (&mut uniform, limits.max_uniform_buffer_range),
-            false => (&mut storage, limits.max_storage_buffer_range),
+    for (at, Buffer { key, slot, .. }) in arguments.buffers.iter().enumerate() {
+        let range = match slot.address {
+            Address::Pushed(_) if !adapter.offers.has(offer!("bufferDeviceAddress")) => {
+                return Err(adapter.lacks("`bufferDeviceAddress`", &format!("the address of buffer `{key}`")));
+            }
+            Address::Pushed(_) => adapter.max_allocation,
+            Address::Binding { set, binding } if plan.slots.uses(slot.address) => {
+                adapter.at_most(
+                    "the number of descriptor sets",
+                    u64::from(set) + 1,
+                    limits.max_bound_descriptor_sets,
+                )?;
+                adapter.at_most("the highest binding", binding.into(), MAX_BINDING)?;
+                let (count, range) = match slot.is_uniform {
+                    true => (&mut uniform, limits.max_uniform_buffer_range),
+                    false => (&mut storage, limits.max_storage_buffer_range),
+                };
+                *count += 1;
+                range.into()
+            }
+            _ => continue,
         };
-        *count += 1;
-        at_most(&format!("the size of buffer `{}`", buffer.key), buffer.bytes.len() as u64, range)?;
-        at_most("the number of descriptor sets", u64::from(set) + 1, limits.max_bound_descriptor_sets)?;
-        at_most("the highest binding", binding.into(), MAX_BINDING)?;
+        adapter.at_most(format_args!("the size of buffer `{key}`"), arguments.size_of(at) as u64, range)?;
     }
-    at_most("the number of uniform buffers", uniform, limits.max_per_stage_descriptor_uniform_buffers)?;
-    at_most("the number of storage buffers", storage, limits.max_per_stage_descriptor_storage_buffers)?;
-    check_float_controls(adapter, plan)
+    adapter.at_most(
+        "the number of uniform buffers",
+        uniform,
+        limits.max_per_stage_descriptor_uniform_buffers,
+    )?;
+    adapter.at_most(
+        "the number of storage buffers",
+        storage,
+        limits.max_per_stage_descriptor_storage_buffers,
+    )?;
+    adapter.at_most("the number of buffers", uniform + storage, limits.max_per_stage_resources)
 }
 
 /// A lower bound, as drivers may pad.

@@ -1,49 +1,69 @@
-//! Runs a kernel on a Vulkan driver, which is loaded at run time.
+//! Runs kernels on a Vulkan driver, which is loaded at run time.
 //!
-//! The device is opened at the first run, with all the features that it has for kernels.
+//! Drivers check nothing, so all is checked first: features, limits, matrices and subgroups. That is what makes
+//! the calls here valid. Every submission is waited for, so an object that can be dropped is not in use.
 
 #![allow(unsafe_code)]
 
 mod adapter;
-mod dispatch;
 mod features;
 mod limits;
 mod matrices;
+mod memory;
 mod objects;
+mod pipeline;
+mod queue;
 mod subgroups;
 mod target;
+mod work;
 
-use crate::Output;
-use crate::interface::{Address, Arguments, Plan};
+pub use memory::Allocation;
+pub use pipeline::Pipeline;
+pub use work::Work;
+
+use crate::interface::{Arguments, Plan};
+use crate::resident::lock;
+use crate::{Kernel, list, unsupported};
 use adapter::Adapter;
 use ash::vk;
-use objects::Logical;
+use queue::Queue;
 use spirl_ir::{Error, ErrorKind};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
-/// A Vulkan device.
+/// A Vulkan device. Its clones share one queue.
+#[derive(Clone)]
 pub struct Vulkan {
-    adapter: Adapter,
-    subgroup_size: u32,
-    /// The lock also keeps two threads off one queue.
-    logical: Mutex<Option<Logical>>,
+    adapter: Arc<Adapter>,
+    /// Opening a GPU is slow, so that waits until there is work.
+    queue: Arc<Mutex<Option<Arc<Queue>>>>,
+    pub subgroup_size: u32,
 }
 
 impl Vulkan {
     /// All devices, GPUs first. There is at least one.
     pub fn all() -> Result<Vec<Self>, Error> {
-        let open = |adapter: Adapter| Self {
-            subgroup_size: adapter.subgroups.usual,
-            adapter,
-            logical: Mutex::new(None),
-        };
-        Ok(Adapter::all()?.into_iter().map(open).collect())
+        Ok(Adapter::all()?.into_iter().map(Self::new).collect())
+    }
+
+    fn new(adapter: Adapter) -> Self {
+        Self { subgroup_size: adapter.subgroups.usual, adapter: Arc::new(adapter), queue: Arc::default() }
     }
 
     pub fn without(&self, name: &str) -> Result<Self, Error> {
-        let mut adapter = self.adapter.clone();
+        let mut adapter = Adapter::clone(&self.adapter);
         adapter.offers.hide(name)?;
-        Ok(Self { subgroup_size: adapter.subgroups.usual, adapter, logical: Mutex::new(None) })
+        Self::new(adapter).with_subgroup_size(self.subgroup_size)
+    }
+
+    pub fn with_subgroup_size(&self, size: u32) -> Result<Self, Error> {
+        let sizes = self.subgroup_sizes();
+        if !sizes.contains(&size) {
+            let sizes: Vec<_> = sizes.iter().map(u32::to_string).collect();
+            return Err(unsupported(format!("{} has no subgroups of {size}", self.name()))
+                .with_note(format!("its sizes: {}", list(&sizes))));
+        }
+        Ok(Self { subgroup_size: size, ..self.clone() })
     }
 
     pub fn subgroup_sizes(&self) -> Vec<u32> {
@@ -58,41 +78,55 @@ impl Vulkan {
         self.adapter.is_gpu()
     }
 
-    pub fn subgroup_size(&self) -> u32 {
-        self.subgroup_size
-    }
-
     pub fn target(&self) -> spirl_ir::Target {
         target::describe(&self.adapter)
     }
 
-    pub fn run(&self, plan: &Plan, arguments: Arguments) -> Result<Output, Error> {
-        let words = plan.kernel.words()?;
-        let binary = spirl_reflect::describe(spirl_read::read(words)?);
-        features::check(&self.adapter, &binary.vulkan)?;
-        let is_pushed = |buffer: &crate::Buffer| matches!(buffer.slot.address, Address::Pushed(_));
-        if arguments.buffers.iter().any(is_pushed)
-            && !self.adapter.offers.has(spirl_spec::offer!("bufferDeviceAddress"))
-        {
-            return Err(self
-                .adapter
-                .lacks("`bufferDeviceAddress`", "a buffer that is passed by its address"));
-        }
+    /// Refuses a binary that needs what the device lacks.
+    pub fn check(&self, binary: &Kernel) -> Result<(), Error> {
+        features::check(&self.adapter, &spirl_reflect::describe((*binary.module).clone()).vulkan)
+    }
+
+    pub fn check_launch(&self, plan: &Plan, arguments: &Arguments) -> Result<(), Error> {
+        limits::of_launch(&self.adapter, plan, arguments)
+    }
+
+    /// The kernel and the launch have been checked.
+    pub fn pipeline(&self, plan: &Plan, arguments: &Arguments) -> Result<Pipeline, Error> {
+        limits::of_kernel(&self.adapter, plan)?;
         matrices::check(&self.adapter, plan)?;
-        let subgroups = subgroups::demand(&self.adapter, self.subgroup_size, &binary, plan)?;
-        limits::check(&self.adapter, plan, &arguments)?;
-        let mut kept = self.logical.lock().unwrap_or_else(PoisonError::into_inner);
-        let logical = match kept.take() {
-            Some(logical) => logical,
-            None => Logical::new(&self.adapter)?,
-        };
-        // After a failure the device may be lost, so it is not kept.
-        let output = dispatch::run(&self.adapter, &logical, plan, words, subgroups, arguments)?;
-        *kept = Some(logical);
-        Ok(output)
+        let subgroups = subgroups::demand(&self.adapter, self.subgroup_size, plan)?;
+        Pipeline::new(self.queue()?, plan, arguments, subgroups)
+    }
+
+    /// Memory that holds anything.
+    pub fn allocate(&self, size: usize) -> Result<Allocation, Error> {
+        Allocation::new(self.queue()?, size)
+    }
+
+    pub fn owns(&self, allocation: &Allocation) -> bool {
+        self.queue().is_ok_and(|queue| Arc::ptr_eq(&queue, &allocation.queue))
+    }
+
+    pub fn submit(&self, works: &[&Work]) -> Result<Duration, Error> {
+        work::submit(&self.queue()?, works)
+    }
+
+    /// A device that was lost, as to a kernel that ran too long, is opened anew.
+    fn queue(&self) -> Result<Arc<Queue>, Error> {
+        let mut kept = lock(&self.queue);
+        match kept.as_ref().filter(|queue| !queue.is_lost()) {
+            Some(queue) => Ok(queue.clone()),
+            None => Ok(kept.insert(Arc::new(Queue::open(self.adapter.clone())?)).clone()),
+        }
     }
 }
 
 fn failed(task: &'static str) -> impl Fn(vk::Result) -> Error {
-    move |result| Error::new(ErrorKind::Device, format!("Vulkan failed to {task}: {result:?}"))
+    move |result| {
+        let is_full =
+            matches!(result, vk::Result::ERROR_OUT_OF_DEVICE_MEMORY | vk::Result::ERROR_OUT_OF_HOST_MEMORY);
+        let kind = if is_full { ErrorKind::Limit } else { ErrorKind::Device };
+        Error::new(kind, format!("Vulkan failed to {task}: {result:?}"))
+    }
 }

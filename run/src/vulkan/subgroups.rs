@@ -6,7 +6,6 @@ use crate::{beyond_limit, misuse, unsupported};
 use ash::vk;
 use spirl_ir::Error;
 use spirl_ir::spv::{Capability, Version};
-use spirl_reflect::Reflection;
 use spirl_spec::offer;
 
 /// The sizes that a device's subgroups can have.
@@ -109,8 +108,9 @@ pub fn sizes(adapter: &Adapter) -> Vec<u32> {
 }
 
 /// What gives a kernel subgroups of `size`, which is one of [`sizes`].
-pub fn demand(adapter: &Adapter, size: u32, binary: &Reflection, plan: &Plan) -> Result<Demand, Error> {
+pub fn demand(adapter: &Adapter, size: u32, plan: &Plan) -> Result<Demand, Error> {
     use Capability as C;
+    let binary = &plan.kernel.module;
     let has_any =
         |wanted: &[C]| binary.capabilities.iter().any(|it| wanted.iter().any(|&one| it.implies(one)));
     let has_matrices = has_any(&[C::CooperativeMatrixKHR, C::CooperativeMatrixNV]);

@@ -9,6 +9,7 @@ mod launches;
 mod layers;
 mod marks;
 mod memory;
+mod resident;
 mod sanitizer;
 mod subgroups;
 

@@ -166,3 +166,19 @@ fn matrices_that_a_device_lacks_are_refused() {
         assert_eq!(device.run(&matrix_kernel(3), &launch).unwrap_err().kind(), ErrorKind::Unsupported);
     }
 }
+
+#[test]
+fn matrices_in_a_partial_subgroup_are_refused() {
+    let items = "model Logical, Vulkan; type $C = CooperativeMatrixKHR<f32, 3, 8, 8, 2>";
+    let fill = kernel(
+        6,
+        items,
+        "%c: $C = construct 0.5; %out = access_chain @data, 0, 0; coop_store %out, %c, 0, 8",
+    );
+    for device in [&Device::interpreter()].into_iter().chain(vulkan()) {
+        match device.run(&fill, &zeros(1, 64)).unwrap_err() {
+            error if error.kind() == ErrorKind::Unsupported => spirl_testkit::skip(error.message()),
+            error => assert!(error.message().contains("need whole subgroups"), "{error}"),
+        }
+    }
+}

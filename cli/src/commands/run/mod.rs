@@ -3,9 +3,13 @@
 mod data;
 mod npy;
 
+use std::borrow::Cow;
+use std::fmt::Write;
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use spirl::run::{Comparison, Device, Interpreter, Kernel, Key, Launch, Number, Output};
+use spirl::run::{Buffer, Comparison, Device, Interpreter, Kernel, Key, Launch, Number, Output};
 use spirl::{Error, ErrorKind, Input};
 
 use crate::arguments::wrong_usage;
@@ -37,7 +41,7 @@ pub struct Arguments {
     /// A member of the push constants
     #[arg(short, long, value_name = "KEY=N[,N]", value_parser = data::push_constant)]
     push: Vec<(Key, Vec<Number>)>,
-    /// The raw bytes of the push constants
+    /// The bytes of the push constants, raw or in a .npy file
     #[arg(long, value_name = "FILE")]
     push_file: Option<PathBuf>,
     /// A specialisation constant
@@ -53,10 +57,16 @@ pub struct Arguments {
     /// driver, else the interpreter]
     #[arg(short, long, value_name = "NAME")]
     device: Option<String>,
+    /// Run as if the Vulkan device lacked these features, extensions or versions
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    without: Vec<String>,
+    /// Run N more times, and print the median of the device's times
+    #[arg(long, value_name = "N", conflicts_with = "compare")]
+    repeat: Option<NonZeroU32>,
     /// Run on the interpreter, and report races, stray accesses and undefined values
     #[arg(long, alias = "sanitise")]
     sanitize: bool,
-    /// The size of the interpreter's subgroups [default: 32]
+    /// The size of subgroups; without --device, it selects the interpreter [default: the device's own]
     #[arg(long, value_name = "N")]
     subgroup_size: Option<u32>,
     /// How many ops the interpreter lets a workgroup run [default: 1000000000]
@@ -80,6 +90,9 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     for (_, output) in &arguments.save {
         files::refuse_to_replace(&arguments.input.path, output)?;
         files::refuse_terminal(output)?;
+        if has_ending(output, "npz") {
+            return Err(no_archives().into());
+        }
     }
     let device = arguments.device()?;
     let source = Source::read(&arguments.input.path)?;
@@ -99,6 +112,10 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let is_good =
         output.reports().is_empty() && verdict.as_ref().is_none_or(|verdict| verdict.culprit.is_none());
     let mut text = arguments.results(&output)?;
+    if let Some(count) = arguments.repeat {
+        let time = median_time(&device, &kernel, &launch, count).map_err(blame)?;
+        text += &format!("device time = {:.3} µs, the median of {count}\n", time.as_secs_f64() * 1e6);
+    }
     text.extend(verdict.iter().map(|verdict| format!("{verdict}\n")));
     output.reports().iter().for_each(|report| blame(report.clone().into()).report());
     files::write_text(Path::new("-"), &text)?;
@@ -120,15 +137,19 @@ impl Arguments {
 
     fn device(&self) -> Result<Device, Error> {
         // A comparison has the interpreter beside the device.
-        let needs_interpreter =
-            self.subgroup_size.is_some() || !self.compare && (self.sanitize || self.step_budget.is_some());
-        match (self.device.as_deref(), needs_interpreter) {
-            (Some("interpreter"), _) | (None, true) => Ok(self.interpreter().into()),
-            (None, false) => Ok(Device::vulkan().unwrap_or_else(|_| self.interpreter().into())),
-            (Some(_), true) => {
-                wrong_usage("run", "--sanitize, --subgroup-size and --step-budget need the interpreter")
-            }
-            (Some(name), _) => Device::named(name),
+        let needs_interpreter = !self.compare && (self.sanitize || self.step_budget.is_some());
+        let device = match (self.device.as_deref(), needs_interpreter) {
+            (Some("interpreter"), _) | (None, true) => self.interpreter().into(),
+            (Some(_), true) => wrong_usage("run", "--sanitize and --step-budget need the interpreter"),
+            (Some(name), _) => Device::named(name)?,
+            (None, _) if !self.without.is_empty() => Device::vulkan()?,
+            (None, _) if self.subgroup_size.is_some() => self.interpreter().into(),
+            (None, _) => Device::vulkan().unwrap_or_else(|_| self.interpreter().into()),
+        };
+        let device = self.without.iter().try_fold(device, |device, name| device.without(name))?;
+        match self.subgroup_size.filter(|_| !device.is_interpreter()) {
+            Some(size) => device.with_subgroup_size(size),
+            None => Ok(device),
         }
     }
 
@@ -155,19 +176,18 @@ impl Arguments {
             launch = match data {
                 Data::Numbers(numbers) => launch.numbers(key, numbers),
                 Data::Zeros(length) => launch.zeros(key, length),
-                Data::File(path) => match files::read(&path)? {
-                    bytes if bytes.starts_with(npy::MAGIC) || is_npy(&path) => {
-                        let (numbers, shape) = npy::read(&bytes)
-                            .map_err(|error| Failure::in_file(error, &files::input_name(&path), None))?;
-                        shapes.push((key.clone(), shape));
-                        launch.numbers(key, numbers)
+                Data::File(path) => match read_data(&path)? {
+                    Contents::Array(array) => {
+                        shapes.push((key.clone(), array.shape));
+                        launch.packed(key, array.ty, array.bytes)
                     }
-                    bytes => launch.buffer(key, &bytes),
+                    Contents::Bytes(bytes) => launch.buffer(key, &bytes),
                 },
             };
         }
         if let Some(path) = &self.push_file {
-            launch = launch.push_constants(&files::read(path)?);
+            let (Contents::Bytes(bytes) | Contents::Array(npy::Array { bytes, .. })) = read_data(path)?;
+            launch = launch.push_constants(&bytes);
         }
         let launch = self
             .push
@@ -184,21 +204,12 @@ impl Arguments {
     fn results(&self, output: &Output) -> Result<String, Error> {
         let mut text: String =
             output.printed().iter().map(|line| format!("{}\n", inert(line.trim_end_matches('\n')))).collect();
-        let mut show = |key: &Key, numbers: Vec<Number>, limit: usize| {
-            let shown: Vec<_> = numbers.iter().take(limit).map(Number::to_string).collect();
-            let rest = if numbers.len() > limit {
-                format!(", ... ({} in all)", numbers.len())
-            } else {
-                String::new()
-            };
-            text += &format!("{key} = {}{rest}\n", shown.join(", "));
-        };
         for key in &self.print {
-            show(key, output.buffer(key)?.numbers(), usize::MAX);
+            show(&mut text, key, output.buffer(key)?, usize::MAX)?;
         }
         if self.print.is_empty() && self.save.is_empty() && !self.compare {
-            let writable = output.buffers().iter().filter(|buffer| buffer.is_writable());
-            writable.for_each(|buffer| show(buffer.key(), buffer.numbers(), SHOWN));
+            let mut writable = output.buffers().iter().filter(|buffer| buffer.is_writable());
+            writable.try_for_each(|buffer| show(&mut text, buffer.key(), buffer, SHOWN))?;
         }
         Ok(text)
     }
@@ -208,7 +219,11 @@ impl Arguments {
         let contents = |(key, path): &(Key, PathBuf)| {
             let buffer = output.buffer(key)?;
             let shape = shapes.iter().find(|(given, _)| given == buffer.key()).map(|(_, shape)| &shape[..]);
-            if is_npy(path) { npy::write(buffer, shape) } else { Ok(buffer.bytes().to_vec()) }
+            if has_ending(path, "npy") {
+                npy::write(buffer, shape).map(Cow::Owned)
+            } else {
+                Ok(buffer.bytes().into())
+            }
         };
         let all = self.save.iter().map(contents).collect::<Result<Vec<_>, Error>>()?;
         let paths = self.save.iter().map(|(_, path)| &**path);
@@ -216,6 +231,58 @@ impl Arguments {
     }
 }
 
-fn is_npy(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("npy"))
+/// Adds a line with the first `limit` numbers of a buffer.
+fn show(text: &mut String, key: &Key, buffer: &Buffer, limit: usize) -> Result<(), Error> {
+    let mut numbers = buffer.iter();
+    *text += &format!("{key} = ");
+    for (at, number) in numbers.by_ref().take(limit).enumerate() {
+        // No number is longer.
+        text.try_reserve(64).map_err(|error| files::io_error(&format!("print `{key}`"), &error.into()))?;
+        let _ = write!(text, "{}{number}", if at > 0 { ", " } else { "" });
+    }
+    *text += &match numbers.count() {
+        0 => "\n".into(),
+        rest => format!(", ... ({} in all)\n", limit + rest),
+    };
+    Ok(())
+}
+
+/// The median of the device's times for `count` runs, each of which starts from the launch's own data.
+fn median_time(
+    device: &Device,
+    kernel: &Kernel,
+    launch: &Launch,
+    count: NonZeroU32,
+) -> Result<Duration, Error> {
+    let loaded = device.load(kernel)?;
+    let once = |_| Ok(device.submit([&loaded.bind(launch)?])?.time());
+    let mut times = (0..count.get()).map(once).collect::<Result<Vec<_>, Error>>()?;
+    times.sort();
+    Ok((times[(times.len() - 1) / 2] + times[times.len() / 2]) / 2)
+}
+
+/// What a file of data holds.
+enum Contents {
+    Bytes(Vec<u8>),
+    Array(npy::Array),
+}
+
+fn read_data(path: &Path) -> Result<Contents, Failure> {
+    let contents = match files::read(path)? {
+        bytes if npy::is_archive(&bytes) || has_ending(path, "npz") => Err(no_archives()),
+        bytes if bytes.starts_with(npy::MAGIC) || has_ending(path, "npy") => {
+            npy::read(bytes).map(Contents::Array)
+        }
+        bytes => Ok(Contents::Bytes(bytes)),
+    };
+    contents.map_err(|error| Failure::in_file(error, &files::input_name(path), None))
+}
+
+fn no_archives() -> Error {
+    Error::new(ErrorKind::Unsupported, "a .npz file is an archive of arrays, and a buffer is one")
+        .with_help("use a .npy file, as `numpy.save` writes and `unzip` finds in the archive")
+}
+
+fn has_ending(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case(wanted))
 }

@@ -1,8 +1,10 @@
-//! NumPy's `.npy` files, as lists of numbers.
+//! NumPy's `.npy` files.
 
 use npyz::{DType, Endianness, NpyHeader, Order, TypeStr, WriteOptions, WriterBuilder};
-use spirl::run::{Buffer, Number, NumberType};
+use spirl::run::{Buffer, NumberType};
 use spirl::{Error, ErrorKind};
+
+use crate::files::io_error;
 
 pub const MAGIC: &[u8] = b"\x93NUMPY";
 
@@ -22,24 +24,26 @@ const TYPES: [(&str, NumberType); 12] = [
     ("f8", NumberType::F64),
 ];
 
-/// The numbers in C's order, and the shape.
-pub fn read(file: &[u8]) -> Result<(Vec<Number>, Vec<u64>), Error> {
+/// An array that has been read.
+pub struct Array {
+    pub ty: NumberType,
+    pub shape: Vec<u64>,
+    /// Its numbers, little-endian and in C's order.
+    pub bytes: Vec<u8>,
+}
+
+pub fn read(mut file: Vec<u8>) -> Result<Array, Error> {
     let refuse =
         |why: String| Error::new(ErrorKind::Unsupported, format!("can't read this .npy file: {why}"));
     // The library's parser recurses, and a header of plain numbers has only two brackets that open.
-    if header_text(file).iter().filter(|byte| b"([{".contains(byte)).count() > 2 {
+    if header_text(&file).iter().filter(|byte| b"([{".contains(byte)).count() > 2 {
         return Err(refuse("it holds records".into()));
     }
-    let mut data = file;
+    let mut data = &file[..];
     let header = NpyHeader::from_reader(&mut data).map_err(|error| refuse(error.to_string()))?;
     let DType::Plain(text) = header.dtype() else { return Err(refuse("it holds records".into())) };
     let known = TYPES.iter().find(|(name, _)| text.to_string().get(1..) == Some(name));
     let &(_, ty) = known.ok_or_else(|| refuse(format!("its type {text} is not an integer or a float")))?;
-    if header.order() == Order::Fortran && header.shape().iter().filter(|&&length| length > 1).count() > 1 {
-        return Err(
-            refuse("it is in Fortran's order".into()).with_help("save `numpy.ascontiguousarray` of it")
-        );
-    }
     let size = header.shape().iter().try_fold(ty.size() as u64, |size, &length| size.checked_mul(length));
     if size != Some(data.len() as u64) {
         return Err(refuse(format!(
@@ -48,12 +52,40 @@ pub fn read(file: &[u8]) -> Result<(Vec<Number>, Vec<u64>), Error> {
             header.shape()
         )));
     }
-    let join = |bits: u64, &byte: &u8| bits << 8 | u64::from(byte);
-    let number = |bytes: &[u8]| match text.endianness() {
-        Endianness::Big => ty.decode(bytes.iter().fold(0, join)),
-        _ => ty.decode(bytes.iter().rev().fold(0, join)),
+    file.drain(..file.len() - data.len());
+    if text.endianness() == Endianness::Big {
+        file.chunks_exact_mut(ty.size()).for_each(<[u8]>::reverse);
+    }
+    let shape = header.shape().to_vec();
+    let bytes = if header.order() == Order::Fortran { in_c_order(&file, &shape, ty.size())? } else { file };
+    Ok(Array { ty, shape, bytes })
+}
+
+/// In Fortran's order, which a transposed array is saved in, the first index changes fastest.
+fn in_c_order(bytes: &[u8], shape: &[u64], size: usize) -> Result<Vec<u8>, Error> {
+    let (mut ordered, count) = (Vec::new(), bytes.len() / size);
+    reserve(&mut ordered, bytes.len())?;
+    let lengths: Vec<_> = shape.iter().map(|&length| length as usize).filter(|&length| length > 1).collect();
+    for at in 0..count {
+        // The digits of the one index are those of the other, in reverse.
+        let digits = lengths.iter().rev();
+        let (from, _) =
+            digits.fold((0, at), |(from, rest), length| (from * length + rest % length, rest / length));
+        ordered.extend_from_slice(&bytes[from * size..][..size]);
+    }
+    Ok(ordered)
+}
+
+fn reserve(bytes: &mut Vec<u8>, more: usize) -> Result<(), Error> {
+    bytes.try_reserve_exact(more).map_err(|error| io_error("hold the array", &error.into()))
+}
+
+/// Whether a file is the zip archive that `numpy.savez` makes.
+pub fn is_archive(file: &[u8]) -> bool {
+    let Some(&[low, high, _, _]) = file.get(26..30).filter(|_| file.starts_with(b"PK\x03\x04")) else {
+        return false;
     };
-    Ok((data.chunks_exact(ty.size()).map(number).collect(), header.shape().to_vec()))
+    file[30..].get(..u16::from_le_bytes([low, high]).into()).is_some_and(|first| first.ends_with(b".npy"))
 }
 
 /// A buffer's numbers, in `shape` if it has that many.
@@ -63,17 +95,16 @@ pub fn write(buffer: &Buffer, shape: Option<&[u64]>) -> Result<Vec<u8>, Error> {
             format!("buffer `{}` has numbers of several types, and a .npy file has one", buffer.key());
         return Err(Error::new(ErrorKind::Unsupported, message).with_help("any other ending saves its bytes"));
     };
-    let numbers = buffer.numbers();
-    let flat = [numbers.len() as u64];
+    let numbers = buffer.packed()?;
+    let flat = [(numbers.len() / ty.size()) as u64];
     let shape = shape.filter(|shape| shape.iter().product::<u64>() == flat[0]).unwrap_or(&flat);
     let text: TypeStr =
         format!("{}{name}", if ty.size() == 1 { '|' } else { '<' }).parse().expect("NumPy has the type");
     let header = WriteOptions::new_header_only().dtype(DType::Plain(text)).shape(shape).writer(Vec::new());
     let mut file =
         header.write_header_only().map_err(|error| Error::new(ErrorKind::Io, error.to_string()))?;
-    for number in numbers {
-        file.extend(&ty.encode(number)?.to_le_bytes()[..ty.size()]);
-    }
+    reserve(&mut file, numbers.len())?;
+    file.extend(numbers);
     Ok(file)
 }
 

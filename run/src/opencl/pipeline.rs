@@ -1,0 +1,83 @@
+//! Lowers a compute shader to a kernel, and has the driver build it.
+
+use super::{OpenCl, failed};
+use crate::beyond_limit;
+use crate::element::to_bytes;
+use crate::interface::Plan;
+use opencl3::kernel::Kernel;
+use opencl3::program::Program;
+use spirl_ir::spv::Decoration;
+use spirl_ir::{Env, Error, Module};
+use spirl_lower::{KernelArgument, kernel_arguments};
+use std::sync::{Arc, Mutex};
+
+/// OpenCL C has no kernel `main`, which is what most shaders are called.
+const KERNEL_NAME: &str = "spirl_kernel";
+
+pub struct Pipeline {
+    pub(super) device: Arc<OpenCl>,
+    /// Its arguments are state, so one thread at a time may set them.
+    pub(super) kernel: Mutex<Kernel>,
+    pub(super) parameters: Vec<KernelArgument>,
+    pub(super) local: [usize; 3],
+}
+
+impl Pipeline {
+    pub fn new(device: &Arc<OpenCl>, plan: &Plan) -> Result<Self, Error> {
+        let module = specialized(plan);
+        let parameters = kernel_arguments(&module, plan.entry.func)?;
+        // OpenCL 3.0 made optional nearly all that 2.0 added, so 1.2's rules are those that every device has.
+        let words = match compile(device, module.clone(), Env::OPENCL_1_2) {
+            Err(_) if device.target.env != Env::OPENCL_1_2 => compile(device, module, device.target.env),
+            words => words,
+        };
+        let kernel = build(device, &words?)?;
+        let most = kernel.get_work_group_size(device.device.id()).map_err(failed("describe the kernel"))?;
+        if plan.invocations() > most as u64 {
+            let (wanted, name) = (plan.invocations(), &device.name);
+            let message =
+                format!("a workgroup has {wanted} invocations, and {name} allows this kernel {most}");
+            return Err(beyond_limit(message));
+        }
+        let local = plan.workgroup_size.map(|size| size as usize);
+        Ok(Self { device: device.clone(), kernel: Mutex::new(kernel), parameters, local })
+    }
+}
+
+fn compile(device: &OpenCl, mut module: Module, env: Env) -> Result<Vec<u32>, Error> {
+    let mut target = device.target.clone();
+    target.env = env;
+    module.retarget(target);
+    spirl_lower::Pipeline::legalize().run(&mut module)?;
+    spirl_emit::emit(&module)
+}
+
+fn build(device: &OpenCl, words: &[u32]) -> Result<Kernel, Error> {
+    let mut program =
+        Program::create_from_il(&device.open()?.0, &to_bytes(words)?).map_err(failed("read the kernel"))?;
+    let id = device.device.id();
+    program.build(&[id], "").map_err(|error| {
+        failed("build the kernel")(error).with_note(program.get_build_log(id).unwrap_or_default().trim())
+    })?;
+    // A kernel keeps its program alive.
+    Kernel::create(&program, KERNEL_NAME).map_err(failed("find the kernel"))
+}
+
+/// The module with one entry point and plain constants, since few drivers can specialise.
+fn specialized(plan: &Plan) -> Module {
+    let mut module = Module::clone(&plan.kernel.module);
+    module.entry_points = vec![plan.entry.clone()];
+    module.entry_points[0].name = KERNEL_NAME.to_owned();
+    module.cx = plan.constants.cx.clone();
+    let cx = &mut module.cx;
+    for value in cx.declared().collect::<Vec<_>>() {
+        let plain = plan.constants.plain(value);
+        if plain != value {
+            let mut marks = cx.decorations(cx.global(value).decorations).to_vec();
+            marks.retain(|mark| mark.kind != Decoration::SpecId);
+            cx.declared_mut(value).decorations = cx.intern_decorations(&marks);
+            cx.declared_mut(value).kind = cx.global(plain).kind.clone();
+        }
+    }
+    module
+}

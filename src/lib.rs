@@ -61,9 +61,9 @@ pub mod ir {
     pub use spirl_builder::rewrite::{Cursor, Transform};
     pub use spirl_ir::{
         At, Attribute, Block, BlockData, Body, BodyData, Case, Context, Decorations, Def, Edge, EntryPoint,
-        Event, Flags, Function, Global, GlobalKind, ImageType, List, ListIter, Literals, Location, Member,
-        Name, Op, OpData, OpKind, Operands, Port, SourceNote, Transfer, TypeData, TypeKind, ValueData,
-        ValueMap, Walk, analysis,
+        Event, Flags, Function, Global, GlobalKind, Identity, ImageType, List, ListIter, Literals, Location,
+        Member, Name, Op, OpData, OpKind, Operands, Port, SourceNote, Transfer, TypeData, TypeKind,
+        ValueData, ValueMap, Walk, analysis,
     };
     #[doc(hidden)]
     pub use spirl_ir::{Contents, Line, LocationData};
@@ -79,7 +79,7 @@ pub mod ops {
 /// Passes and pipelines. [`compile`] is [`verify`], then a [`Pipeline`](pass::Pipeline), then [`emit`](pass::emit).
 pub mod pass {
     pub use spirl_emit::emit;
-    pub use spirl_lower::{Changed, FuncContext, Pass, PassReport, Pipeline};
+    pub use spirl_lower::{Changed, FuncContext, Pass, PassReport, Pipeline, Replacement};
 }
 
 /// The grammar of SPIR-V: every instruction with its operands, and what each needs of a module.

@@ -124,11 +124,7 @@ impl Options {
 
     /// All the passes that [`compile`] runs.
     pub fn pipeline(&self) -> Pipeline {
-        let marks = Pipeline::of_flagged(&[
-            (self.infer_non_uniform, "infer-non-uniform"),
-            (self.infer_non_uniform, "spread-non-uniform"),
-            (self.non_uniform_indices, "mark-non-uniform-indices"),
-        ]);
+        let marks = Pipeline::mark_non_uniform(self.infer_non_uniform, self.non_uniform_indices);
         self.leading_passes().then(Pipeline::for_level(self.level)).then(marks)
     }
 
@@ -137,10 +133,7 @@ impl Options {
         let choices = self.entry.iter().map(Pass::keep_entry).chain(self.specialization.to_pass());
         choices
             .fold(Pipeline::new().verify_each(self.verify_each), Pipeline::push)
-            .then(Pipeline::of_flagged(&[
-                (self.strip_debug, "strip-debug"),
-                (self.strict_float, "strict-float"),
-            ]))
+            .then(Pipeline::strip(self.strip_debug, self.strict_float))
             .then(Pipeline::harden(self.hardening))
             .then(self.passes.clone())
     }

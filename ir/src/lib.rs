@@ -2,6 +2,7 @@
 
 pub mod analysis;
 pub mod layout;
+pub mod marks;
 pub mod ops;
 pub mod spell;
 pub mod structure;
@@ -9,14 +10,18 @@ pub mod verify;
 
 mod code;
 mod context;
+mod hash_index;
 mod list;
 mod module;
+mod spare;
 
 pub use code::*;
 pub use context::*;
+pub use hash_index::HashIndex;
 pub use list::{List, ListIter};
 pub use module::{EntryPoint, Func, Module, SourceNote};
-pub use ops::{Effects, Encoding, OpKind};
+pub use ops::{Effects, Encoding, KindSet, OpKind, Role};
+pub use spare::{Pooled, Spare};
 pub use spirl_spec::{Api, Env, Error, ErrorKind, Limits, Place, Target, Workaround, did_you_mean};
 pub use spirl_spec::{binary, error, for_each_enum, grammar, spv, target};
 pub use verify::verify;

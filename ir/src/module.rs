@@ -2,7 +2,9 @@
 
 use crate::spv::{AddressingModel, Capability, ExecutionModel, MemoryModel, Opcode, Version};
 use crate::{Context, Env, Function, GlobalKind, Literals, Target, Type, TypeKind, Value};
+use crate::{Identity, KindSet};
 use slotmap::SlotMap;
+use std::num::NonZeroU32;
 use std::ops::{Index, IndexMut};
 
 slotmap::new_key_type! {
@@ -66,6 +68,7 @@ pub struct Module {
     pub notes: Vec<SourceNote>,
     functions: SlotMap<Func, Function>,
     order: Vec<Func>,
+    identities: NonZeroU32,
 }
 
 impl std::fmt::Debug for Module {
@@ -94,6 +97,7 @@ impl Module {
             notes: Vec::new(),
             functions: SlotMap::with_key(),
             order: Vec::new(),
+            identities: NonZeroU32::MIN,
         }
     }
 
@@ -157,6 +161,7 @@ impl Module {
 
     /// Erases the functions for which `keep` is false. Nothing may name them any more.
     pub fn retain_functions(&mut self, mut keep: impl FnMut(Func, &Function) -> bool) {
+        self.cx.is_verified = false;
         self.functions.retain(|id, func| keep(id, func));
         self.order.retain(|&func| self.functions.contains_key(func));
     }
@@ -173,14 +178,43 @@ impl Module {
 
     /// A function to change, with the context that it needs.
     pub fn edit(&mut self, func: Func) -> (&mut Function, &mut Context) {
-        (&mut self.functions[func], &mut self.cx)
+        let func = &mut self.functions[func];
+        func.is_verified = false;
+        (func, &mut self.cx)
     }
 
     /// As [`Self::edit`], with another function to read, unless the two are one.
     #[doc(hidden)]
     pub fn edit_with(&mut self, func: Func, other: Func) -> Option<(&mut Function, &Function, &mut Context)> {
         let [func, other] = self.functions.get_disjoint_mut([func, other])?;
+        func.is_verified = false;
         Some((func, other, &mut self.cx))
+    }
+
+    /// The context to change, with all functions to read.
+    #[doc(hidden)]
+    pub fn split<'a>(&'a mut self) -> (&'a mut Context, impl Fn(Func) -> &'a Function + Copy) {
+        let functions = &self.functions;
+        (&mut self.cx, move |func| &functions[func])
+    }
+
+    /// Whether any function may have an op of any of these kinds.
+    #[doc(hidden)]
+    #[inline]
+    pub fn may_have(&self, kinds: &KindSet) -> bool {
+        self.functions.values().any(|func| func.kinds().intersects(kinds))
+    }
+
+    /// Gives an [`Identity`] to each value of a function that has none.
+    pub fn identify_values(&mut self) {
+        for func in &self.order {
+            for value in self.functions[*func].values_mut() {
+                value.identify(|| {
+                    self.identities = self.identities.saturating_add(1);
+                    Identity(self.identities)
+                });
+            }
+        }
     }
 
     /// How many ops all functions have.
@@ -201,6 +235,6 @@ impl Index<Func> for Module {
 impl IndexMut<Func> for Module {
     #[inline]
     fn index_mut(&mut self, func: Func) -> &mut Function {
-        &mut self.functions[func]
+        self.edit(func).0
     }
 }

@@ -1,18 +1,20 @@
 //! The passes of spirl: optimisation and legalisation, and the manager that runs them.
 
-mod branches;
+mod cleanup;
 mod harden;
 mod legalize;
 mod link;
 mod manager;
 mod opt;
+mod phase;
 mod pipelines;
+mod sink;
 mod support;
 mod uniformity;
 
 pub use harden::{Bounds, Hardening};
 pub use legalize::kernel::{KernelArgument, kernel_arguments};
 pub use link::{Linker, Specialization};
-pub use manager::{Changed, FuncContext, Pass, PassReport, Pipeline};
+pub use manager::{Changed, FuncContext, Pass, PassReport, Pipeline, Replacement};
 pub use pipelines::Level;
 pub use uniformity::{Uniform, Uniformity, divergence_warnings};

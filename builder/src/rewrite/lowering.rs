@@ -2,9 +2,10 @@
 
 use super::custom_op::Closure;
 use crate::rewrite::Cursor;
+use spirl_ir::marks::{self, Marks};
 use spirl_ir::ops::{Lowering, OpDefinition, overload_capabilities};
 use spirl_ir::spv::Capability;
-use spirl_ir::{Context, Error, ErrorKind, Flags, Function, Module, Op, Type};
+use spirl_ir::{At, Context, Error, ErrorKind, Function, Module, Op, Type};
 
 /// How deep users' ops may be defined by each other. Beyond it, one is taken to be defined by itself.
 const MAX_DEPTH: usize = 64;
@@ -81,9 +82,11 @@ fn lower(
     match built.map_err(|error| error.with_note(format!("in the lowering of `{name}`")))? {
         None => func.erase(op),
         Some((value, built)) if built == ty => {
-            if let Some(last) = func.def_op(value).filter(|_| value.index() >= first_new) {
-                func[last].flags = func[last].flags | data.flags & Flags::NON_UNIFORM;
+            let old = Marks::of_op(func, op);
+            if !value.is_global() && value.index() >= first_new {
+                marks::expand(func, cx, old, value);
             }
+            let value = marks::replace(func, cx, At::Before(op), old, value);
             func.replace_op(op, value);
         }
         Some((_, built)) => {

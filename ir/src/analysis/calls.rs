@@ -1,5 +1,7 @@
 //! Which functions call or name which, and what calling each can do.
 
+use super::Volatility;
+use crate::KindSet;
 use crate::ops::effects_of;
 use crate::{Context, Effects, Func, Function, Module, OpData, OpKind};
 use petgraph::algo::kosaraju_scc;
@@ -24,30 +26,44 @@ struct Facts {
 impl CallGraph {
     /// Builds the graph, in one sweep over all ops.
     pub fn new(module: &Module) -> Self {
-        Self::without(module, &SecondaryMap::new())
+        Self::build(module, Some(&Volatility::new(module)), &SecondaryMap::new())
     }
 
     /// As [`Self::new`], but the entry points, which nothing calls, seem to have no code.
     #[doc(hidden)]
     pub fn of_callees(module: &Module) -> Self {
-        Self::without(module, &module.entry_points.iter().map(|entry| (entry.func, ())).collect())
+        let entries = module.entry_points.iter().map(|entry| (entry.func, ())).collect();
+        Self::build(module, Some(&Volatility::new(module)), &entries)
     }
 
-    fn without(module: &Module, skipped: &SecondaryMap<Func, ()>) -> Self {
+    /// As [`Self::new`], but a call of any function may do anything.
+    #[doc(hidden)]
+    pub fn without_effects(module: &Module) -> Self {
+        Self::build(module, None, &SecondaryMap::new())
+    }
+
+    fn build(module: &Module, volatility: Option<&Volatility>, skipped: &SecondaryMap<Func, ()>) -> Self {
         let count = module.funcs().len();
         let (mut graph, mut facts) =
             (DiGraph::with_capacity(count, count), SecondaryMap::with_capacity(count));
         for &func in module.funcs() {
-            let effects = if module[func].is_declaration() { Effects::ALL } else { Effects::PURE };
+            let effects = if volatility.is_none() || module[func].is_declaration() {
+                Effects::ALL
+            } else {
+                Effects::PURE
+            };
             facts.insert(func, Facts { node: graph.add_node(func), effects, is_recursive: false });
         }
         let mut callees = Vec::new();
         for &func in module.funcs().iter().filter(|&&func| !skipped.contains_key(func)) {
-            let mut effects = facts[func].effects;
-            for (_, op) in module[func].ops_unordered() {
-                effects = effects | own_effects(&module.cx, &module[func], op);
-                // Only calls, and ops about which nothing is known, can name functions.
-                if op.kind == OpKind::FunctionCall || op.kind.effects() == Effects::ALL {
+            let (code, mut effects) = (&module[func], facts[func].effects);
+            if let Some(volatility) = volatility {
+                code.ops_unordered()
+                    .for_each(|(_, op)| effects = effects | own_effects(&module.cx, code, volatility, op));
+            }
+            // Only calls, and ops about which nothing is known, can name functions.
+            if code.may_have(OpKind::FunctionCall) || code.kinds().intersects(&KindSet::WITHOUT_ROWS) {
+                for (_, op) in code.ops_of(|kind| kind.effects() == Effects::ALL) {
                     let named = op.operands.iter().filter_map(|&operand| module.cx.as_function(operand));
                     callees.extend(
                         named.filter_map(|callee| facts.get(callee)).map(|callee: &Facts| callee.node),
@@ -108,9 +124,9 @@ impl CallGraph {
 }
 
 #[inline]
-fn own_effects(cx: &Context, func: &Function, op: &OpData) -> Effects {
+fn own_effects(cx: &Context, func: &Function, volatility: &Volatility, op: &OpData) -> Effects {
     match op.kind {
-        OpKind::Load if op.has_memory_order(cx) => Effects::ALL,
+        _ if volatility.of(func, cx, op) => Effects::ALL,
         OpKind::FunctionCall | OpKind::Variable => Effects::PURE,
         OpKind::Unreachable => Effects::GUARDED,
         // A loop may never end, and a call that never ends can't be dropped.

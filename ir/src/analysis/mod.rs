@@ -4,6 +4,7 @@ mod calls;
 mod cfg;
 mod dominators;
 mod entry_points;
+mod pointers;
 mod senders;
 mod specialized;
 mod uses;
@@ -13,6 +14,8 @@ pub use cfg::{Cfg, Node};
 pub use dominators::Dominators;
 #[doc(hidden)]
 pub use entry_points::{globals_used, size_constant, workgroup_size};
+#[doc(hidden)]
+pub use pointers::{Path, Region, Volatility};
 pub use senders::Senders;
 #[doc(hidden)]
 pub use specialized::{Substitutes, fold_constants};

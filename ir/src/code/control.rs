@@ -63,7 +63,8 @@ impl Function {
 
     /// Makes a jump an `exit` of `target`, with the operands that it has.
     pub fn retarget(&mut self, op: Op, target: Op) {
-        let data = &mut self[op];
+        self.kinds.insert(OpKind::Exit);
+        let data = self.op_mut(op);
         (data.kind, data.target, data.control) = (OpKind::Exit, Some(target), None);
     }
 

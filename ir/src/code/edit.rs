@@ -7,7 +7,7 @@ use super::op::{Control, Nested};
 use super::{
     Block, BlockData, Body, BodyData, Def, Function, Handle, Op, OpData, Operands, Value, ValueData, handle,
 };
-use crate::{List, OpKind, Type};
+use crate::{Flags, List, Literals, OpKind, Type};
 use std::mem::take;
 
 /// A place for an op.
@@ -44,13 +44,14 @@ impl Function {
     pub fn insert(&mut self, at: At, data: OpData) -> Op {
         let op = Op(handle::number(self.ops.len()));
         let (block, prev, next) = self.neighbours(at);
+        self.kinds.insert(data.kind);
         self.ops.push(OpData { block, prev, next, ..data });
         match prev {
-            Some(prev) => self[prev].next = Some(op),
+            Some(prev) => self.op_mut(prev).next = Some(op),
             None => self[block].first = Some(op),
         }
         match next {
-            Some(next) => self[next].prev = Some(op),
+            Some(next) => self.op_mut(next).prev = Some(op),
             None => self[block].last = Some(op),
         }
         op
@@ -101,11 +102,11 @@ impl Function {
     #[inline]
     fn link(&mut self, block: Block, first: Option<Op>, second: Option<Op>) {
         match first {
-            Some(op) => self[op].next = second,
+            Some(op) => self.op_mut(op).next = second,
             None => self[block].first = second,
         }
         match second {
-            Some(op) => self[op].prev = first,
+            Some(op) => self.op_mut(op).prev = first,
             None => self[block].last = first,
         }
     }
@@ -119,7 +120,7 @@ impl Function {
         self.link(block, Some(last), next);
         let mut moved = Some(first);
         while let Some(op) = moved.filter(|_| moved != next) {
-            self[op].block = block;
+            self.op_mut(op).block = block;
             moved = self[op].next;
         }
     }
@@ -134,8 +135,53 @@ impl Function {
     /// Puts another op in the place of one that has no results or bodies. Its handle and location stay.
     pub fn overwrite(&mut self, op: Op, data: OpData) {
         assert!(self.has_op(op), "an op that has been erased can't be overwritten");
-        let old = &mut self[op];
+        self.kinds.insert(data.kind);
+        let old = self.op_mut(op);
         *old = OpData { location: old.location, block: old.block, prev: old.prev, next: old.next, ..data };
+    }
+
+    /// Makes an op one of another kind, with the same results, bodies and target.
+    #[inline]
+    pub fn rewrite(&mut self, op: Op, kind: OpKind, operands: Operands, literals: Literals) {
+        self.kinds.insert(kind);
+        let data = self.op_mut(op);
+        (data.kind, data.operands, data.literals) = (kind, operands, literals);
+    }
+
+    /// The operands of an op, to change.
+    #[inline(always)]
+    pub fn operands_mut(&mut self, op: Op) -> &mut Operands {
+        &mut self.op_mut(op).operands
+    }
+
+    /// Sets the flags of an op.
+    #[inline]
+    pub fn set_flags(&mut self, op: Op, flags: Flags) {
+        self.op_mut(op).flags = flags;
+    }
+
+    /// Sets the literals of an op.
+    #[inline]
+    pub fn set_literals(&mut self, op: Op, literals: Literals) {
+        self.op_mut(op).literals = literals;
+    }
+
+    /// Erases an op that nothing names. If it was the last to be made, that leaves no trace.
+    #[doc(hidden)]
+    #[inline]
+    pub fn retract(&mut self, op: Op) {
+        let data = &self[op];
+        let is_last = op.index() + 1 == self.ops.len()
+            && data.result.is_none_or(|result| result.index() + 1 == self.values.len());
+        if !is_last || !self.records(op).is_empty() {
+            return self.erase(op);
+        }
+        let (block, prev, next, has_result) = (data.block, data.prev, data.next, data.result.is_some());
+        self.link(block, prev, next);
+        self.ops.pop();
+        if has_result {
+            self.values.pop();
+        }
     }
 
     /// Erases an op and all that it holds. Its results must be unused or replaced.
@@ -154,7 +200,7 @@ impl Function {
     #[inline]
     fn bury(&mut self, op: Op) -> Option<Block> {
         self.erased_ops += 1;
-        let data = &mut self[op];
+        let data = self.op_mut(op);
         data.kind = OpKind::ERASED;
         data.bodies().first().map(|body| body.entry())
     }
@@ -198,7 +244,7 @@ impl Function {
 
     #[inline]
     fn nested(&mut self, op: Op) -> &mut Nested {
-        let data = &mut self[op];
+        let data = self.op_mut(op);
         match &mut **data.control.get_or_insert_with(|| Box::new(Control::Nested(Nested::default()))) {
             Control::Nested(nested) if data.kind.is_structured() => nested,
             _ => panic!("only a structured op has bodies or several results"),
@@ -268,7 +314,7 @@ impl Function {
 
     /// Sends an edge of a free-form branch elsewhere, keeping its arguments.
     pub fn redirect_edge(&mut self, op: Op, edge: usize, block: Block) {
-        if let Some(Control::Edges(edges)) = self[op].control.as_deref_mut() {
+        if let Some(Control::Edges(edges)) = self.op_mut(op).control.as_deref_mut() {
             edges[edge].block = block;
         }
     }
@@ -297,7 +343,7 @@ impl Function {
     /// Makes a detached value the next result of an op.
     #[inline]
     pub fn attach_result(&mut self, op: Op, value: Value) {
-        let data = &mut self[op];
+        let data = self.op_mut(op);
         let index = if data.kind.is_structured() {
             let results = &mut self.nested(op).results;
             results.push(value);

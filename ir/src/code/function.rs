@@ -3,6 +3,7 @@
 use super::{Block, BlockData, Body, BodyData, Def, Handle, Op, OpData, Record, Value, ValueData, handle};
 use crate::spv::{ExecutionMode, FunctionControl};
 use crate::{Attribute, Context, Decorations, Error, ErrorKind, Location, Name, OpKind, Place, Type};
+use crate::{KindSet, Spare};
 use rustc_hash::FxHashMap;
 use std::ops::{Index, IndexMut};
 
@@ -39,15 +40,21 @@ pub struct Function {
     /// The handle of its value number 0, whose mark all its values have.
     pub(super) first_value: Value,
     /// All that it ever had. What is erased keeps its place.
-    pub(super) ops: Vec<OpData>,
-    pub(super) blocks: Vec<BlockData>,
+    pub(super) ops: Spare<OpData>,
+    pub(super) blocks: Spare<BlockData>,
+    /// The kinds of all that it ever had. Lending an op to be changed makes that every kind.
+    pub(super) kinds: KindSet,
+    /// Whether the verifier has passed it, and it has not been lent to be changed since.
+    pub(crate) is_verified: bool,
     pub(super) erased_ops: usize,
     /// How many blocks are not the entry of their body.
     pub(super) later_blocks: usize,
-    pub(super) values: Vec<ValueData>,
+    pub(super) values: Spare<ValueData>,
     pub(super) records: FxHashMap<Op, Vec<Record>>,
     pub(super) has_aliases: bool,
 }
+
+crate::pooled!(OpData, BlockData, ValueData);
 
 impl Function {
     /// A function with one empty block. `value` is the module-level value that names it.
@@ -64,11 +71,13 @@ impl Function {
             result_type,
             body: Body::NONE,
             first_value: Value::first_of(cx.next_function_serial()),
-            ops: Vec::new(),
-            blocks: Vec::new(),
+            ops: Spare::new(),
+            blocks: Spare::new(),
+            kinds: KindSet::NONE,
+            is_verified: false,
             erased_ops: 0,
             later_blocks: 0,
-            values: Vec::new(),
+            values: Spare::new(),
             records: FxHashMap::default(),
             has_aliases: false,
         };
@@ -191,6 +200,57 @@ impl Function {
         self.values.get(self.first_value.distance_to(value))
     }
 
+    /// The kinds of op that it may have.
+    #[doc(hidden)]
+    #[inline]
+    pub fn kinds(&self) -> &KindSet {
+        &self.kinds
+    }
+
+    /// Whether it may have an op of this kind.
+    #[doc(hidden)]
+    #[inline]
+    pub fn may_have(&self, kind: OpKind) -> bool {
+        self.kinds.contains(kind)
+    }
+
+    /// Makes [`Self::kinds`] exact again, if ops have been lent to be changed.
+    #[doc(hidden)]
+    pub fn recount_kinds(&mut self) {
+        if self.kinds == KindSet::ALL {
+            let mut kinds = KindSet::NONE;
+            self.ops_unordered().for_each(|(_, data)| kinds.insert(data.kind));
+            self.kinds = kinds;
+        }
+    }
+
+    /// Notes the kinds that it has, which the caller has found by looking at each op.
+    #[doc(hidden)]
+    pub fn set_kinds(&mut self, kinds: KindSet) {
+        self.kinds = kinds;
+    }
+
+    /// An op to change in anything but its kind.
+    #[inline(always)]
+    pub(crate) fn op_mut(&mut self, op: Op) -> &mut OpData {
+        debug_assert!(self.has_op(op));
+        &mut self.ops[op.index()]
+    }
+
+    /// The op at this position of the arena, unless it is erased.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn op_at(&self, index: usize) -> Option<(Op, &OpData)> {
+        let op = Op(handle::number(index));
+        self.live_op(op).map(|data| (op, data))
+    }
+
+    /// All values that it ever made.
+    #[doc(hidden)]
+    pub fn values(&self) -> impl Iterator<Item = &ValueData> {
+        self.values.iter()
+    }
+
     /// All ops, in the arena's order. That is quicker than a walk, but the order must not reach any output.
     #[inline]
     pub fn ops_unordered(&self) -> impl Iterator<Item = (Op, &OpData)> {
@@ -212,6 +272,7 @@ impl Function {
     #[doc(hidden)]
     #[inline]
     pub fn ops_unordered_mut(&mut self) -> impl Iterator<Item = &mut OpData> {
+        self.kinds = KindSet::ALL;
         self.ops.iter_mut().filter(|data| data.kind != OpKind::ERASED)
     }
 
@@ -327,9 +388,25 @@ macro_rules! index_arenas {
 }
 
 index_arenas! {
-    Op => OpData: ops[], has_op;
     Block => BlockData: blocks[], has_block;
     Body => BodyData: blocks[].headed, has_body;
+}
+
+impl Index<Op> for Function {
+    type Output = OpData;
+    #[inline(always)]
+    fn index(&self, op: Op) -> &OpData {
+        debug_assert!(self.has_op(op));
+        &self.ops[op.index()]
+    }
+}
+
+impl IndexMut<Op> for Function {
+    #[inline]
+    fn index_mut(&mut self, op: Op) -> &mut OpData {
+        self.kinds = KindSet::ALL;
+        self.op_mut(op)
+    }
 }
 
 impl Index<Value> for Function {

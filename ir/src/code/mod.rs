@@ -20,5 +20,5 @@ pub use function::Function;
 pub use handle::{Block, Body, Handle, Op, SideTable};
 pub use op::{Edge, Flags, OpData, Operands};
 pub use records::Record;
-pub use value::{Def, MAX_VALUES, Value, ValueData, ValueMap};
+pub use value::{Def, Identity, MAX_VALUES, Value, ValueData, ValueMap};
 pub use walk::{Event, Walk};

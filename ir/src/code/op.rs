@@ -169,6 +169,13 @@ impl OpData {
         Self { target: Some(target), ..Self::new(kind, operands) }
     }
 
+    /// As [`Self::jump`], taking over a list of operands.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn jump_with(kind: OpKind, target: Op, operands: Operands) -> Self {
+        Self { target: Some(target), ..Self::from_operands(kind, operands) }
+    }
+
     /// A `fallthrough` into `case`, which is the next body of a `switch` around it.
     pub fn fallthrough(case: Body, operands: &[Value]) -> Self {
         Self { control: Some(Box::new(Control::Case(case))), ..Self::new(OpKind::Fallthrough, operands) }

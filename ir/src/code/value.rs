@@ -92,13 +92,31 @@ pub struct ValueData {
     /// Its decorations, but for those that are [`Flags`](crate::Flags) of its op.
     pub decorations: Decorations,
     pub(super) def: Def,
+    pub(super) identity: Option<Identity>,
 }
+
+/// What a value shares with its copies, so that a tool can follow it from pass to pass.
+///
+/// A pipeline that is observed gives one to each value that has none. No two values get the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Identity(pub(crate) NonZeroU32);
 
 impl ValueData {
     /// A value without name or decorations, that nothing defines yet.
     #[inline]
     pub fn new(ty: Type) -> Self {
-        Self { ty, name: None, decorations: Decorations::NONE, def: Def::Detached }
+        Self { ty, name: None, decorations: Decorations::NONE, def: Def::Detached, identity: None }
+    }
+
+    /// Its identity, once it has been given one.
+    #[inline]
+    pub fn identity(&self) -> Option<Identity> {
+        self.identity
+    }
+
+    #[inline]
+    pub(crate) fn identify(&mut self, next: impl FnOnce() -> Identity) {
+        self.identity.get_or_insert_with(next);
     }
 
     /// What defines it.

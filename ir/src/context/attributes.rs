@@ -1,8 +1,10 @@
 //! What hangs off ops, values and types: names, literal words, and decorations.
 
 use super::Context;
+use crate::marks::Traits;
 use crate::spv::Decoration;
-use crate::{List, Value};
+use crate::{List, Spare, Value};
+use std::hash::{Hash, Hasher};
 use std::num::NonZeroU32;
 
 /// A name for people to read. It has no meaning and need not be unique.
@@ -20,9 +22,31 @@ pub struct Decorations(u32);
 impl Literals {
     /// The empty list.
     pub const NONE: Self = Self(0);
+
+    /// Whether it stands for the same words in every module.
+    #[inline]
+    pub(crate) fn is_fixed(self) -> bool {
+        self.0 as usize <= SMALL_WORDS.len()
+    }
 }
 
+/// A list of one small word, such as a lane's number, needs no interning: its handle is that word plus one.
+static SMALL_WORDS: [u32; 64] = {
+    let (mut words, mut word) = ([0; 64], 0);
+    while word < words.len() {
+        words[word] = word as u32;
+        word += 1;
+    }
+    words
+};
+
 impl Decorations {
+    /// A small number, for side tables.
+    #[inline]
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+
     /// The empty list.
     pub const NONE: Self = Self(0);
 }
@@ -30,7 +54,7 @@ impl Decorations {
 /// A decoration or an execution mode, with its parameters.
 ///
 /// As in an op, ids and literals are held apart, and the grammar says how they interleave.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Attribute<Kind> {
     /// Which decoration or mode this is.
     pub kind: Kind,
@@ -47,58 +71,146 @@ impl<Kind> Attribute<Kind> {
     }
 }
 
-/// All names, end to end. Nothing compares names, so they are not hashed.
-#[derive(Clone)]
-pub(super) struct Names {
-    text: String,
-    ends: Vec<usize>,
+impl<Kind: Hash> Hash for Attribute<Kind> {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.kind.hash(state);
+        self.literals.iter().for_each(|word| word.hash(state));
+        self.values.iter().for_each(|value| value.hash(state));
+    }
 }
 
-impl Default for Names {
-    fn default() -> Self {
-        Self { text: String::with_capacity(1000), ends: Vec::with_capacity(120) }
+crate::pooled!(Attribute<Decoration>);
+
+/// All names, end to end, each padded with zeroes as SPIR-V encodes it. Nothing compares names, so they are not hashed.
+#[derive(Clone, Default)]
+pub(super) struct Names {
+    bytes: Spare<u8>,
+    /// Where each starts, and its length without the padding.
+    spans: Spare<(u32, u32)>,
+}
+
+impl Names {
+    fn add(&mut self, start: usize, length: usize) -> Name {
+        self.spans.push((start as u32, length as u32));
+        Name(NonZeroU32::MIN.saturating_add(self.spans.len() as u32 - 1))
     }
 }
 
 impl Context {
     /// Stores a name.
     pub fn add_name(&mut self, text: &str) -> Name {
-        let number = NonZeroU32::MIN.saturating_add(self.names.ends.len() as u32);
-        self.names.text.push_str(text);
-        self.names.ends.push(self.names.text.len());
-        Name(number)
+        let start = self.names.bytes.len();
+        self.names.bytes.extend_from_slice(text.as_bytes());
+        self.names.bytes.resize(start + (text.len() / 4 + 1) * 4, 0);
+        self.names.add(start, text.len())
+    }
+
+    /// Stores the name that `words` start with, if it has an end.
+    #[doc(hidden)]
+    pub fn add_encoded_name(&mut self, words: &[u32]) -> Option<Name> {
+        let start = self.names.bytes.len();
+        for &word in words {
+            if word & 0x8080_8080 != 0 {
+                break;
+            }
+            // Without high bits, only a zero byte borrows from the next.
+            let zeroes = word.wrapping_sub(0x0101_0101) & 0x8080_8080;
+            let kept = zeroes.trailing_zeros() / 8;
+            if zeroes != 0 && word >> (8 * kept) != 0 {
+                break;
+            }
+            self.names.bytes.extend_from_slice(&word.to_le_bytes());
+            if zeroes != 0 {
+                return Some(self.names.add(start, self.names.bytes.len() - start - 4 + kept as usize));
+            }
+        }
+        self.names.bytes.truncate(start);
+        Some(self.add_name(&crate::grammar::decode_string(words)?.0))
     }
 
     /// The text of a name.
     pub fn name(&self, name: Name) -> &str {
-        let index = name.0.get() as usize - 1;
-        let start = index.checked_sub(1).map_or(0, |before| self.names.ends[before]);
-        &self.names.text[start..self.names.ends[index]]
+        let (start, length) = self.names.spans[name.0.get() as usize - 1];
+        str::from_utf8(&self.names.bytes[start as usize..][..length as usize]).expect("names are text")
+    }
+
+    /// The words of a name, as SPIR-V encodes it.
+    #[doc(hidden)]
+    #[inline]
+    pub fn encoded_name(&self, name: Name) -> impl ExactSizeIterator<Item = u32> {
+        let (start, length) = self.names.spans[name.0.get() as usize - 1];
+        let (words, _) = self.names.bytes[start as usize..].as_chunks();
+        words[..=length as usize / 4].iter().map(|&bytes| u32::from_le_bytes(bytes))
     }
 
     /// The handle of these words.
     #[inline]
     pub fn intern_literals(&mut self, words: &[u32]) -> Literals {
-        Literals(self.literals.intern(words))
+        match *words {
+            [] => Literals::NONE,
+            [word] if (word as usize) < SMALL_WORDS.len() => Literals(word + 1),
+            _ => self.intern_long_literals(words),
+        }
+    }
+
+    fn intern_long_literals(&mut self, words: &[u32]) -> Literals {
+        Literals(self.literals.intern(words) + SMALL_WORDS.len() as u32)
     }
 
     /// The words of a list.
     #[inline]
     pub fn literals(&self, literals: Literals) -> &[u32] {
-        self.literals.get(literals.0)
+        match literals.0 as usize {
+            0 => &[],
+            number if literals.is_fixed() => &SMALL_WORDS[number - 1..number],
+            _ => self.literals.get(literals.0 - SMALL_WORDS.len() as u32),
+        }
     }
 
     /// The handle of these decorations, in this order.
     pub fn intern_decorations(&mut self, list: &[Attribute<Decoration>]) -> Decorations {
-        Decorations(self.decorations.intern(list))
+        let number = self.decorations.intern(list);
+        if number as usize == self.decoration_traits.len() {
+            let mut traits = Traits::NONE;
+            for decoration in list {
+                traits = traits | Traits::of(decoration.kind);
+                self.decoration_kinds |= kind_bit(decoration.kind);
+                self.has_decoration_parameters |= !decoration.values.is_empty();
+            }
+            self.decoration_traits.push(traits);
+        }
+        Decorations(number)
+    }
+
+    /// What the marks of a list have between them.
+    #[inline]
+    pub(crate) fn traits(&self, list: Decorations) -> Traits {
+        self.decoration_traits[list.index()]
+    }
+
+    /// The list with only the decorations for which `keep` is true.
+    #[doc(hidden)]
+    pub fn filter_decorations(
+        &mut self,
+        list: Decorations,
+        keep: impl Fn(&Attribute<Decoration>) -> bool,
+    ) -> Decorations {
+        if self.decorations(list).iter().all(&keep) {
+            return list;
+        }
+        let kept: Vec<_> = self.decorations(list).iter().filter(|it| keep(it)).cloned().collect();
+        self.intern_decorations(&kept)
     }
 
     /// The decorations of a list.
+    #[inline]
     pub fn decorations(&self, list: Decorations) -> &[Attribute<Decoration>] {
         self.decorations.get(list.0)
     }
 
     /// The first decoration of this kind in a list.
+    #[inline]
     pub fn decoration(&self, list: Decorations, kind: Decoration) -> Option<&Attribute<Decoration>> {
         self.decorations(list).iter().find(|decoration| decoration.kind == kind)
     }
@@ -120,12 +232,23 @@ impl Context {
     /// The values that any decoration names, used or not.
     #[doc(hidden)]
     pub fn decoration_parameters(&self) -> impl Iterator<Item = Value> {
-        self.decorations.items().iter().flat_map(|decoration| &decoration.values).copied()
+        let items = if self.has_decoration_parameters { self.decorations.items() } else { &[] };
+        items.iter().flat_map(|decoration| &decoration.values).copied()
     }
 
     /// Whether anything in the module may have this decoration. `false` is certain.
     #[doc(hidden)]
+    #[inline]
     pub fn may_have_decoration(&self, kind: Decoration) -> bool {
-        self.decorations.items().iter().any(|decoration| decoration.kind == kind)
+        self.decoration_kinds & kind_bit(kind) != 0
+            && (kind.0 < SHARED_BIT || self.decorations.items().iter().any(|it| it.kind == kind))
     }
+}
+
+/// The decorations of extensions, whose numbers are large, share one bit.
+const SHARED_BIT: u32 = 63;
+
+#[inline]
+fn kind_bit(kind: Decoration) -> u64 {
+    1 << kind.0.min(SHARED_BIT)
 }

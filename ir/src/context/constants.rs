@@ -14,11 +14,6 @@ impl Context {
         self.scalar(Type::U32, value.into())
     }
 
-    /// A constant vector, matrix, array or struct.
-    pub fn composite(&mut self, ty: Type, parts: &[Value]) -> Value {
-        self.intern_global(ty, GlobalKind::Composite(parts.into()))
-    }
-
     /// The zero of any type.
     pub fn null(&mut self, ty: Type) -> Value {
         match self.type_kind(ty) {

@@ -6,8 +6,7 @@
 
 use super::{Context, Decorations, Literals, Name, Type};
 use crate::spv::{BuiltIn, Decoration, Opcode};
-use crate::{Func, Value};
-use rustc_hash::FxHashMap;
+use crate::{Func, HashIndex, Spare, Value};
 
 /// What a module-level value is. The set is closed: an instruction that SPIR-V gains is `Generic`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -103,49 +102,82 @@ impl Global {
 
 #[derive(Clone)]
 pub(super) struct Globals {
-    data: Vec<Global>,
-    scalars: FxHashMap<(Type, u64), Value>,
-    others: FxHashMap<(Type, GlobalKind), Value>,
+    data: Spare<Global>,
+    interned: HashIndex,
+    /// All that were declared, erased ones too.
+    declared: Spare<Value>,
 }
 
 impl Default for Globals {
     fn default() -> Self {
-        let scalars = FxHashMap::with_capacity_and_hasher(56, Default::default());
-        Self { data: Vec::with_capacity(128), scalars, others: FxHashMap::default() }
+        Self { data: Spare::new(), interned: HashIndex::with_capacity(127), declared: Spare::new() }
     }
 }
 
-fn push(data: &mut Vec<Global>, ty: Type, kind: GlobalKind, standing: Standing) -> Value {
-    data.push(Global { kind, ty, name: None, decorations: Decorations::NONE, standing });
-    Value::global(data.len() - 1)
+impl Globals {
+    #[inline]
+    fn push(&mut self, ty: Type, kind: GlobalKind, standing: Standing) -> Value {
+        self.data.push(Global { kind, ty, name: None, decorations: Decorations::NONE, standing });
+        Value::global(self.data.len() - 1)
+    }
+
+    /// The value with this hash that `is_it`, which `make` gives if there is none yet.
+    #[inline(always)]
+    fn intern<K>(
+        &mut self,
+        ty: Type,
+        hash: u64,
+        key: K,
+        is_it: impl Fn(&GlobalKind, &K) -> bool,
+        make: impl FnOnce(K) -> GlobalKind,
+    ) -> Value {
+        let probe = self.interned.probe(hash, |index| {
+            let global = &self.data[index as usize];
+            is_it(&global.kind, &key) && global.ty == ty
+        });
+        probe.found.map_or_else(
+            || {
+                self.interned.set(probe, self.data.len() as u32);
+                self.push(ty, make(key), Standing::Interned)
+            },
+            |index| Value::global(index as usize),
+        )
+    }
 }
 
 impl Context {
     /// The constant of a scalar type with these bits, cut to the type's width.
-    #[inline]
     pub fn scalar(&mut self, ty: Type, bits: u64) -> Value {
         let width = if ty == Type::BOOL { 1 } else { self.width(ty).unwrap_or(64) };
         let bits = bits & (u64::MAX >> (64 - width.clamp(1, 64)));
-        let Globals { data, scalars, .. } = &mut self.globals;
-        *scalars
-            .entry((ty, bits))
-            .or_insert_with(|| push(data, ty, GlobalKind::Scalar(bits), Standing::Interned))
+        let is_it = |kind: &GlobalKind, bits: &u64| matches!(kind, GlobalKind::Scalar(own) if own == bits);
+        self.globals.intern(ty, HashIndex::hash((ty, bits)), bits, is_it, GlobalKind::Scalar)
     }
 
+    /// A constant vector, matrix, array or struct.
+    pub fn composite(&mut self, ty: Type, parts: &[Value]) -> Value {
+        let is_it = |kind: &GlobalKind, parts: &&[Value]| matches!(kind, GlobalKind::Composite(own) if **own == **parts);
+        self.globals.intern(ty, HashIndex::hash((ty, parts)), parts, is_it, |parts| {
+            GlobalKind::Composite(parts.into())
+        })
+    }
+
+    /// For all kinds but scalars and composites.
     pub(crate) fn intern_global(&mut self, ty: Type, kind: GlobalKind) -> Value {
-        let Globals { data, others, .. } = &mut self.globals;
-        *others
-            .entry((ty, kind))
-            .or_insert_with_key(|(_, kind)| push(data, ty, kind.clone(), Standing::Interned))
+        self.globals.intern(ty, HashIndex::hash((ty, &kind)), kind, GlobalKind::eq, |kind| kind)
     }
 
     /// Declares a new value with identity. A constant is declared only to carry decorations.
     pub fn declare(&mut self, ty: Type, kind: GlobalKind) -> Value {
-        push(&mut self.globals.data, ty, kind, Standing::Declared)
+        self.is_verified = false;
+        let value = self.globals.push(ty, kind, Standing::Declared);
+        self.globals.declared.push(value);
+        value
     }
 
     /// Changes the type of the value that names a function, so that its callers keep their operand.
     pub(crate) fn set_signature(&mut self, function: Value, signature: Type) {
+        self.is_verified = false;
         self.globals.data[function.index()].ty = signature;
     }
 
@@ -155,9 +187,9 @@ impl Context {
     }
 
     /// The declared values, in order.
+    #[inline]
     pub fn declared(&self) -> impl Iterator<Item = Value> {
-        let all = self.globals.data.iter().enumerate();
-        all.filter(|(_, global)| global.is_declared()).map(|(index, _)| Value::global(index))
+        self.globals.declared.iter().copied().filter(|&value| self.global(value).is_declared())
     }
 
     /// A module-level value.
@@ -205,6 +237,7 @@ impl Context {
     /// The constant that is the built-in `WorkgroupSize`. It overrides the mode of every entry point.
     #[doc(hidden)]
     pub fn size_constant(&self) -> Option<Value> {
+        self.may_have_decoration(Decoration::BuiltIn).then_some(())?;
         self.declared().find(|&value| {
             let built_in = self.decoration_word(self.global(value).decorations, Decoration::BuiltIn);
             built_in == Some(BuiltIn::WorkgroupSize.0) && !self.global(value).is_variable()
@@ -213,6 +246,7 @@ impl Context {
 
     /// A declared value, to change. Interned values never change.
     pub fn declared_mut(&mut self, value: Value) -> &mut Global {
+        self.is_verified = false;
         let global = &mut self.globals.data[value.index()];
         debug_assert!(value.is_global() && global.standing != Standing::Interned);
         global

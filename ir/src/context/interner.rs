@@ -1,20 +1,20 @@
 //! Numbers for short lists, equal for equal lists.
 
-use rustc_hash::FxHashMap;
+use crate::{HashIndex, Pooled, Spare};
 use std::hash::Hash;
-use std::ops::Range;
 
 /// The empty list is number 0.
 #[derive(Clone)]
-pub(super) struct ListInterner<T> {
-    items: Vec<T>,
-    lists: Vec<Range<usize>>,
-    numbers: FxHashMap<Box<[T]>, u32>,
+pub(super) struct ListInterner<T: Pooled> {
+    items: Spare<T>,
+    /// Where each list starts and ends.
+    lists: Spare<(u32, u32)>,
+    index: HashIndex,
 }
 
-impl<T: Clone + Eq + Hash> ListInterner<T> {
+impl<T: Pooled + Clone + Eq + Hash> ListInterner<T> {
     pub fn new() -> Self {
-        Self { items: Vec::new(), lists: vec![Range::default()], numbers: FxHashMap::default() }
+        Self { items: Spare::new(), lists: Spare::filled((0, 0), 1), index: HashIndex::with_capacity(31) }
     }
 
     #[inline]
@@ -22,19 +22,20 @@ impl<T: Clone + Eq + Hash> ListInterner<T> {
         if list.is_empty() {
             return 0;
         }
-        if let Some(&number) = self.numbers.get(list) {
-            return number;
-        }
-        let number = self.lists.len() as u32;
-        self.lists.push(self.items.len()..self.items.len() + list.len());
-        self.items.extend_from_slice(list);
-        self.numbers.insert(list.into(), number);
-        number
+        let probe = self.index.probe(HashIndex::hash(list), |number| self.get(number) == list);
+        probe.found.unwrap_or_else(|| {
+            let (number, start) = (self.lists.len() as u32, self.items.len() as u32);
+            self.lists.push((start, start + list.len() as u32));
+            self.items.extend_from_slice(list);
+            self.index.set(probe, number);
+            number
+        })
     }
 
     #[inline]
     pub fn get(&self, number: u32) -> &[T] {
-        &self.items[self.lists[number as usize].clone()]
+        let (start, end) = self.lists[number as usize];
+        &self.items[start as usize..end as usize]
     }
 
     /// The items of all lists.

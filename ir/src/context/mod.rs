@@ -16,6 +16,8 @@ pub use globals::{Global, GlobalKind};
 pub use location::{Line, Location, LocationData, Origin};
 pub use types::{Contents, ImageType, MAX_TYPE_DEPTH, Member, Type, TypeData, TypeKind};
 
+use crate::Spare;
+use crate::marks::Traits;
 use crate::spv::Decoration;
 use interner::ListInterner;
 
@@ -36,10 +38,18 @@ pub struct Context {
     names: attributes::Names,
     literals: ListInterner<u32>,
     decorations: ListInterner<Attribute<Decoration>>,
-    locations: Vec<LocationData>,
+    decoration_traits: Spare<Traits>,
+    /// A bit for each kind of decoration that a list has.
+    decoration_kinds: u64,
+    has_decoration_parameters: bool,
+    locations: Spare<LocationData>,
+    /// Whether nothing that the verifier has passed has been changed since.
+    pub(crate) is_verified: bool,
     functions_made: u32,
     pub(crate) ops: crate::ops::Registry,
 }
+
+crate::pooled!(LocationData, Traits, Global, TypeData);
 
 impl std::fmt::Debug for Context {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
@@ -58,7 +68,11 @@ impl Context {
             names: Default::default(),
             literals: ListInterner::new(),
             decorations: ListInterner::new(),
-            locations: vec![LocationData::default()],
+            decoration_traits: Spare::filled(Traits::NONE, 1),
+            decoration_kinds: 0,
+            has_decoration_parameters: false,
+            locations: Spare::filled(LocationData::default(), 1),
+            is_verified: false,
             functions_made: 0,
             ops: Default::default(),
         }

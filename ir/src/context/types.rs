@@ -1,10 +1,10 @@
 //! Types. All but structs are interned, strides and decorations included, so equal types have equal handles.
 
 use super::{Context, Decorations, GlobalKind, Literals, Name};
-use crate::Value;
 use crate::grammar::NumberType;
+use crate::marks::Traits;
 use crate::spv::{AccessQualifier, Dim, FPEncoding, ImageFormat, Opcode, StorageClass};
-use rustc_hash::FxHashMap;
+use crate::{HashIndex, Spare, Value};
 use std::ops::BitOr;
 
 /// How deep types may nest in input, which lets code recurse over them. SPIR-V allows structs 255.
@@ -39,7 +39,20 @@ scalar_types! {
     12 F64 = TypeKind::Float { width: 64 };
 }
 
+/// The scalars whose vectors of two to four are the same in every module too. They follow the scalars.
+const FIXED_LANES: [Type; 4] = [Type::BOOL, Type::U32, Type::I32, Type::F32];
+
 impl Type {
+    /// How many types are the same in every module.
+    pub(crate) const FIXED_COUNT: usize = SCALARS.len() + 3 * FIXED_LANES.len();
+
+    #[inline]
+    fn fixed_vector(element: Self, count: u32) -> Option<Self> {
+        let (lane, size) = (element.0.wrapping_sub(FIXED_LANES[0].0), count.wrapping_sub(2));
+        ((lane as usize) < FIXED_LANES.len() && size < 3)
+            .then(|| Self(SCALARS.len() as u32 + 3 * lane + size))
+    }
+
     /// Its position among [`Context::types`], for side tables.
     #[inline]
     pub fn index(self) -> usize {
@@ -160,6 +173,12 @@ impl Contents {
     pub const GENERIC: Self = Self(1 << 6);
     /// An array whose length is not a plain constant.
     pub const OPEN_LENGTH: Self = Self(1 << 7);
+    /// A member whose accesses must happen as they are written.
+    pub const VOLATILE: Self = Self(1 << 8);
+    /// A vector of more than four lanes.
+    pub const WIDE_VECTOR: Self = Self(1 << 9);
+    /// An offset or a stride.
+    pub const LAYOUT: Self = Self(1 << 10);
     /// The scalars that a module may be allowed to store without being allowed to compute with them.
     pub const NARROW: Self = Self(Self::INT8.0 | Self::INT16.0 | Self::FLOAT16.0);
 
@@ -197,26 +216,33 @@ pub struct TypeData {
 
 #[derive(Clone)]
 pub(super) struct Types {
-    data: Vec<TypeData>,
-    handles: FxHashMap<(TypeKind, Decorations), Type>,
+    data: Spare<TypeData>,
+    interned: HashIndex,
+    /// What any of them holds, the fixed ones aside.
+    contents: Contents,
 }
 
 impl Types {
     pub fn new() -> Self {
-        let mut data = Vec::with_capacity(64);
-        data.extend(SCALARS.iter().map(|kind| TypeData {
-            kind: kind.clone(),
-            decorations: Decorations::NONE,
-            name: None,
-            contents: match kind {
-                TypeKind::Int { width: 8, .. } => Contents::INT8,
-                TypeKind::Int { width: 16, .. } => Contents::INT16,
-                TypeKind::Float { width: 16 } => Contents::FLOAT16,
-                _ => Contents::default(),
-            },
-            depth: 0,
-        }));
-        Self { data, handles: FxHashMap::with_capacity_and_hasher(28, Default::default()) }
+        static FIXED: std::sync::LazyLock<Vec<TypeData>> = std::sync::LazyLock::new(|| {
+            let vectors = FIXED_LANES
+                .iter()
+                .flat_map(|&element| (2..=4).map(move |count| TypeKind::Vector { element, count }));
+            let data = |kind| {
+                let contents = match kind {
+                    TypeKind::Int { width: 8, .. } => Contents::INT8,
+                    TypeKind::Int { width: 16, .. } => Contents::INT16,
+                    TypeKind::Float { width: 16 } => Contents::FLOAT16,
+                    _ => Contents::default(),
+                };
+                let depth = matches!(kind, TypeKind::Vector { .. }).into();
+                TypeData { kind, decorations: Decorations::NONE, name: None, contents, depth }
+            };
+            SCALARS.iter().cloned().chain(vectors).map(data).collect()
+        });
+        let mut data = Spare::new();
+        data.extend_from_slice(&FIXED);
+        Self { data, interned: HashIndex::with_capacity(63), contents: Contents::default() }
     }
 }
 
@@ -239,15 +265,21 @@ impl Context {
                     return Type(index as u32);
                 }
             }
+            TypeKind::Vector { element, count } if decorations == Decorations::NONE => {
+                if let Some(ty) = Type::fixed_vector(element, count) {
+                    return ty;
+                }
+            }
             _ => {}
         }
-        let key = (kind, decorations);
-        if let Some(&ty) = self.types.handles.get(&key) {
-            return ty;
-        }
-        let ty = self.push_type(key.0.clone(), decorations, None);
-        self.types.handles.insert(key, ty);
-        ty
+        let probe = self.types.interned.probe(HashIndex::hash((&kind, decorations)), |index| {
+            let data = &self.types.data[index as usize];
+            data.kind == kind && data.decorations == decorations
+        });
+        probe.found.map(Type).unwrap_or_else(|| {
+            self.types.interned.set(probe, self.types.data.len() as u32);
+            self.push_type(kind, decorations, None)
+        })
     }
 
     /// A new struct whose members come later, so that they can point to it.
@@ -261,6 +293,7 @@ impl Context {
     pub fn define_struct(&mut self, ty: Type, members: impl Into<Box<[Member]>>) {
         let kind = TypeKind::Struct { members: members.into() };
         let (contents, depth) = self.contents_and_depth(&kind);
+        (self.is_verified, self.types.contents) = (false, self.types.contents | contents);
         let data = &mut self.types.data[ty.index()];
         (data.kind, data.contents, data.depth) = (kind, contents, depth);
     }
@@ -268,7 +301,7 @@ impl Context {
     /// Forgets the names of all structs and their members.
     #[doc(hidden)]
     pub fn strip_type_names(&mut self) {
-        for data in &mut self.types.data {
+        for data in self.types.data.iter_mut() {
             data.name = None;
             if let TypeKind::Struct { members } = &mut data.kind {
                 members.iter_mut().for_each(|member| member.name = None);
@@ -278,6 +311,7 @@ impl Context {
 
     fn push_type(&mut self, kind: TypeKind, decorations: Decorations, name: Option<Name>) -> Type {
         let (contents, depth) = self.contents_and_depth(&kind);
+        self.types.contents = self.types.contents | contents;
         self.types.data.push(TypeData { kind, decorations, name, contents, depth });
         Type(self.types.data.len() as u32 - 1)
     }
@@ -288,7 +322,23 @@ impl Context {
             inner = inner | self.type_data(ty).contents;
             depth = depth.max(self.type_data(ty).depth + 1);
         });
+        if let TypeKind::Array { stride: Some(_), .. } | TypeKind::RuntimeArray { stride: Some(_), .. } = kind
+        {
+            inner = inner | Contents::LAYOUT;
+        }
         match *kind {
+            TypeKind::Struct { ref members } => {
+                for member in members {
+                    if member.offset.is_some() {
+                        inner = inner | Contents::LAYOUT;
+                    }
+                    if self.traits(member.decorations).has(Traits::OF_ACCESSES) {
+                        inner = inner | Contents::VOLATILE;
+                    }
+                }
+                (inner, depth)
+            }
+            TypeKind::Vector { count: 5.., .. } => (inner | Contents::WIDE_VECTOR, depth),
             TypeKind::Pointer { storage, pointee, .. } => {
                 let physical = storage == StorageClass::PhysicalStorageBuffer;
                 let contents = if physical { Contents::ADDRESS } else { Contents::POINTER };
@@ -306,6 +356,7 @@ impl Context {
 
     /// Visits the types that `kind` names directly.
     #[doc(hidden)]
+    #[inline]
     pub fn for_each_inner_type(&self, kind: &TypeKind, mut visit: impl FnMut(Type)) {
         match kind {
             TypeKind::Vector { element: inner, .. }
@@ -365,6 +416,24 @@ impl Context {
         self.type_data(ty).contents.intersects(contents)
     }
 
+    /// Whether any type made so far, the scalars aside, holds any of `contents`.
+    #[doc(hidden)]
+    #[inline]
+    pub fn may_hold(&self, contents: Contents) -> bool {
+        self.types.contents.intersects(contents)
+    }
+
+    /// The type inside any arrays.
+    #[doc(hidden)]
+    pub fn innermost_element(&self, mut ty: Type) -> Type {
+        while let TypeKind::Array { element, .. } | TypeKind::RuntimeArray { element, .. } =
+            *self.type_kind(ty)
+        {
+            ty = element;
+        }
+        ty
+    }
+
     /// A vector of `count` elements; for a count of 1, the element itself.
     pub fn vector_type(&mut self, element: Type, count: u32) -> Type {
         if count == 1 { element } else { self.intern_type(TypeKind::Vector { element, count }) }
@@ -391,6 +460,7 @@ impl Context {
     }
 
     /// The storage class of a pointer, typed or untyped.
+    #[inline]
     pub fn storage_class(&self, ty: Type) -> Option<StorageClass> {
         match *self.type_kind(ty) {
             TypeKind::Pointer { storage, .. } => Some(storage),
@@ -437,6 +507,7 @@ impl Context {
     }
 
     /// How many parts a composite has, unless that is decided later.
+    #[inline]
     pub fn part_count(&self, ty: Type) -> Option<u32> {
         match self.type_kind(ty) {
             TypeKind::Vector { count, .. } | TypeKind::Matrix { count, .. } => Some(*count),

@@ -110,7 +110,8 @@ impl OpKind {
         self.0.checked_sub(CUSTOM).map(|number| usize::from(number >> EFFECT_BITS))
     }
 
-    pub(super) fn custom_effects(self) -> Effects {
+    #[inline]
+    pub(super) const fn custom_effects(self) -> Effects {
         Effects(self.0 as u8 & Effects::ALL.0)
     }
 

@@ -11,12 +11,14 @@ mod effects;
 mod eval;
 mod image_options;
 mod kind;
+mod kind_set;
 mod legality;
 mod mismatch;
 mod permute;
 #[macro_use]
 mod row;
 pub mod reference;
+mod roles;
 mod rows;
 mod rules;
 mod signature;
@@ -35,11 +37,15 @@ pub use effects::{Effects, effects_of};
 pub use eval::{Answer, Evaluator, Invocation, Lanes, Marked, Outcome, Scalar, fold, fold_approximately};
 pub use kind::{Encoding, OpKind};
 #[doc(hidden)]
+pub use kind_set::KindSet;
+#[doc(hidden)]
 pub use legality::call_path;
 pub(crate) use legality::check_legality;
 #[doc(hidden)]
 pub use permute::Callee;
 pub use permute::{Parameter, Permutation, Signature};
+#[doc(hidden)]
+pub use roles::{Chain, Role};
 pub use signature::Overload;
 pub use snippet::Snippet;
 pub use stages::Stages;

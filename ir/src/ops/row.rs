@@ -2,7 +2,7 @@
 
 use super::check::Call;
 use super::rules::Gives;
-use super::{Effects, Lanes, OpKind, Stages};
+use super::{Effects, Lanes, OpKind, Role, Stages};
 use crate::Error;
 
 /// Types an op that no signature can describe.
@@ -26,6 +26,7 @@ pub(super) struct Row {
     pub rule: Option<Rule>,
     pub effects: Effects,
     pub traits: u8,
+    pub roles: Role,
     pub stages: Stages,
     pub eval: Option<fn(&mut Lanes)>,
     pub combiner: Option<OpKind>,
@@ -48,6 +49,12 @@ impl Row {
             rule: None,
             effects,
             traits: 0,
+            roles: if matches!(operands, [first, ..] if matches!(first.as_bytes(), b"image" | b"sampled_image"))
+            {
+                Role::IMAGE
+            } else {
+                Role::NONE
+            },
             stages,
             eval: None,
             combiner: None,
@@ -67,6 +74,11 @@ impl Row {
     /// An overload of it has a scope, or says `in`. A test holds rows to that.
     pub const fn placed(self) -> Self {
         self.with(PLACED)
+    }
+
+    /// It belongs to this family.
+    pub const fn is(self, role: Role) -> Self {
+        Self { roles: self.roles.or(role), ..self }
     }
 
     /// How to compute it.
@@ -109,12 +121,17 @@ impl Row {
 
     /// It works across a group, so it also depends on which invocations are active.
     pub const fn collective(self) -> Self {
-        self.convergent().reads().placed()
+        self.convergent().reads().placed().is(Role::GROUP)
     }
 
     /// It reads and writes, and may order other accesses.
     pub const fn atomic(self) -> Self {
-        self.reads().writes().placed()
+        self.reads().writes().placed().is(Role::ATOMIC)
+    }
+
+    /// It orders other accesses, among the invocations that run it together.
+    pub const fn barrier(self) -> Self {
+        self.reads().writes().placed().convergent().is(Role::BARRIER)
     }
 
     pub const fn commutes(self) -> Self {

@@ -1,9 +1,10 @@
 //! Look-ups in the op table. The indexes are built at compile time; a row's overloads are parsed when first needed.
 
+use super::roles::WITHOUT_ROWS;
 use super::row::{self, Row};
 use super::rows::GROUPS;
 use super::signature::Constancy;
-use super::{Effects, Encoding, OpKind, Overload, Stages};
+use super::{Effects, Encoding, KindSet, OpKind, Overload, Role, Stages};
 use crate::grammar;
 use crate::spv::{Capability, Glsl, OpenCl};
 use rustc_hash::FxHashMap;
@@ -34,31 +35,72 @@ static ROWS: [Row; ROW_COUNT] = {
 
 static OVERLOADS: [OnceLock<Box<[Overload]>>; ROW_COUNT] = [const { OnceLock::new() }; ROW_COUNT];
 
-/// What passes ask of every op, in four bytes a kind.
+/// What passes ask of every op, in eight bytes a kind.
 #[derive(Clone, Copy)]
 struct Slot {
     row: u16,
+    /// Its place in a [`KindSet`]: the rows come first, then control flow, and all others share the rest.
+    bit: u16,
+    roles: Role,
     effects: Effects,
     traits: u8,
 }
 
-const NO_ROW: Slot = Slot { row: u16::MAX, effects: Effects::ALL, traits: 0 };
+pub(super) const FIRST_SHARED_BIT: usize = ROW_COUNT + CONTROL_NAMES.len() + 1;
+const _: () = assert!(FIRST_SHARED_BIT + 32 <= KindSet::BITS);
+
+/// Users' ops have the last bit before the shared ones.
+const NO_ROW: Slot = Slot {
+    row: u16::MAX,
+    bit: FIRST_SHARED_BIT as u16 - 1,
+    roles: Role::NONE,
+    effects: Effects::ALL,
+    traits: 0,
+};
 
 static SLOTS: [Slot; OpKind::COUNT] = {
     let (mut slots, rows) = ([NO_ROW; OpKind::COUNT], &ROWS);
     let mut index = 0;
-    while index < ROW_COUNT {
-        let Row { kind, effects, traits, .. } = rows[index];
-        slots[kind.index()] = Slot { row: index as u16, effects, traits };
+    while index < OpKind::If.index() {
+        slots[index].bit = (FIRST_SHARED_BIT + index % (KindSet::BITS - FIRST_SHARED_BIT)) as u16;
         index += 1;
     }
-    index = OpKind::If.index();
     while index < OpKind::COUNT {
         slots[index].effects = Effects::PURE;
+        slots[index].bit = (ROW_COUNT + index - OpKind::If.index()) as u16;
         index += 1;
+    }
+    index = 0;
+    while index < ROW_COUNT {
+        let Row { kind, effects, traits, roles, .. } = rows[index];
+        slots[kind.index()] = Slot { row: index as u16, bit: index as u16, roles, effects, traits };
+        index += 1;
+    }
+    let mut others = WITHOUT_ROWS;
+    while let [(opcode, roles), rest @ ..] = others {
+        slots[opcode.0 as usize].roles = *roles;
+        others = rest;
     }
     slots
 };
+
+/// The kinds with any of these roles or traits.
+pub(super) const fn kinds_with(role: Role, traits: u8) -> KindSet {
+    let (mut set, mut rows, mut others) = (KindSet::NONE, ROWS.as_slice(), WITHOUT_ROWS);
+    while let [row, rest @ ..] = rows {
+        if row.roles.intersects(role) || row.traits & traits != 0 {
+            set.insert(row.kind);
+        }
+        rows = rest;
+    }
+    while let [(opcode, roles), rest @ ..] = others {
+        if roles.intersects(role) {
+            set.insert(OpKind::core(*opcode));
+        }
+        others = rest;
+    }
+    set
+}
 
 const CONTROL_NAMES: [&str; OpKind::COUNT - OpKind::If.index()] = [
     "if",
@@ -78,12 +120,25 @@ const CONTROL_NAMES: [&str; OpKind::COUNT - OpKind::If.index()] = [
 ];
 
 impl OpKind {
-    #[inline]
-    fn slot(self) -> Slot {
+    #[inline(always)]
+    const fn slot(self) -> Slot {
+        if self.index() < OpKind::COUNT {
+            return SLOTS[self.index()];
+        }
         // Fast-math flags on a user's op pass to what it becomes.
-        let custom =
-            || Slot { effects: self.custom_effects(), traits: row::FLOAT_MATH | row::PLACED, ..NO_ROW };
-        SLOTS.get(self.index()).copied().unwrap_or_else(custom)
+        Slot { effects: self.custom_effects(), traits: row::FLOAT_MATH | row::PLACED, ..NO_ROW }
+    }
+
+    #[inline(always)]
+    pub(super) const fn bit(self) -> usize {
+        self.slot().bit as usize
+    }
+
+    /// Whether it has any of these roles.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub const fn is(self, role: Role) -> bool {
+        self.slot().roles.intersects(role)
     }
 
     #[inline]

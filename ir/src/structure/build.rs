@@ -3,6 +3,7 @@
 use super::Merge;
 use super::plan::{Plan, Role};
 use crate::analysis::Node;
+use crate::marks::{self, Marks};
 use crate::{At, Block, Body, Context, Function, Literals, Location, Op, OpData, OpKind, Operands, Port};
 
 pub(super) fn build(
@@ -69,6 +70,8 @@ impl Builder<'_> {
             for (param, arg) in self.func.take_params(old).into_iter().zip(args) {
                 // Only damaged input defines a value by itself. The verifier then finds it undefined.
                 if self.func.resolve(arg) != param {
+                    let marks = Marks::of(self.func, self.cx, param);
+                    let arg = marks::replace(self.func, self.cx, At::End(block), marks, arg);
                     self.func.replace(param, arg);
                 }
             }
@@ -262,7 +265,7 @@ impl Builder<'_> {
             self.func[body].set_case(case.case.clone());
             if plan.node(to).role == Role::FallenInto && plan.node(to).owner == node {
                 let args = self.edge_args(branch, case.edge);
-                self.func[op].operands.extend(args);
+                self.func.operands_mut(op).extend(args);
                 self.receive(to, Port::Params(arm), arm);
             } else {
                 self.take_edge(node, branch, case.edge, arm);

@@ -76,7 +76,7 @@ impl<'a> Repair<'a> {
                 continue;
             };
             let rebuilt = way.and_then(|_| self.rebuild(value, fault.op, &mut faults));
-            self.func[fault.op].operands[fault.index as usize] =
+            self.func.operands_mut(fault.op)[fault.index as usize] =
                 rebuilt.unwrap_or_else(|| self.thread(value, way));
             if !self.send_all() {
                 undominated.get_or_insert(fault);
@@ -126,7 +126,7 @@ impl<'a> Repair<'a> {
                         self.cx.undef(self.func[value].ty)
                     }
                 };
-                self.func[sender].operands.push(operand);
+                self.func.operands_mut(sender).push(operand);
             }
         }
         all_had_it
@@ -154,7 +154,7 @@ impl<'a> Repair<'a> {
     }
 
     fn hoist_variable(&mut self, op: Op, variable: Value) {
-        if let Some(initializer) = self.func[op].operands.pop() {
+        if let Some(initializer) = self.func.operands_mut(op).pop() {
             let store = OpData::new(OpKind::Store, &[variable, initializer]).located(self.func[op].location);
             let store = self.func.insert(At::Before(op), store);
             self.op_spans.insert(store, self.op_spans[op].clone());

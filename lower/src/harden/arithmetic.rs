@@ -9,7 +9,7 @@
 //! whose constant operands show it to be defined stays as it is.
 
 use super::lanes::{again, combine, compare, compare_to, lane_bits, power_of_two, replace_where};
-use crate::branches::select;
+use crate::support::branches::select;
 use crate::support::{filtered, lane_width, splat};
 use crate::{Changed, FuncContext};
 use spirl_builder::rewrite::Cursor;
@@ -88,7 +88,7 @@ fn bit_field(cursor: &mut Cursor, op: Op, width: u32) -> Option<Value> {
     for number in [&mut *offset, &mut *count] {
         let is_beyond = compare_to(cursor, OpKind::UGreaterThan, *number, width.into());
         let limited = replace_where(cursor, is_beyond, width.into(), *number);
-        *number = crate::branches::as_integer(cursor, limited, Type::U32);
+        *number = crate::support::branches::as_integer(cursor, limited, Type::U32);
     }
     let all = cursor.cx.u32(width);
     let room = combine(cursor, OpKind::ISub, all, *offset);

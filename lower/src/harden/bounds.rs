@@ -9,8 +9,7 @@
 //! Where a pointer is used for anything but a plain access, and for a handle, its indices are clamped.
 
 use super::lanes::{again, combine, compare, compare_to};
-use crate::branches::{all_of, as_integer, branch, select};
-use crate::opt::memory::is_access_chain;
+use crate::support::branches::{all_of, as_integer, branch, select};
 use crate::support::type_at;
 use crate::{Changed, FuncContext};
 use rustc_hash::FxHashMap;
@@ -18,7 +17,7 @@ use spirl_builder::rewrite::Cursor;
 use spirl_ir::analysis::Uses;
 use spirl_ir::grammar::Class;
 use spirl_ir::spv::{Opcode, StorageClass};
-use spirl_ir::{Contents, Flags, Op, OpData, OpKind, Operands, Type, TypeKind, Value, Walk};
+use spirl_ir::{Contents, Flags, Op, OpData, OpKind, Operands, Role, Type, TypeKind, Value, Walk};
 
 pub fn clamp_indices(cx: &mut FuncContext) -> Changed {
     check_bounds(cx, false)
@@ -40,13 +39,13 @@ struct Checked {
 fn check_bounds(cx: &mut FuncContext, skips: bool) -> Changed {
     let (mut checked, mut chains) = (FxHashMap::default(), Vec::new());
     let (mut walk, mut changed) = (Walk::new(cx.func), false);
-    let only_stored = cx.summaries.only_stored;
+    let only_stored = cx.facts.only_stored;
     while let Some(op) = walk.next_op(cx.func) {
         cx.func.resolve_operands(op);
         let before = cx.func.op_count();
         let cursor = &mut cx.before(op);
         match (cursor.func[op].kind, cursor.func[op].result()) {
-            (kind, Some(pointer)) if is_access_chain(kind) => {
+            (kind, Some(pointer)) if kind.is(Role::CHAIN) => {
                 let facts = check_chain(cursor, op, &checked, skips, &mut changed);
                 chains.extend(facts.is_valid.map(|_| op));
                 checked.insert(pointer, facts);

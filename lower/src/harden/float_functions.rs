@@ -8,7 +8,7 @@
 //! does no harm itself, so it is left to run and its value is replaced.
 
 use super::lanes::{again, combine, compare, compare_to, power_of_two, replace_where};
-use crate::branches::select;
+use crate::support::branches::select;
 use crate::support::{lane_width, splat};
 use crate::{Changed, FuncContext};
 use spirl_builder::rewrite::Cursor;

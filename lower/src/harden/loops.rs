@@ -20,7 +20,7 @@ pub fn bound_loops(cx: &mut FuncContext) -> Changed {
     bound_loops_to(cx, Hardening::LOOP_LIMIT)
 }
 
-pub(super) fn bound_loops_to(cx: &mut FuncContext, iterations: u32) -> Changed {
+pub fn bound_loops_to(cx: &mut FuncContext, iterations: u32) -> Changed {
     let (mut first_exits, mut changed) = (FxHashMap::default(), false);
     for op in cx.func.ops().collect::<Vec<_>>() {
         match (cx.func[op].kind, cx.func.target(op)) {

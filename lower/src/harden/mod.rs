@@ -11,8 +11,6 @@ pub mod zero_workgroup;
 
 mod lanes;
 
-use crate::{Pass, Pipeline};
-
 /// What becomes of an access with an index out of bounds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -42,12 +40,12 @@ pub enum Bounds {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[must_use]
 pub struct Hardening {
-    bounds: Bounds,
-    arithmetic: bool,
-    float_functions: bool,
-    zero_locals: bool,
-    zero_workgroup: bool,
-    loop_limit: Option<u32>,
+    pub(crate) bounds: Bounds,
+    pub(crate) arithmetic: bool,
+    pub(crate) float_functions: bool,
+    pub(crate) zero_locals: bool,
+    pub(crate) zero_workgroup: bool,
+    pub(crate) loop_limit: Option<u32>,
 }
 
 impl Hardening {
@@ -93,30 +91,5 @@ impl Hardening {
     /// Ends each run of a loop after this many iterations, which is at least one.
     pub fn loop_limit(self, iterations: impl Into<Option<u32>>) -> Self {
         Self { loop_limit: iterations.into(), ..self }
-    }
-}
-
-impl Pipeline {
-    /// The passes that harden a module. They belong before those that optimise.
-    pub fn harden(hardening: Hardening) -> Self {
-        if hardening == Hardening::new() {
-            return Self::new();
-        }
-        // Checks must see every op, and each pointer's whole way from its variable.
-        let checks = Self::of_flagged(&[
-            (true, "lower-ops"),
-            (true, "legalize-pointers"),
-            (true, "spread-non-uniform"),
-            (hardening.zero_locals, "zero-locals"),
-            (hardening.arithmetic, "define-arithmetic"),
-            (hardening.float_functions, "define-float-functions"),
-            (hardening.bounds == Bounds::Clamp, "clamp-indices"),
-            (hardening.bounds == Bounds::Skip, "guard-accesses"),
-        ]);
-        let limit =
-            |iterations| Pass::function("bound-loops", move |cx| loops::bound_loops_to(cx, iterations));
-        let checks = hardening.loop_limit.map(limit).into_iter().fold(checks, Self::push);
-        // Last, since its own loops and indices need no checks.
-        checks.then(Self::of_flagged(&[(hardening.zero_workgroup, "zero-workgroup")]))
     }
 }

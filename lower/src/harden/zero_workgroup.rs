@@ -6,7 +6,7 @@
 use super::lanes::{combine, compare, compare_to};
 use super::zero_locals::{uninitialized, zero_of};
 use crate::Changed;
-use crate::branches::{as_integer, branch};
+use crate::support::branches::{as_integer, branch};
 use rustc_hash::FxHashSet;
 use spirl_builder::rewrite::Cursor;
 use spirl_ir::analysis::CallGraph;

@@ -5,14 +5,14 @@
 
 use crate::support::is_negative;
 use crate::{Changed, FuncContext};
-use spirl_ir::spv::{Opcode, StorageClass};
-use spirl_ir::{Context, Op, OpData, Value};
+use spirl_ir::spv::StorageClass;
+use spirl_ir::{Context, Op, OpData, Role, Value};
 
 pub fn legalize_indices(cx: &mut FuncContext) -> Changed {
     let mut faults: Vec<(Op, usize)> = Vec::new();
-    for (op, data) in cx.func.ops_unordered() {
-        let Some(first) = first_index(data) else { continue };
-        for index in first..data.operands.len() {
+    for (op, data) in cx.func.ops_of(|kind| kind.is(Role::ANY_CHAIN)) {
+        let Some(chain) = data.as_chain() else { continue };
+        for index in data.operands.len() - chain.indices.len()..data.operands.len() {
             if is_negative_constant(cx.cx, data.operands[index]) && is_logical(cx, data) {
                 faults.push((op, index));
             }
@@ -24,21 +24,10 @@ pub fn legalize_indices(cx: &mut FuncContext) -> Changed {
     !faults.is_empty()
 }
 
-/// Where the indices of an access chain start: after any base type, the base, and any element.
-fn first_index(data: &OpData) -> Option<usize> {
-    match data.kind.opcode()? {
-        Opcode::AccessChain | Opcode::InBoundsAccessChain => Some(1),
-        Opcode::PtrAccessChain | Opcode::InBoundsPtrAccessChain => Some(2),
-        Opcode::UntypedAccessChainKHR | Opcode::UntypedInBoundsAccessChainKHR => Some(2),
-        Opcode::UntypedPtrAccessChainKHR | Opcode::UntypedInBoundsPtrAccessChainKHR => Some(3),
-        _ => None,
-    }
-}
-
 /// Where a pointer is an address, a negative index means what it says.
 fn is_logical(cx: &FuncContext, chain: &OpData) -> bool {
     let storage = chain.result().and_then(|pointer| cx.cx.storage_class(cx.func[pointer].ty));
-    !cx.summaries.has_physical_pointers && storage != Some(StorageClass::PhysicalStorageBuffer)
+    !cx.facts.has_physical_pointers && storage != Some(StorageClass::PhysicalStorageBuffer)
 }
 
 fn is_negative_constant(cx: &Context, index: Value) -> bool {

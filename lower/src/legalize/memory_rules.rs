@@ -3,27 +3,25 @@
 //! It runs after pointers are legalised and the optimiser is done, since those remove such uses from
 //! what HLSL compilers hand in.
 
-use crate::manager::Summaries;
+use crate::manager::Analyses;
 use crate::support::error_at_use;
 use crate::{Changed, FuncContext};
-use spirl_ir::grammar::Class;
 use spirl_ir::spv::{MemoryAccess, StorageClass};
 use spirl_ir::{
-    Api, Contents, Context, Effects, Error, ErrorKind, GlobalKind, Literals, Module, Op, OpKind, Type,
-    TypeKind,
+    Api, Contents, Context, Error, ErrorKind, GlobalKind, Literals, Module, Op, OpKind, Role, Type, TypeKind,
 };
 
-pub fn check_memory(module: &mut Module) -> Result<Changed, Error> {
+pub fn check_memory(module: &mut Module, analyses: &mut Analyses) -> Result<Changed, Error> {
     let is_vulkan = module.env.api() == Api::Vulkan;
     if is_vulkan {
         check_initializers(module)?;
     }
-    let summaries = Summaries::without_calls(module);
+    let facts = analyses.facts(module);
     for index in 0..module.funcs().len() {
         let (func, cx) = module.edit(module.funcs()[index]);
-        let cx = &FuncContext { func, cx, summaries: &summaries };
+        let cx = &FuncContext::new(func, cx, facts);
         let fault = |op| odd_alignment(cx, op).or_else(|| is_vulkan.then(|| forbidden_access(cx, op))?);
-        let wanted = |kind| is_plain_access(kind) || is_vulkan && is_atomic(kind);
+        let wanted = |kind| is_plain_access(kind) || is_vulkan && kind.is(Role::ATOMIC);
         if cx.func.ops_of(wanted).any(|(op, _)| fault(op).is_some())
             && let Some((op, why)) =
                 cx.func.ops().filter(|&op| wanted(cx.func[op].kind)).find_map(|op| Some((op, fault(op)?)))
@@ -43,12 +41,6 @@ fn is_plain_access(kind: OpKind) -> bool {
     matches!(kind, OpKind::Load | OpKind::Store | OpKind::CopyMemory)
 }
 
-fn is_atomic(kind: OpKind) -> bool {
-    kind.effects().intersects(Effects::WRITES)
-        && kind.has_row()
-        && kind.instruction().is_some_and(|it| it.class == Class::Atomic)
-}
-
 fn odd_alignment(cx: &FuncContext, op: Op) -> Option<String> {
     let data = Some(&cx.func[op]).filter(|data| data.literals != Literals::NONE)?;
     // A copy may have a mask for each of its pointers.
@@ -65,9 +57,10 @@ fn odd_alignment(cx: &FuncContext, op: Op) -> Option<String> {
 
 fn forbidden_access(cx: &FuncContext, op: Op) -> Option<String> {
     let data = &cx.func[op];
-    let (storage, held) = cx.cx.as_pointer(cx.type_of(data.operands[0]))?;
+    let pointer = data.pointer()?;
+    let (storage, held) = cx.cx.as_pointer(cx.type_of(pointer))?;
     let writes = !matches!(data.kind, OpKind::Load | OpKind::AtomicLoad);
-    if writes && storage == StorageClass::Uniform && cx.is_read_only(cx.root(data.operands[0])) {
+    if writes && storage == StorageClass::Uniform && cx.is_read_only(pointer) {
         return Some("writes to a uniform buffer, which can only be read".into());
     }
     ends_in_runtime_array(cx.cx, held)

@@ -3,11 +3,10 @@
 //! Vulkan looks for it on the operand that is finally used. A front end may have put it only on the
 //! index or on a copy, or may have left it to the analysis.
 
-use crate::opt::memory::is_access_chain;
 use crate::{Changed, FuncContext, Uniform, Uniformity};
 use spirl_builder::rewrite::Cursor;
 use spirl_ir::spv::{Capability, Decoration};
-use spirl_ir::{Context, Error, Flags, Module, Op, OpData, OpKind, Value, Walk};
+use spirl_ir::{Context, Error, Flags, Module, Op, OpData, OpKind, Role, Value, Walk};
 
 /// Infers the marks for a module that leaves its needs to spirl.
 ///
@@ -72,7 +71,7 @@ pub(crate) fn is_descriptor_array(cx: &Context, value: Value) -> bool {
 
 /// The index, computed at run time, by which an access chain picks a descriptor.
 fn descriptor_index(cx: &Context, data: &OpData) -> Option<Value> {
-    let picks = is_access_chain(data.kind) && is_descriptor_array(cx, data.operands[0]);
+    let picks = data.kind.is(Role::CHAIN) && is_descriptor_array(cx, data.operands[0]);
     data.operands.get(1).copied().filter(|index| picks && !index.is_global())
 }
 

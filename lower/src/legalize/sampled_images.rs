@@ -1,38 +1,54 @@
-//! Makes each `sampled_image` again where control flow separates it from its use.
+//! Loads each image and sampler, and makes each `sampled_image`, again where control flow separates it from its use.
 //!
-//! SPIR-V wants the two in one block, and every structured op ends a block.
+//! SPIR-V wants the two in one block ("Universal Validation Rules"), and every structured op ends a block.
 
 use crate::{Changed, FuncContext};
-use spirl_ir::{At, Event, OpKind, Value, ValueMap, Walk};
+use spirl_ir::{At, Contents, Event, Function, Op, Value, ValueMap, Walk};
+
+/// How long a chain of loads, copies and `sampled_image`s is made again.
+const MAX_DEPTH: u32 = 16;
+
+/// For each handle that can be made again: the run of straight code where it last was, and what it is called there.
+type Latest = ValueMap<Option<(u32, Value)>>;
 
 pub fn place_sampled_images(cx: &mut FuncContext) -> Changed {
-    let func = &mut *cx.func;
-    if !func.ops_unordered().any(|(_, data)| data.kind == OpKind::SampledImage) {
+    if !cx.cx.may_hold(Contents::HANDLE) {
         return false;
     }
-    // For each sampled image: the run of straight code where it was last made, and what it is called there.
-    let mut latest: ValueMap<Option<(u32, Value)>> = ValueMap::new(func, None);
-    let (mut walk, mut run, mut changed) = (Walk::new(func), 0, false);
+    let (func, cx) = (&mut *cx.func, &*cx.cx);
+    let (mut walk, mut latest, mut run, mut changed) = (Walk::new(func), Latest::new(func, None), 0, false);
     while let Some(event) = walk.next(func) {
         let Event::Op(op) = event else {
             run += 1;
             continue;
         };
-        for index in 0..func[op].operands.len() {
-            let operand = func[op].operands[index];
-            let (Some((made_in, mut current)), Some(maker)) = (latest[operand], func.def_op(operand)) else {
-                continue;
-            };
-            if made_in != run {
-                let copy = func.insert_copy(At::Before(op), maker);
-                current = func[copy].result().unwrap_or(operand);
-                (latest[operand], changed) = (Some((run, current)), true);
-            }
-            func[op].operands[index] = current;
-        }
-        if let (OpKind::SampledImage, Some(result)) = (func[op].kind, func[op].result()) {
+        changed |= bring_operands(func, &mut latest, op, run, MAX_DEPTH);
+        if let Some(result) = func[op]
+            .result()
+            .filter(|&it| cx.holds(func[it].ty, Contents::HANDLE) && func.can_rebuild(cx, op))
+        {
             latest[result] = Some((run, result));
         }
+    }
+    changed
+}
+
+fn bring_operands(func: &mut Function, latest: &mut Latest, op: Op, run: u32, depth: u32) -> Changed {
+    let mut changed = false;
+    for index in 0..func[op].operands.len() {
+        let operand = func[op].operands[index];
+        let (Some((made_in, mut current)), Some(maker)) = (latest[operand], func.def_op(operand)) else {
+            continue;
+        };
+        if made_in != run && depth > 0 {
+            let copy = func.insert_copy(At::Before(op), maker);
+            bring_operands(func, latest, copy, run, depth - 1);
+            current = func[copy].result().unwrap_or(operand);
+            (latest[operand], latest[current], changed) = (Some((run, current)), Some((run, current)), true);
+        } else if made_in != run {
+            continue;
+        }
+        func.operands_mut(op)[index] = current;
     }
     changed
 }

@@ -2,8 +2,9 @@
 
 use super::stages::forget_other_stages;
 use super::symbols::{drop_idle_linkage, hide_exports};
-use crate::opt::dead_globals::{dead_globals, forget_in_debug_information};
-use crate::opt::trim_capabilities::trim_capabilities;
+use crate::cleanup::dead_globals::dead_globals;
+use crate::cleanup::trim_capabilities::trim_capabilities;
+use crate::support::forget_in_debug_information;
 use crate::{Changed, Pass};
 use spirl_ir::analysis::CallGraph;
 use spirl_ir::analysis::globals_used;

@@ -4,9 +4,10 @@
 //! out the imports, and the later of two globals or structs that are the same thing.
 
 use super::copy::{copy_module, empty_like};
-use super::symbols::{Symbol, distinguish_names, drop_idle_linkage, hide_exports, symbols, undecorate};
+use super::symbols::{Symbol, drop_idle_linkage, hide_exports, symbols, undecorate};
 use super::unify::{are_same_decorations, unify};
-use crate::opt::dead_globals::dead_globals;
+use crate::cleanup::dead_globals::dead_globals;
+use crate::support::distinguish_names;
 use rustc_hash::FxHashMap;
 use spirl_ir::analysis::Substitutes;
 use spirl_ir::analysis::workgroup_size;

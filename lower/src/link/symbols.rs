@@ -1,10 +1,9 @@
 //! What a module imports and exports.
 
 use crate::support::filtered;
-use rustc_hash::FxHashSet;
 use spirl_ir::grammar::decode_string;
 use spirl_ir::spv::{Capability, Decoration, LinkageType};
-use spirl_ir::{Context, Decorations, Module, Name, Value};
+use spirl_ir::{Decorations, Module, Value};
 
 /// A function, variable or constant with `LinkageAttributes`.
 pub(super) struct Symbol {
@@ -49,28 +48,5 @@ pub(super) fn drop_idle_linkage(module: &mut Module) {
     if symbols(module).is_empty() {
         module.capabilities.retain(|&capability| capability != Capability::Linkage);
         module.extensions.retain(|name| name != "SPV_KHR_linkonce_odr");
-    }
-}
-
-/// Numbers the functions and variables of a kernel whose names are taken.
-///
-/// Drivers that go through LLVM take those of one name to be one, and would call the wrong function.
-pub fn distinguish_names(module: &mut Module) {
-    let (mut taken, mut number) = (FxHashSet::default(), 0);
-    let mut distinct = |cx: &mut Context, name: Name| {
-        let mut text = cx.name(name).to_owned();
-        while !text.is_empty() && !taken.insert(text.clone()) {
-            number += 1;
-            text = format!("{}.{number}", cx.name(name));
-        }
-        if text == cx.name(name) { name } else { cx.add_name(&text) }
-    };
-    for func in module.funcs().to_vec() {
-        let (func, cx) = module.edit(func);
-        func.name = func.name.map(|name| distinct(cx, name));
-    }
-    let cx = &mut module.cx;
-    for value in cx.declared().filter(|&value| cx.global(value).is_variable()).collect::<Vec<_>>() {
-        cx.declared_mut(value).name = cx.global(value).name.map(|name| distinct(cx, name));
     }
 }

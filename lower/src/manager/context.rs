@@ -1,11 +1,10 @@
-//! What a function pass is given: one function to change, the interners, and summaries of the rest.
+//! What a function pass is given: one function to change, the interners, and facts about the rest.
 
-use super::Changed;
-use slotmap::SecondaryMap;
+use super::{Changed, Facts};
 use spirl_builder::rewrite::{Cursor, Transform};
-use spirl_ir::analysis::CallGraph;
-use spirl_ir::spv::{AddressingModel, Capability, Decoration, ExecutionMode, Version};
-use spirl_ir::{Contents, Context, Effects, Flags, Func, Function, Module, Op, OpKind, Type, Value};
+use spirl_ir::analysis::Uses;
+use spirl_ir::{Context, Effects, Function, Op, OpKind, Type, Value};
+use std::rc::Rc;
 
 /// One function under a pass.
 pub struct FuncContext<'a> {
@@ -13,7 +12,8 @@ pub struct FuncContext<'a> {
     pub func: &'a mut Function,
     /// The module's types and constants.
     pub cx: &'a mut Context,
-    pub(crate) summaries: &'a Summaries,
+    pub(crate) facts: &'a Facts,
+    pub(super) uses: Option<Rc<Uses>>,
 }
 
 impl std::fmt::Debug for FuncContext<'_> {
@@ -22,7 +22,16 @@ impl std::fmt::Debug for FuncContext<'_> {
     }
 }
 
-impl FuncContext<'_> {
+impl<'a> FuncContext<'a> {
+    pub(crate) fn new(func: &'a mut Function, cx: &'a mut Context, facts: &'a Facts) -> Self {
+        Self { func, cx, facts, uses: None }
+    }
+
+    /// The uses that the function had when the pass started. They are kept until it changes.
+    pub(crate) fn uses(&mut self) -> Rc<Uses> {
+        self.uses.get_or_insert_with(|| Rc::new(Uses::new(self.func))).clone()
+    }
+
     /// A cursor before `op`, for making ops with its location.
     pub fn before(&mut self, op: Op) -> Cursor<'_> {
         Cursor::before(self.func, self.cx, op)
@@ -45,96 +54,22 @@ impl FuncContext<'_> {
         self.func.type_of(self.cx, value)
     }
 
-    /// What an op may do. A call has its callee's effects, and a volatile load counts as a write.
+    /// What an op may do. A call has its callee's effects, and a volatile access may do anything.
     #[inline(always)]
     pub fn effects(&self, op: Op) -> Effects {
         let data = &self.func[op];
+        let effects = spirl_ir::ops::effects_of(self.cx, self.func, data);
         match data.kind {
-            OpKind::FunctionCall => {
-                let callee = self.cx.as_function(data.operands[0]);
-                callee.and_then(|callee| self.summaries.calls.get(callee)).copied().unwrap_or(Effects::ALL)
-            }
-            OpKind::Load if self.is_volatile(op) => Effects::ALL,
-            OpKind::ImageRead | OpKind::ImageSparseRead if self.summaries.has_volatile => Effects::ALL,
-            _ => spirl_ir::ops::effects_of(self.cx, self.func, data),
-        }
-    }
-}
-
-/// Facts about the module that no pass of spirl's makes false by changing one function.
-pub(crate) struct Summaries {
-    calls: SecondaryMap<Func, Effects>,
-    pub version: Version,
-    pub is_kernel: bool,
-    /// Whether pointers are plain values, as in a kernel.
-    pub has_physical_pointers: bool,
-    /// Whether pointers and handles may go through joins, since the pass that asks will remove those.
-    pub joins_anything: bool,
-    /// Whether anything is decorated `Volatile` or `Coherent`.
-    pub has_volatile: bool,
-    /// Whether an entry point flushes denormals or rounds towards zero, which folding does not imitate.
-    pub has_float_modes: bool,
-    /// The fast-math flags that count. None does where an `Invariant` output must come out the same in two shaders.
-    pub liberties: Flags,
-    /// The narrow types that the module may store but not compute with, so that they can have no constants.
-    pub only_stored: Contents,
-}
-
-impl Summaries {
-    pub fn new(module: &Module) -> Self {
-        let mut this = Self::without_calls(module);
-        this.learn_calls(module);
-        this
-    }
-
-    /// Finds out what a call of each function may do, unless that is known.
-    pub fn learn_calls(&mut self, module: &Module) {
-        if module.funcs().len() > 1 && self.calls.is_empty() {
-            let graph = CallGraph::of_callees(module);
-            for &func in module.funcs() {
-                // What a callee reads may be volatile, and then its call must stay.
-                let is_cautious = self.has_volatile && graph.effects(func).intersects(Effects::READS);
-                self.calls.insert(func, if is_cautious { Effects::ALL } else { graph.effects(func) });
-            }
+            _ if !effects.intersects(Effects::READS) => effects,
+            OpKind::FunctionCall => self.facts.effects_of_call(self.cx, data),
+            _ if self.is_volatile(op) => Effects::ALL,
+            _ => effects,
         }
     }
 
-    /// Summaries by which a call may do anything.
-    pub fn without_calls(module: &Module) -> Self {
-        let has_volatile = [Decoration::Volatile, Decoration::Coherent]
-            .iter()
-            .any(|&kind| module.cx.may_have_decoration(kind));
-        let mut modes = module.funcs().iter().flat_map(|&func| &module[func].modes);
-        Self {
-            calls: SecondaryMap::new(),
-            version: module.version,
-            is_kernel: module.is_kernel(),
-            joins_anything: false,
-            has_physical_pointers: matches!(
-                module.addressing,
-                AddressingModel::Physical32 | AddressingModel::Physical64
-            ),
-            has_volatile,
-            liberties: if module.cx.may_have_decoration(Decoration::Invariant) {
-                Flags::NONE
-            } else {
-                Flags::FAST
-            },
-            has_float_modes: modes.any(|mode| {
-                matches!(mode.kind, ExecutionMode::DenormFlushToZero | ExecutionMode::RoundingModeRTZ)
-            }),
-            only_stored: only_stored(module),
-        }
+    /// Whether an access must happen just as it is written: it is volatile, coherent or ordered.
+    #[inline(always)]
+    pub(crate) fn is_volatile(&self, op: Op) -> bool {
+        self.facts.volatility.of(self.func, self.cx, &self.func[op])
     }
-}
-
-/// The narrow types that a module declares no arithmetic for.
-pub(crate) fn only_stored(module: &Module) -> Contents {
-    let narrow = [
-        (Capability::Int8, Contents::INT8),
-        (Capability::Int16, Contents::INT16),
-        (Capability::Float16, Contents::FLOAT16),
-    ];
-    let lacking = narrow.iter().filter(|(capability, _)| !module.capabilities.contains(capability));
-    lacking.fold(Contents::default(), |all, &(_, contents)| all | contents)
 }

@@ -1,18 +1,21 @@
 //! The pass manager: a [`Pipeline`] is a list of passes, spirl's or a user's, run in order.
 
+mod analyses;
 mod context;
+mod facts;
 mod pass;
+mod reducers;
 
+pub(crate) use analyses::{Analyses, tidy};
 pub use context::FuncContext;
-pub(crate) use context::{Summaries, only_stored};
-pub(crate) use pass::BuiltIn;
+pub(crate) use facts::Facts;
+pub(crate) use pass::{BuiltIn, Keeps};
 pub use pass::{Changed, Pass};
+pub(crate) use reducers::Reducers;
 
-use crate::pipelines::PASSES;
-use pass::Action;
-use slotmap::SecondaryMap;
+use pass::{Action, Closure, Kind};
 use spirl_ir::structure::structurize;
-use spirl_ir::{Error, ErrorKind, Func, Function, Module, verify};
+use spirl_ir::{Def, Error, Function, Identity, Module, Value, verify};
 use std::time::{Duration, Instant};
 
 /// Passes to run in order.
@@ -41,6 +44,8 @@ pub struct PassReport<'a> {
     pub time: Duration,
     /// Whether it changed anything.
     pub changed: bool,
+    /// The values that it replaced, each with what stands for it now. See [`Identity`].
+    pub replacements: &'a [(Identity, Replacement)],
 }
 
 impl Pipeline {
@@ -49,15 +54,8 @@ impl Pipeline {
         Self::default()
     }
 
-    /// The passes of a list such as `"inline, fold, dce"`.
-    pub fn parse(names: &str) -> Result<Self, Error> {
-        let names = names.split(',').map(str::trim).filter(|name| !name.is_empty());
-        Ok(Self { passes: names.map(Pass::named).collect::<Result<_, _>>()?, verifies_each: false })
-    }
-
-    /// The names of spirl's own passes.
-    pub fn pass_names() -> impl Iterator<Item = &'static str> {
-        PASSES.iter().map(|pass| pass.name)
+    pub(crate) fn of(passes: impl IntoIterator<Item = Pass>) -> Self {
+        Self { passes: passes.into_iter().collect(), verifies_each: false }
     }
 
     /// The passes, in order.
@@ -78,9 +76,9 @@ impl Pipeline {
         self
     }
 
-    /// The pipeline without any pass of this one's name.
+    /// The pipeline without any pass of this one's name, alone or in a phase.
     pub fn skip(mut self, skipped: &Pass) -> Self {
-        self.passes.retain(|pass| pass.name() != skipped.name());
+        self.passes = self.passes.into_iter().filter_map(|pass| pass.without(skipped)).collect();
         self
     }
 
@@ -101,46 +99,64 @@ impl Pipeline {
         module: &mut Module,
         mut observe: impl FnMut(&PassReport, &Module),
     ) -> Result<(), Error> {
-        let mut run = Run::default();
+        let (mut run, mut reported) = (Run::default(), rustc_hash::FxHashSet::default());
+        module.identify_values();
         for pass in &self.passes {
             let start = Instant::now();
             let changed = run.pass(pass, module, self.verifies_each)?;
-            observe(&PassReport { name: pass.name(), time: start.elapsed(), changed }, module);
+            let (time, mut replacements) = (start.elapsed(), Vec::new());
+            if changed {
+                module.identify_values();
+                replacements.extend(module.funcs().iter().flat_map(|&func| replaced_in(&module[func])));
+                // What is replaced in place stays in its arena, where later passes would find it again.
+                replacements.retain(|&pair| reported.insert(pair));
+            }
+            observe(&PassReport { name: pass.name(), time, changed, replacements: &replacements }, module);
         }
         Ok(())
     }
 }
 
+/// What stands for a value that a pass has replaced.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Replacement {
+    /// The values of functions that have this identity.
+    Local(Identity),
+    /// A module-level value, such as a constant.
+    Global(Value),
+}
+
+fn replaced_in(func: &Function) -> impl Iterator<Item = (Identity, Replacement)> {
+    func.values().filter_map(|data| {
+        let Def::Alias(new) = data.def() else { return None };
+        let new = func.resolve(new);
+        let new = if new.is_global() {
+            Replacement::Global(new)
+        } else {
+            Replacement::Local(func[new].identity()?)
+        };
+        Some((data.identity()?, new))
+    })
+}
+
 /// What is remembered from one pass to the next.
 #[derive(Default)]
 struct Run {
-    summaries: Option<Summaries>,
-    /// For each function, a bit for each of spirl's passes that has found nothing to do in it as it is.
-    settled: SecondaryMap<Func, u128>,
+    analyses: Analyses,
+    is_structured: bool,
 }
 
 impl Run {
+    #[inline]
     fn pass(&mut self, pass: &Pass, module: &mut Module, verifies: bool) -> Result<Changed, Error> {
-        let mut changed = false;
-        if pass.built_in().is_some() {
-            changed |= self.structurize(module);
-        }
-        changed |= match pass.action() {
-            Action::Function(action) => self.each_function(module, pass.built_in(), action),
-            Action::Module(action) => {
-                let changed = action(module)?;
-                if changed {
-                    *self = Self::default();
-                    module.funcs().to_vec().into_iter().for_each(|func| tidy(&mut module[func]));
-                }
-                changed
+        let (changed, verifies) = match &pass.0 {
+            &Kind::BuiltIn(own, reducers) => {
+                let structurized = !self.is_structured && self.structurize(module);
+                (self.built_in(own, reducers, module)? || structurized, verifies)
             }
+            Kind::Closure(closure) => (self.closure(closure, module)?, true),
         };
-        let is_users = pass.built_in().is_none();
-        if changed && is_users {
-            self.summaries = None;
-        }
-        if changed && (verifies || is_users) {
+        if changed && verifies {
             verify(module)
                 .map_err(|error| error.with_note(format!("the pass `{}` left it so", pass.name())))?;
         }
@@ -151,56 +167,73 @@ impl Run {
         let mut changed = false;
         for index in 0..module.funcs().len() {
             let id = module.funcs()[index];
-            let (func, cx) = module.edit(id);
-            if func.has_free_form() && structurize(func, cx) {
-                tidy(&mut module[id]);
-                (*self, changed) = (Self::default(), true);
+            if module[id].has_free_form() {
+                let (func, cx) = module.edit(id);
+                changed |= structurize(func, cx);
+                self.analyses.note_change(func, id);
             }
         }
+        self.is_structured = true;
         changed
     }
 
-    fn each_function(
+    #[inline]
+    fn built_in(
         &mut self,
+        pass: &'static BuiltIn,
+        reducers: Reducers,
         module: &mut Module,
-        built_in: Option<usize>,
-        action: impl Fn(&mut FuncContext) -> Changed,
-    ) -> Changed {
-        let summaries = self.summaries.get_or_insert_with(|| Summaries::without_calls(module));
-        if built_in.is_none_or(|index| PASSES[index].weighs_calls) {
-            summaries.learn_calls(module);
+    ) -> Result<Changed, Error> {
+        if pass.kinds.is_some_and(|kinds| !module.may_have(kinds)) {
+            return Ok(false);
         }
-        let bit = built_in.map_or(0, |index| 1u128.checked_shl(index as u32).unwrap_or(0));
-        let mut any_changed = false;
-        for index in 0..module.funcs().len() {
-            let id = module.funcs()[index];
-            let settled = self.settled.get(id).copied().unwrap_or(0);
-            let (func, cx) = module.edit(id);
-            if settled & bit != 0 || func.is_declaration() {
-                continue;
+        let analyses = &mut self.analyses;
+        let changed = match pass.action {
+            Action::Function(step) => {
+                let has_work =
+                    |func: &Function| pass.kinds.is_none_or(|kinds| func.kinds().intersects(kinds));
+                return Ok(each_function(module, |module, id| {
+                    has_work(&module[id]) && analyses.run_pass_on(module, id, pass, step)
+                }));
             }
-            let changed = action(&mut FuncContext { func, cx, summaries });
-            self.settled.insert(id, if changed { 0 } else { settled | bit });
-            if changed {
-                tidy(&mut module[id]);
-                any_changed = true;
-            }
+            Action::Module(action) => action(module)?,
+            Action::Analysed(action) => action(module, analyses)?,
+            Action::Phase(action) => action(module, analyses, reducers),
+        };
+        if changed {
+            analyses.note_module_change(module, pass.keeps);
+            // What a user's op is lowered to may be free form.
+            self.is_structured &= pass.keeps != Keeps::Nothing;
         }
-        any_changed
+        Ok(changed)
+    }
+
+    fn closure(&mut self, closure: &Closure, module: &mut Module) -> Result<Changed, Error> {
+        let analyses = &mut self.analyses;
+        let changed = match closure {
+            Closure::Function(_, step) => {
+                analyses.weigh_calls(module);
+                each_function(module, |module, id| analyses.run_on(module, id, step))
+            }
+            Closure::Module(_, action) => action(module)?,
+        };
+        if changed {
+            analyses.note_module_change(module, Keeps::Nothing);
+            self.is_structured = false;
+        }
+        Ok(changed)
     }
 }
 
-/// Makes a function that a pass changed fit for the next: no aliases, and no records of what is gone.
-pub(crate) fn tidy(func: &mut Function) {
-    func.resolve_aliases();
-    if !func.has_free_form() {
-        func.prune_records();
+/// Visits the functions that have code.
+pub(crate) fn each_function(
+    module: &mut Module,
+    mut visit: impl FnMut(&mut Module, spirl_ir::Func) -> Changed,
+) -> Changed {
+    let mut changed = false;
+    for index in 0..module.funcs().len() {
+        let id = module.funcs()[index];
+        changed |= !module[id].is_declaration() && visit(module, id);
     }
-}
-
-fn unknown_pass(name: &str) -> Error {
-    let known: Vec<_> = Pipeline::pass_names().collect();
-    Error::new(ErrorKind::Misuse, format!("there is no pass `{name}`"))
-        .with_note(format!("the passes are {}", known.join(", ")))
-        .suggesting(name, known)
+    changed
 }

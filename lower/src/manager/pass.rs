@@ -1,8 +1,7 @@
 //! A pass: a name, and something to do to each function or to the module.
 
-use super::{FuncContext, unknown_pass};
-use crate::pipelines::PASSES;
-use spirl_ir::{Error, Module};
+use super::{Analyses, FuncContext, Reducers};
+use spirl_ir::{Error, KindSet, Module};
 use std::fmt;
 use std::sync::Arc;
 
@@ -13,31 +12,72 @@ type OnFunction = dyn Fn(&mut FuncContext) -> Changed + Send + Sync;
 type OnModule = dyn Fn(&mut Module) -> Result<Changed, Error> + Send + Sync;
 
 #[derive(Clone, Copy)]
-pub(crate) enum Action<'a> {
-    Function(&'a OnFunction),
-    Module(&'a OnModule),
+pub(super) enum Action {
+    Function(fn(&mut FuncContext) -> Changed),
+    Module(fn(&mut Module) -> Result<Changed, Error>),
+    Analysed(fn(&mut Module, &mut Analyses) -> Result<Changed, Error>),
+    Phase(fn(&mut Module, &mut Analyses, Reducers) -> Changed),
 }
 
-/// One of spirl's own passes. All of them get structured form.
+/// What still holds after a pass has changed something.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Keeps {
+    Nothing,
+    /// A function that needed no further phase still needs none.
+    Reduced,
+    /// No op of the functions that are left has changed.
+    Code,
+    /// All that the pass has not itself told the [`Analyses`] to forget.
+    Everything,
+}
+
+/// One of spirl's own passes, with what it needs and keeps. All of them get structured form.
 pub(crate) struct BuiltIn {
     pub name: &'static str,
-    action: Action<'static>,
-    /// Whether it is worth finding out for it what each call may do.
+    pub(super) action: Action,
+    /// It has nothing to do without an op of one of these kinds.
+    pub(super) kinds: Option<&'static KindSet>,
     pub(super) weighs_calls: bool,
+    pub(super) keeps: Keeps,
 }
 
 impl BuiltIn {
-    pub const fn function(name: &'static str, action: &'static OnFunction) -> Self {
-        Self { name, action: Action::Function(action), weighs_calls: true }
+    const fn new(name: &'static str, action: Action) -> Self {
+        Self { name, action, kinds: None, weighs_calls: false, keeps: Keeps::Nothing }
     }
 
-    /// A function pass that is content to assume that a call may do anything.
-    pub const fn local(name: &'static str, action: &'static OnFunction) -> Self {
-        Self { weighs_calls: false, ..Self::function(name, action) }
+    pub const fn function(name: &'static str, action: fn(&mut FuncContext) -> Changed) -> Self {
+        Self::new(name, Action::Function(action))
     }
 
-    pub const fn module(name: &'static str, action: &'static OnModule) -> Self {
-        Self { name, action: Action::Module(action), weighs_calls: false }
+    pub const fn module(name: &'static str, action: fn(&mut Module) -> Result<Changed, Error>) -> Self {
+        Self::new(name, Action::Module(action))
+    }
+
+    /// A module pass that asks the manager for its analyses.
+    pub const fn analysed(
+        name: &'static str,
+        action: fn(&mut Module, &mut Analyses) -> Result<Changed, Error>,
+    ) -> Self {
+        Self::new(name, Action::Analysed(action))
+    }
+
+    pub const fn phase(action: fn(&mut Module, &mut Analyses, Reducers) -> Changed) -> Self {
+        Self::new("", Action::Phase(action)).keeps(Keeps::Everything)
+    }
+
+    /// It runs only where there is an op of one of these kinds.
+    pub const fn on(self, kinds: &'static KindSet) -> Self {
+        Self { kinds: Some(kinds), ..self }
+    }
+
+    /// It is worth finding out for it what each call may do.
+    pub const fn weighing_calls(self) -> Self {
+        Self { weighs_calls: true, ..self }
+    }
+
+    pub const fn keeps(self, keeps: Keeps) -> Self {
+        Self { keeps, ..self }
     }
 }
 
@@ -59,20 +99,27 @@ impl BuiltIn {
 /// # Ok::<(), spirl::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Pass(Kind);
+pub struct Pass(pub(super) Kind);
 
 #[derive(Clone)]
-enum Kind {
-    BuiltIn(usize),
-    Function(String, Arc<OnFunction>),
-    Module(String, Arc<OnModule>),
+pub(super) enum Kind {
+    /// Only a phase has reducers.
+    BuiltIn(&'static BuiltIn, Reducers),
+    Closure(Arc<Closure>),
+}
+
+pub(super) enum Closure {
+    Function(String, Box<OnFunction>),
+    Module(String, Box<OnModule>),
 }
 
 impl Pass {
-    /// One of spirl's passes.
-    pub fn named(name: &str) -> Result<Self, Error> {
-        let index = PASSES.iter().position(|pass| pass.name == name).ok_or_else(|| unknown_pass(name))?;
-        Ok(Self(Kind::BuiltIn(index)))
+    pub(crate) const fn of(pass: &'static BuiltIn) -> Self {
+        Self::with_reducers(pass, Reducers::NONE)
+    }
+
+    pub(crate) const fn with_reducers(phase: &'static BuiltIn, reducers: Reducers) -> Self {
+        Self(Kind::BuiltIn(phase, reducers))
     }
 
     /// A pass that is run on each function that has code.
@@ -80,7 +127,7 @@ impl Pass {
         name: impl Into<String>,
         action: impl Fn(&mut FuncContext) -> Changed + Send + Sync + 'static,
     ) -> Self {
-        Self(Kind::Function(name.into(), Arc::new(action)))
+        Self(Kind::Closure(Arc::new(Closure::Function(name.into(), Box::new(action)))))
     }
 
     /// A pass that is run on the whole module, and may refuse it.
@@ -88,27 +135,28 @@ impl Pass {
         name: impl Into<String>,
         action: impl Fn(&mut Module) -> Result<Changed, Error> + Send + Sync + 'static,
     ) -> Self {
-        Self(Kind::Module(name.into(), Arc::new(action)))
+        Self(Kind::Closure(Arc::new(Closure::Module(name.into(), Box::new(action)))))
     }
 
-    /// Its name.
+    /// Its name. That of a phase is the names of its passes with `+` between them.
     pub fn name(&self) -> &str {
         match &self.0 {
-            Kind::BuiltIn(index) => PASSES[*index].name,
-            Kind::Function(name, _) | Kind::Module(name, _) => name,
+            Kind::BuiltIn(pass, Reducers::NONE) => pass.name,
+            Kind::BuiltIn(_, reducers) => reducers.name(),
+            Kind::Closure(closure) => {
+                let (Closure::Function(name, _) | Closure::Module(name, _)) = &**closure;
+                name
+            }
         }
     }
 
-    /// Its position among spirl's own passes.
-    pub(super) fn built_in(&self) -> Option<usize> {
-        if let Kind::BuiltIn(index) = self.0 { Some(index) } else { None }
-    }
-
-    pub(super) fn action(&self) -> Action<'_> {
-        match &self.0 {
-            Kind::BuiltIn(index) => PASSES[*index].action,
-            Kind::Function(_, action) => Action::Function(&**action),
-            Kind::Module(_, action) => Action::Module(&**action),
+    /// What is left of it without `skipped`.
+    pub(super) fn without(self, skipped: &Self) -> Option<Self> {
+        match (&self.0, &skipped.0) {
+            (&Kind::BuiltIn(phase, own), &Kind::BuiltIn(_, others)) if own != Reducers::NONE => {
+                own.without(others).map(|rest| Self::with_reducers(phase, rest))
+            }
+            _ => (self.name() != skipped.name()).then_some(self),
         }
     }
 }

@@ -5,38 +5,46 @@
 //! ```
 //!
 //! One walk backwards finds the lanes that each value must have. An insert into another lane is
-//! skipped, and a source of none is made zero or left out. What that leaves is folded, for `dce` to erase the rest.
+//! skipped, and a source of none is made zero or left out. `fold` and `dce` erase what that leaves.
 
 use crate::{Changed, FuncContext};
-use spirl_ir::{Op, OpKind, TypeKind, Value, ValueMap};
+use spirl_ir::marks::Marks;
+use spirl_ir::{Contents, Op, OpKind, Role, Spare, TypeKind, Value};
 
 /// A set of lanes.
 type Lanes = u32;
 
 pub fn dead_lanes(cx: &mut FuncContext) -> Changed {
-    let builds_vector =
-        |kind| matches!(kind, OpKind::CompositeInsert | OpKind::CompositeConstruct | OpKind::VectorShuffle);
-    if !cx.func.ops_unordered().any(|(_, data)| builds_vector(data.kind)) {
-        return false;
-    }
-    let (mut needed, mut changed) = (ValueMap::<Lanes>::new(cx.func, 0), false);
-    for op in cx.func.ops().collect::<Vec<_>>().into_iter().rev() {
-        let result = cx.func[op].result().filter(|&result| lane_count(cx, result).is_some());
-        let wanted = result.map_or(Lanes::MAX, |result| needed[result]);
-        if result.is_some() && wanted != 0 && builds_vector(cx.func[op].kind) {
+    let (mut needed, mut changed) = (Spare::<Lanes>::filled(0, cx.func.value_count()), false);
+    let ops: Spare<Op> = cx.func.ops().collect();
+    for &op in ops.iter().rev() {
+        let data = &cx.func[op];
+        let is_understood = data.kind.is(Role::REARRANGE) || is_by_lane(data.kind);
+        let result = data.result().filter(|&result| is_understood && lane_count(cx, result).is_some());
+        // A promise, such as that no lane wraps, is about all lanes, and other operands might break it.
+        let result = result.filter(|&result| !Marks::of(cx.func, cx.cx, result).has_promise(cx.cx));
+        let wanted = result.map(|result| needed[result.index()]);
+        if let Some(wanted @ 1..) = wanted.filter(|_| data.kind.is(Role::REARRANGE)) {
             changed |= drop_sources(cx, op, wanted);
         }
-        for index in 0..cx.func[op].operands.len() {
-            let operand = cx.func[op].operands[index];
-            if !operand.is_global() && lane_count(cx, operand).is_some() {
-                needed[operand] |= lanes_read(cx, op, index, result.map(|_| wanted));
-            }
+        let data = &cx.func[op];
+        for (index, &operand) in data.operands.iter().enumerate().filter(|(_, operand)| !operand.is_global())
+        {
+            let reads_lanes = (wanted.is_some() || data.kind == OpKind::CompositeExtract)
+                && lane_count(cx, operand).is_some();
+            needed[operand.index()] |=
+                if reads_lanes { lanes_read(cx, op, index, wanted) } else { Lanes::MAX };
         }
     }
-    if changed {
-        super::fold::fold(cx);
-    }
     changed
+}
+
+/// Whether each lane of the result needs only that lane of the operands, whatever the others are.
+#[inline]
+fn is_by_lane(kind: OpKind) -> bool {
+    use OpKind as K;
+    matches!(kind, K::FAdd | K::FSub | K::FMul | K::FNegate | K::VectorTimesScalar | K::CopyObject)
+        || matches!(kind, K::IAdd | K::ISub | K::IMul | K::BitwiseAnd | K::BitwiseOr | K::BitwiseXor)
 }
 
 fn lane_count(cx: &FuncContext, value: Value) -> Option<u32> {
@@ -59,31 +67,13 @@ fn lanes_read(cx: &FuncContext, op: Op, index: usize, wanted: Option<Lanes>) -> 
             own(wanted >> data.operands[..index].iter().map(|&part| count(part)).sum::<u32>())
         }
         (OpKind::VectorShuffle, Some(wanted)) => {
-            let first = if index == 0 { 0 } else { count(data.operands[0]) };
+            let first = data.operands[..index].iter().map(|&source| count(source)).sum();
             let sources = literals.iter().zip(0..).filter(|&(_, lane)| wanted >> lane & 1 == 1);
             own(sources
                 .filter_map(|(source, _)| 1u32.checked_shl(source.checked_sub(first)?))
                 .fold(0, |all, lane| all | lane))
         }
-        (
-            OpKind::FAdd
-            | OpKind::FSub
-            | OpKind::FMul
-            | OpKind::FNegate
-            | OpKind::VectorTimesScalar
-            | OpKind::CopyObject,
-            Some(wanted),
-        ) => wanted,
-        (
-            OpKind::IAdd
-            | OpKind::ISub
-            | OpKind::IMul
-            | OpKind::BitwiseAnd
-            | OpKind::BitwiseOr
-            | OpKind::BitwiseXor,
-            Some(wanted),
-        ) => wanted,
-        _ => Lanes::MAX,
+        (_, wanted) => wanted.unwrap_or(Lanes::MAX),
     }
 }
 
@@ -93,7 +83,7 @@ fn drop_sources(cx: &mut FuncContext, op: Op, wanted: Lanes) -> Changed {
         lane_count(cx, operand).is_some() || cx.cx.part_count(cx.type_of(operand)).is_none()
     };
     if !operands.iter().all(is_understood)
-        || cx.cx.holds(cx.type_of(operands[0]), spirl_ir::Contents::GENERIC)
+        || operands.iter().any(|&operand| cx.cx.holds(cx.type_of(operand), Contents::GENERIC))
     {
         return false;
     }
@@ -104,12 +94,10 @@ fn drop_sources(cx: &mut FuncContext, op: Op, wanted: Lanes) -> Changed {
         }
         changed = true;
         if (cx.func[op].kind, index) == (OpKind::CompositeInsert, 0) {
-            let data = &mut cx.func[op];
-            (data.kind, data.literals, data.operands) =
-                (OpKind::CopyObject, Default::default(), operands[1..].into());
+            cx.func.rewrite(op, OpKind::CopyObject, operands[1..].into(), Default::default());
             break;
         }
-        cx.func[op].operands[index] = cx.cx.null(cx.type_of(operand));
+        cx.func.operands_mut(op)[index] = cx.cx.null(cx.type_of(operand));
     }
     changed
 }

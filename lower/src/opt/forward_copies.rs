@@ -8,12 +8,15 @@
 //! The source must be a constant, which becomes a `Private` table that equal constants share, or a fixed
 //! place in read-only memory. Where the copy has not been made yet, any value would be right.
 
-use super::memory::{accesses, are_hints, is_access_chain};
+use crate::support::{accesses, type_at};
 use crate::{Changed, FuncContext};
 use rustc_hash::FxHashMap;
 use spirl_ir::analysis::Uses;
+use spirl_ir::marks;
+use spirl_ir::ops::Chain;
+use spirl_ir::ops::view::{CopyLogical, Load, Store};
 use spirl_ir::spv::StorageClass;
-use spirl_ir::{At, Contents, GlobalKind, Op, OpData, OpKind, Operands, Type, TypeKind, Value};
+use spirl_ir::{At, Contents, GlobalKind, Op, OpData, OpKind, Role, TypeKind, Value};
 
 /// A variable with one source, and the access chains and loads that read it.
 struct Copied {
@@ -29,21 +32,31 @@ pub fn forward_copies(cx: &mut FuncContext) -> Changed {
             return false;
         };
         let is_plain = |ty| {
-            !cx.cx.holds(ty, Contents::HANDLE | Contents::POINTER | Contents::ADDRESS | Contents::GENERIC)
+            !cx.cx.holds(
+                ty,
+                Contents::HANDLE
+                    | Contents::POINTER
+                    | Contents::ADDRESS
+                    | Contents::GENERIC
+                    | Contents::VOLATILE,
+            )
         };
-        cx.cx.as_pointer(cx.func[pointer].ty).is_some_and(|(_, ty)| is_plain(ty))
-            && are_hints(cx.cx, cx.func[pointer].decorations)
+        cx.cx.as_pointer(cx.func[pointer].ty).is_some_and(|(_, ty)| is_plain(ty)) && cx.is_plain(pointer)
     };
     let sets_whole = |(op, data): (Op, &OpData)| match data.kind {
         OpKind::Variable => !data.operands.is_empty() && is_candidate(cx, op),
-        OpKind::Store => cx.func.def_op(data.operands[0]).is_some_and(|op| is_candidate(cx, op)),
+        OpKind::Store => {
+            data.pointer().and_then(|it| cx.func.def_op(it)).is_some_and(|op| is_candidate(cx, op))
+        }
         _ => false,
     };
-    if cx.summaries.is_kernel || !cx.func.ops_unordered().any(sets_whole) {
+    if cx.facts.is_kernel
+        || !cx.func.ops_of(|kind| matches!(kind, OpKind::Variable | OpKind::Store)).any(sets_whole)
+    {
         return false;
     }
     let (uses, variables): (_, Vec<Op>) =
-        (Uses::new(cx.func), cx.func.ops().filter(|&op| is_candidate(cx, op)).collect());
+        (cx.uses(), cx.func.ops().filter(|&op| is_candidate(cx, op)).collect());
     let (mut tables, mut changed) = (FxHashMap::default(), false);
     for variable in variables {
         let Some(copied) = as_copy(cx, &uses, variable) else { continue };
@@ -72,10 +85,10 @@ fn as_copy(cx: &FuncContext, uses: &Uses, variable: Op) -> Option<Copied> {
     let (loads, stores) = (of_kind(OpKind::Load), of_kind(OpKind::Store));
     let source = match (&func[variable].operands[..], &stores[..]) {
         (&[initializer], []) => initializer,
-        ([], &[store]) if func[store].operands[0] == whole => func[store].operands[1],
+        ([], &[store]) => func.view(store).filter(|store: &Store| store.pointer == whole)?.value,
         _ => return None,
     };
-    chains.retain(|&op| is_access_chain(func[op].kind));
+    chains.retain(|&op| func[op].kind.is(Role::CHAIN));
     (!chains.is_empty()).then(|| Copied { source, store: stores.first().copied(), chains, loads })
 }
 
@@ -83,7 +96,7 @@ fn as_copy(cx: &FuncContext, uses: &Uses, variable: Op) -> Option<Copied> {
 fn fixed_origin(cx: &mut FuncContext, copied: &Copied, variable: Op) -> Option<Value> {
     let func = &*cx.func;
     let mut load = func.def_op(copied.source)?;
-    if func[load].kind == OpKind::CopyLogical {
+    if let Some(CopyLogical { value, .. }) = func.view(load) {
         // The place has another layout, so only parts whose types have none can be read from it.
         let is_leaf = |ty| {
             matches!(
@@ -96,28 +109,27 @@ fn fixed_origin(cx: &mut FuncContext, copied: &Copied, variable: Op) -> Option<V
             .iter()
             .all(|&load| func[load].result().is_some_and(|value| is_leaf(func[value].ty)))
             .then_some(())?;
-        load = func.def_op(func[load].operands[0])?;
+        load = func.def_op(value)?;
     }
-    let pointer =
-        (func[load].kind == OpKind::Load && !cx.is_volatile(load)).then(|| func.operand(load, 0))?;
-    let chain = func.def_op(pointer).filter(|&chain| is_access_chain(func[chain].kind));
-    let path = chain.map_or(Operands::from_slice(&[pointer]), |chain| func[chain].operands.clone());
+    let Load { pointer, .. } = func.view(load).filter(|_| !cx.is_volatile(load))?;
+    let chain = func.def_op(pointer).filter(|&chain| func[chain].kind.is(Role::CHAIN));
+    let path = chain.map_or(std::slice::from_ref(&pointer), |chain| &func[chain].operands);
     // Inputs can't always be indexed at run time, and push constants only uniformly.
-    let is_uniform_buffer = cx.cx.storage_class(cx.type_of(pointer)) == Some(StorageClass::Uniform)
-        && cx.is_read_only(func.resolve(path[0]));
+    let is_uniform_buffer =
+        cx.cx.storage_class(cx.type_of(pointer)) == Some(StorageClass::Uniform) && cx.is_read_only(pointer);
     (is_uniform_buffer && path.iter().all(|step| step.is_global())).then_some(())?;
     let copy = chain.map(|chain| cx.func.insert_copy(At::Before(variable), chain));
+    copy.into_iter().for_each(|copy| marks::leave_guard(cx.func, cx.cx, copy));
     copy.map_or(Some(pointer), |copy| cx.func[copy].result())
 }
 
 /// Gives a chain the type that follows from its new base.
 fn retype(cx: &mut FuncContext, chain: Op) {
     cx.func.resolve_operands(chain);
-    let operands = &cx.func[chain].operands;
-    let part = |ty: Type, &index: &Value| cx.cx.part_type(ty, cx.cx.as_u32(index).unwrap_or(0));
-    if let Some((storage, base)) = cx.cx.as_pointer(cx.type_of(operands[0]))
-        && let Some((pointee, result)) =
-            operands[1..].iter().try_fold(base, part).zip(cx.func[chain].result())
+    if let Some((Chain { base, indices, .. }, result)) =
+        cx.func[chain].as_plain_chain().zip(cx.func[chain].result())
+        && let Some((storage, whole)) = cx.cx.as_pointer(cx.type_of(base))
+        && let Some(pointee) = type_at(cx.cx, whole, indices)
     {
         cx.func[result].ty = cx.cx.pointer_type(storage, pointee);
     }

@@ -8,9 +8,10 @@
 //! What leaves a loop might not have run, so it must be harmless. What leaves an `if` runs either way,
 //! so it may be a load or a division, as long as nothing before it in its arm writes or branches.
 
-use super::cse::are_same;
+use crate::sink::are_twins;
 use crate::{Changed, FuncContext};
 use smallvec::SmallVec;
+use spirl_ir::marks::{self, Marks};
 use spirl_ir::{At, Block, Effects, Event, Op, OpKind, Walk};
 
 /// How many ops at the start of each arm are compared.
@@ -45,9 +46,9 @@ fn out_of_loop(cx: &mut FuncContext, op: Op) -> Changed {
     let mut next = cx.func[body].first();
     while let Some(inner) = next {
         next = cx.func[inner].next();
-        let stays_the_same =
-            || cx.func[inner].kind != OpKind::Load || cx.is_read_only(cx.root(cx.func[inner].operands[0]));
+        let stays_the_same = || cx.func[inner].pointer().is_none_or(|pointer| cx.is_read_only(pointer));
         if uses_nothing_of(cx, inner, body) && cx.is_harmless(inner) && stays_the_same() {
+            marks::leave_guard(cx.func, cx.cx, inner);
             cx.func.hand_over_records(inner, next);
             cx.func.move_ops(inner, inner, At::Before(op));
             changed = true;
@@ -80,12 +81,13 @@ fn out_of_arms(cx: &mut FuncContext, op: Op) -> Changed {
         let twin = seconds.iter().position(|&second| {
             cx.func[second].kind == kind && {
                 cx.func.resolve_operands(second);
-                cx.func[second]
-                    .result()
-                    .is_some_and(|twin| are_same(cx.func, (first, result), (second, twin)))
+                are_twins(cx.func, cx.cx, first, second)
             }
         });
         if let Some(twin) = twin.filter(|_| kind != OpKind::SampledImage && !cx.needs_uniform_index(first)) {
+            // What holds among the invocations of each arm need not hold among all.
+            marks::merge(cx.func, cx.cx, first, Marks::of_op(cx.func, seconds[twin]));
+            marks::leave_guard(cx.func, cx.cx, first);
             cx.func.hand_over_records(first, cx.func[first].next());
             cx.func.move_ops(first, first, At::Before(op));
             cx.func.replace_op(seconds.remove(twin), result);

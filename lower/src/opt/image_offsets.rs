@@ -6,13 +6,17 @@
 //!
 //! Vulkan takes an `Offset` only on a gather, yet HLSL's front ends write one wherever the source has a variable.
 
-use crate::{Changed, FuncContext, Level, Pipeline};
+use crate::support::has_op;
+use crate::{Changed, FuncContext};
 use spirl_ir::grammar::{Class, OperandKind};
 use spirl_ir::spv::ImageOperands as Mask;
-use spirl_ir::{Context, Error, GlobalKind, List, Module, OpData, OpKind, Value};
+use spirl_ir::{Context, GlobalKind, List, Module, OpData, Role, Value};
 
 pub fn constant_offsets(cx: &mut FuncContext) -> Changed {
-    let offsets = cx.func.ops_unordered().filter_map(|(op, data)| Some((op, offset_position(cx.cx, data)?)));
+    let offsets = cx
+        .func
+        .ops_of(|kind| kind.is(Role::IMAGE))
+        .filter_map(|(op, data)| Some((op, offset_position(cx.cx, data)?)));
     let constants: Vec<_> = offsets.filter(|&(op, at)| cx.cx.is_constant(cx.func[op].operands[at])).collect();
     for &(op, position) in &constants {
         let data = &mut cx.func[op];
@@ -29,18 +33,9 @@ pub fn constant_offsets(cx: &mut FuncContext) -> Changed {
     !constants.is_empty()
 }
 
-/// Optimises a module that has an `Offset` where Vulkan takes none, since that may show it to be a constant.
-pub fn legalize_offsets(module: &mut Module) -> Result<Changed, Error> {
-    let is_gather = |kind| {
-        use OpKind as K;
-        matches!(kind, K::ImageGather | K::ImageDrefGather | K::ImageSparseGather | K::ImageSparseDrefGather)
-    };
-    let mut ops = module.funcs().iter().flat_map(|&func| module[func].ops_unordered());
-    if !ops.any(|(_, data)| !is_gather(data.kind) && offset_position(&module.cx, data).is_some()) {
-        return Ok(false);
-    }
-    drop(ops);
-    Pipeline::optimize(Level::Speed).run(module).map(|()| true)
+/// Whether an op that is not a gather has an `Offset`.
+pub fn has_forbidden_offset(module: &Module) -> bool {
+    has_op(module, |data| !data.kind.is(Role::GATHER) && offset_position(&module.cx, data).is_some())
 }
 
 /// Which operand of an image op is its `Offset`.

@@ -4,8 +4,8 @@
 //! callers, which may make those equal too.
 
 use crate::Changed;
+use crate::manager::Analyses;
 use rustc_hash::{FxHashMap, FxHashSet};
-use spirl_ir::analysis::CallGraph;
 use spirl_ir::spv::FunctionControl;
 use spirl_ir::{
     Case, Decorations, Error, Event, Flags, Function, Literals, Module, Op, OpKind, Type, Value, ValueMap,
@@ -23,7 +23,7 @@ enum Token {
     End,
 }
 
-pub fn merge_functions(module: &mut Module) -> Result<Changed, Error> {
+pub fn merge_functions(module: &mut Module, analyses: &mut Analyses) -> Result<Changed, Error> {
     let shape = |module: &Module, func: &Function| (module.cx.global(func.value()).ty, func.op_count());
     let mut alike = FxHashMap::<_, u32>::default();
     module.funcs().iter().for_each(|&func| *alike.entry(shape(module, &module[func])).or_default() += 1);
@@ -32,13 +32,15 @@ pub fn merge_functions(module: &mut Module) -> Result<Changed, Error> {
     }
     let (mut firsts, mut merged, mut changed) = (FxHashMap::default(), FxHashMap::default(), false);
     let entries: FxHashSet<_> = module.entry_points.iter().map(|entry| entry.func).collect();
-    for &id in CallGraph::new(module).bottom_up() {
+    for &id in analyses.call_graph(module).bottom_up() {
         for call in module[id]
             .ops_unordered_mut()
             .filter(|data| !merged.is_empty() && data.kind == OpKind::FunctionCall)
         {
-            if let Some(&first) = merged.get(&call.operands[0]) {
-                (call.operands[0], changed) = (first, true);
+            if let Some(callee) = call.operands.first_mut()
+                && let Some(&first) = merged.get(callee)
+            {
+                (*callee, changed) = (first, true);
             }
         }
         let func = &module[id];

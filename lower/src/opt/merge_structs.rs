@@ -19,9 +19,9 @@ pub fn merge_structs(module: &mut Module) -> Result<Changed, Error> {
     }
     for id in module.funcs().to_vec() {
         let (func, cx) = module.edit(id);
-        let copies = func.ops_unordered().filter(|(_, data)| {
-            data.kind == OpKind::CopyLogical
-                && data.result().is_some_and(|result| func[result].ty == func.type_of(cx, data.operands[0]))
+        let copies = func.ops_of(|kind| kind == OpKind::CopyLogical).filter(|(_, data)| {
+            let [source] = data.unpack();
+            data.result().is_some_and(|result| func[result].ty == func.type_of(cx, source))
         });
         for op in copies.map(|(op, _)| op).collect::<Vec<_>>() {
             func[op].kind = OpKind::CopyObject;

@@ -8,10 +8,11 @@
 //! can't only round a loop, so a function is looked at only if a loop starts with a constant that it
 //! does not simply step or read anew. Uses are replaced, and other passes erase what that leaves.
 
-use super::fold::{can_fold, evaluate};
+use crate::sink::fold::{can_fold, evaluate};
+use crate::support::loops::next_values;
 use crate::{Changed, FuncContext};
 use smallvec::SmallVec;
-use spirl_ir::analysis::{Use, Uses};
+use spirl_ir::analysis::Use;
 use spirl_ir::{Effects, Function, Op, OpKind, Operands, Port, SideTable, Value, ValueMap};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -22,10 +23,10 @@ enum Fact {
 }
 
 pub fn propagate_constants(cx: &mut FuncContext) -> Changed {
-    if !cx.func.ops_unordered().any(|(op, data)| data.kind == OpKind::Loop && may_carry_constant(cx, op)) {
+    if !cx.func.ops_of(|kind| kind == OpKind::Loop).any(|(op, _)| may_carry_constant(cx, op)) {
         return false;
     }
-    let (uses, facts) = (Uses::new(cx.func), ValueMap::new(cx.func, Fact::Unreached));
+    let (uses, facts) = (cx.uses(), ValueMap::new(cx.func, Fact::Unreached));
     let reached = SideTable::with_bound(cx.func.op_bound());
     let mut solver = Solver { cx, facts, reached, starts: Vec::new(), lowered: Vec::new() };
     for param in Operands::from_slice(solver.cx.func.params()) {
@@ -52,11 +53,11 @@ pub fn propagate_constants(cx: &mut FuncContext) -> Changed {
 
 fn may_carry_constant(cx: &FuncContext, op: Op) -> bool {
     let func = &*cx.func;
-    let next = super::loops::next_values(func, op);
+    let next = next_values(func, op);
     let mut firsts = func[op].operands.iter().enumerate();
     firsts.any(|(index, &first)| {
         cx.cx.is_constant(first)
-            && !next.is_some_and(|next| is_step(func, next[index]) || is_read(func, next[index], 3))
+            && !next.as_ref().is_some_and(|next| is_step(func, next[index]) || is_read(func, next[index], 3))
     })
 }
 
@@ -180,7 +181,7 @@ impl Solver<'_, '_> {
         let constant = |&operand: &Value| {
             if let Fact::Constant(constant) = self.fact(operand) { Some(constant) } else { None }
         };
-        if !can_fold(self.cx, op, result) {
+        if !can_fold(self.cx, op) {
             return Fact::Varies;
         }
         if let (OpKind::Select, &[condition, if_true, if_false]) = (data.kind, &data.operands[..]) {

@@ -5,12 +5,14 @@
 //! - A pointer to a small local is passed by value, if the caller can't see the callee write through it.
 //!   That is how GLSL and HLSL front ends pass every argument.
 
-use super::inline::roots;
-use super::memory::{accesses, are_hints};
 use crate::Changed;
+use crate::manager::Analyses;
+use crate::support::accesses;
+use crate::support::roots;
 use slotmap::SecondaryMap;
 use spirl_builder::rewrite::Cursor;
-use spirl_ir::analysis::{CallGraph, Uses};
+use spirl_ir::analysis::Uses;
+use spirl_ir::marks::{self, Marks};
 use spirl_ir::spv::StorageClass;
 use spirl_ir::{Contents, Context, Error, Func, Function, Module, Op, OpData, OpKind, Operands, Type, Value};
 
@@ -34,7 +36,7 @@ struct Call {
     uses_result: bool,
 }
 
-pub fn simplify_calls(module: &mut Module) -> Result<Changed, Error> {
+pub fn simplify_calls(module: &mut Module, analyses: &mut Analyses) -> Result<Changed, Error> {
     if module.funcs().len() < 2 {
         return Ok(false);
     }
@@ -45,7 +47,7 @@ pub fn simplify_calls(module: &mut Module) -> Result<Changed, Error> {
         find_calls(module, caller, &mut calls, &mut fixed);
     }
     fixed.into_iter().for_each(|func| _ = calls.remove(func));
-    let (graph, mut changed) = (CallGraph::of_callees(module), false);
+    let (graph, mut changed) = (analyses.call_graph(module), false);
     for &callee in graph.bottom_up() {
         if let Some(calls) = calls.get(callee).filter(|calls| {
             !calls.is_empty() && !graph.is_recursive(callee) && !module[callee].is_declaration()
@@ -66,12 +68,13 @@ fn find_calls(
     let (func, cx, mut uses) = (&module[caller], &module.cx, None);
     for op in func.ops() {
         let data = &func[op];
-        let is_call = data.kind == OpKind::FunctionCall;
         if !data.kind.has_row() {
             fixed.extend(data.operands.iter().filter_map(|&operand| cx.as_function(operand)));
         }
-        if let Some(calls) = is_call.then(|| calls.get_mut(cx.as_function(data.operands[0])?)).flatten() {
-            let (uses, args) = (&*uses.get_or_insert_with(|| Uses::new(func)), &data.operands[1..]);
+        if let Some((callee, args)) = data.as_call()
+            && let Some(calls) = cx.as_function(callee).and_then(|callee| calls.get_mut(callee))
+        {
+            let uses = &*uses.get_or_insert_with(|| Uses::new(func));
             let is_variable =
                 |arg: Value| func.def_op(arg).is_some_and(|op| func[op].kind == OpKind::Variable);
             let is_other_local_pointer = |&arg: &Value| {
@@ -81,6 +84,7 @@ fn find_calls(
             let locals = args.iter().map(|&arg| {
                 let is_alone = are_distinguishable
                     && is_variable(arg)
+                    && Marks::of(func, cx, arg).are_optional(cx)
                     && args.iter().filter(|&&other| other == arg).count() == 1;
                 let is_done_with = is_alone && is_temporary(func, uses, arg, op);
                 // A kernel can keep a local's address anywhere, so only a temporary is sure to have no alias.
@@ -118,7 +122,7 @@ fn passing(module: &Module, func: &Function, uses: &Uses, index: usize, calls: &
     if uses.of(param).is_empty() {
         return Passing::Unused;
     }
-    if !are_hints(cx, func[param].decorations) {
+    if !Marks::of(func, cx, param).are_optional(cx) {
         return Passing::AsBefore;
     }
     if calls.iter().all(|call| arg(call).is_global() && arg(call) == arg(&calls[0])) {
@@ -130,7 +134,7 @@ fn passing(module: &Module, func: &Function, uses: &Uses, index: usize, calls: &
         Contents::HANDLE | Contents::POINTER | Contents::ADDRESS | Contents::GENERIC | Contents::OPEN_LENGTH;
     match (cx.as_pointer(func[param].ty), is_written) {
         (Some((StorageClass::Function, ty)), Some(is_written))
-            if !cx.holds(ty, unfit)
+            if !cx.holds(ty, unfit | Contents::VOLATILE)
                 && scalar_count(cx, ty, MAX_SCALARS).is_some()
                 && calls
                     .iter()
@@ -167,14 +171,14 @@ fn simplify(module: &mut Module, callee: Func, calls: &[Call]) -> Changed {
         if drops_result {
             func.overwrite(call.op, OpData::from_operands(OpKind::FunctionCall, operands));
         } else {
-            func[call.op].operands = operands;
+            *func.operands_mut(call.op) = operands;
         }
     }
     true
 }
 
 fn change_callee(module: &mut Module, callee: Func, passings: &[Passing], drops_result: bool) {
-    let func = &mut module[callee];
+    let (func, cx) = module.edit(callee);
     let (entry, start) = (func.entry(), func.start(func.entry()));
     for (param, passing) in func.take_params(entry).into_iter().zip(passings) {
         match *passing {
@@ -183,7 +187,9 @@ fn change_callee(module: &mut Module, callee: Func, passings: &[Passing], drops_
             Passing::Always(value) => func.replace(param, value),
             Passing::ByValue(ty) => {
                 let value = func.new_value_like(func[param]);
-                func[value].ty = ty;
+                (func[value].ty, func[value].decorations) =
+                    (ty, marks::for_part(cx, func[param].decorations, ty));
+                func[param].decorations = marks::for_part(cx, func[param].decorations, func[param].ty);
                 func.attach_param(entry, value);
                 let variable = func.insert(start, OpData::new(OpKind::Variable, &[value]));
                 func.attach_result(variable, param);

@@ -7,22 +7,22 @@
 //! The driver then works them out once. Only what every shader may have is used, at 32 and 64 bits,
 //! and no division or shift that some specialisation could make undefined.
 
-use super::fold::can_fold;
-use crate::manager::Summaries;
+use crate::manager::{Analyses, each_function};
+use crate::sink::fold::can_fold;
 use crate::{Changed, FuncContext};
 use rustc_hash::FxHashMap;
 use spirl_ir::spv::Opcode;
 use spirl_ir::{Context, Decorations, Error, GlobalKind, Module, Op, OpKind, Type, Value, Walk};
 
-pub fn spec_constant_ops(module: &mut Module) -> Result<Changed, Error> {
-    let (cx, mut changed) = (&module.cx, false);
+pub fn spec_constant_ops(module: &mut Module, analyses: &mut Analyses) -> Result<Changed, Error> {
+    let (cx, mut known) = (&module.cx, None);
     if !cx.declared().any(|value| matches!(cx.global(value).kind, GlobalKind::Spec(_))) {
         return Ok(false);
     }
-    let (summaries, mut known) = (Summaries::without_calls(module), None);
-    for id in module.funcs().to_vec() {
+    let facts = analyses.facts(module);
+    Ok(each_function(module, |module, id| {
         let (func, cx) = module.edit(id);
-        let (mut walk, cx) = (Walk::new(func), &mut FuncContext { func, cx, summaries: &summaries });
+        let (mut walk, cx, mut changed) = (Walk::new(func), &mut FuncContext::new(func, cx, facts), false);
         while let Some(op) = walk.next_op(cx.func) {
             cx.func.resolve_operands(op);
             let Some(key) = as_spec_op(cx, op) else { continue };
@@ -32,8 +32,8 @@ pub fn spec_constant_ops(module: &mut Module) -> Result<Changed, Error> {
             changed = true;
         }
         cx.func.end_resolving_walk();
-    }
-    Ok(changed)
+        changed
+    }))
 }
 
 fn declared_spec_ops(cx: &Context) -> FxHashMap<(Type, GlobalKind), Value> {
@@ -68,7 +68,7 @@ fn as_spec_op(cx: &mut FuncContext, op: Op) -> Option<(Type, GlobalKind)> {
     let ty = Some(cx.func[result].ty).filter(|&ty| is_wide(ty))?;
     if !data.operands.iter().all(is_fit)
         || !data.operands.iter().any(|&operand| is_spec(context, operand))
-        || !can_fold(cx, op, result)
+        || !can_fold(cx, op)
     {
         return None;
     }

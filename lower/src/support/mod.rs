@@ -1,14 +1,20 @@
 //! What passes share: questions about a module, expanding ops, and changing types throughout.
 
+pub mod branches;
 mod constants;
 mod copy_memory;
+pub mod loops;
+mod memory;
 mod retype;
+mod symbols;
 mod synth;
 mod undefs;
 
 pub use constants::{as_spec_op, is_negative, spec_composite, spec_op, splat};
 pub use copy_memory::{first_mask_length, load_and_store};
+pub use memory::accesses;
 pub use retype::{replace_structs, retype, retype_memory};
+pub use symbols::{distinguish_names, forget_in_debug_information, is_exported, roots};
 pub use synth::{Synth, expand};
 pub use undefs::replace_undefs;
 
@@ -58,9 +64,5 @@ pub fn is_cooperative_matrix(cx: &Context, ty: Type) -> bool {
 
 /// A list with only the decorations for which `keep` is true.
 pub fn filtered(cx: &mut Context, list: Decorations, keep: impl Fn(Decoration) -> bool) -> Decorations {
-    if cx.decorations(list).iter().all(|it| keep(it.kind)) {
-        return list;
-    }
-    let kept: Vec<_> = cx.decorations(list).iter().filter(|it| keep(it.kind)).cloned().collect();
-    cx.intern_decorations(&kept)
+    cx.filter_decorations(list, |it| keep(it.kind))
 }

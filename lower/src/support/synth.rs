@@ -4,6 +4,7 @@
 use super::{lane_width, splat, type_at};
 use crate::Changed;
 use spirl_builder::rewrite::Cursor;
+use spirl_ir::marks::{self, Marks};
 use spirl_ir::{
     At, Context, Error, ErrorKind, Flags, Function, MAX_VALUES, Module, Op, OpData, OpKind, Type, TypeKind,
     Value, ops,
@@ -35,12 +36,14 @@ pub fn expand(
             let replacement = visit(&synth, &data)?;
             changed |= synth.changed.get() || replacement.is_some();
             let (Some(new), Some(old)) = (replacement, data.result()) else { continue };
-            if let Some(maker) = func.def_op(new).filter(|_| new.index() >= old_values) {
+            let marks = Marks::new(data.flags, func[old].decorations);
+            let new = if !new.is_global() && new.index() >= old_values {
                 func[new].name = func[old].name;
-                if !func[maker].kind.is_control() {
-                    func[maker].flags = func[maker].flags | data.flags & Flags::NON_UNIFORM;
-                }
-            }
+                marks::expand(func, cx, marks, new);
+                new
+            } else {
+                marks::replace(func, cx, At::Before(op), marks, new)
+            };
             func.replace_op(op, new);
         }
         func.resolve_aliases();
@@ -179,7 +182,8 @@ impl<'a> Synth<'a> {
     /// An op with literals. Float math gets the permissions of the op being expanded.
     pub fn op_with(&self, kind: OpKind, ty: Type, operands: &[Value], literals: &[u32]) -> Value {
         self.edit(|cursor, op| {
-            let flags = if kind.is_float_math() { cursor.func[op].flags & Flags::FAST } else { Flags::NONE };
+            let flags =
+                if kind.is_float_math() { Marks::of_op(cursor.func, op).fast_math() } else { Flags::NONE };
             let literals = cursor.cx.intern_literals(literals);
             cursor.insert_value(OpData::new(kind, operands).with_literals(literals).with_flags(flags), ty)
         })

@@ -3,13 +3,12 @@
 use super::graph::{Graph, Landmark, Node};
 use super::sources::{self, Rule};
 use super::{Nodes, Uniform};
-use crate::opt::inline::roots;
-use crate::opt::memory::is_access_chain;
+use crate::support::roots;
 use rustc_hash::FxHashMap;
 use slotmap::SecondaryMap;
 use spirl_ir::spv::StorageClass;
 use spirl_ir::{
-    Block, Context, Event, Flags, Func, Function, Module, Op, OpKind, Port, SideTable, Value, ValueMap,
+    Block, Context, Event, Flags, Func, Function, Module, Op, OpKind, Port, Role, SideTable, Value, ValueMap,
 };
 
 /// Something that invocations leave together: a function, a structured op, or the first body of a loop.
@@ -306,7 +305,7 @@ impl Walker<'_> {
                     storage.map_or(Uniform::Nowhere, |it| sources::of_load(cx, it, self.root(pointer)));
                 Rule::AtLeast(if content.is_some() { Uniform::Everywhere } else { shared })
             }
-            (kind, Some(pointer)) if is_access_chain(kind) || kind == OpKind::CopyObject => {
+            (kind, Some(pointer)) if kind.is(Role::CHAIN) || kind == OpKind::CopyObject => {
                 self.roots[pointer] = self.root(data.operands[0]);
                 let is_lane =
                     cx.as_pointer(self.func.type_of(cx, data.operands[0])).is_some_and(|(_, ty)| {

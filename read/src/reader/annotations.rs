@@ -5,7 +5,7 @@ use super::{endless_string, fault, leading};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use spirl_ir::binary::RawInstruction;
-use spirl_ir::grammar::{OperandKind, with_string};
+use spirl_ir::grammar::OperandKind;
 use spirl_ir::spv::{Decoration, Opcode};
 use spirl_ir::{Attribute, Context, Decorations, Error, ErrorKind, List, Member, Name};
 
@@ -64,7 +64,7 @@ pub(super) fn take_word(list: &mut DecorationList, kind: Decoration) -> Option<u
 }
 
 fn name(cx: &mut Context, inst: &RawInstruction, words: &[u32]) -> Result<Name, Error> {
-    Ok(with_string(words, |text| cx.add_name(text)).ok_or_else(|| endless_string(inst))?.0)
+    cx.add_encoded_name(words).ok_or_else(|| endless_string(inst))
 }
 
 impl<'w> Annotations<'w> {

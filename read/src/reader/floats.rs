@@ -1,27 +1,60 @@
 //! What a module allows of its float ops, unless an op's own decorations say otherwise.
 
 use spirl_ir::spv::{ExecutionMode, FPFastMathMode};
-use spirl_ir::{Flags, Module};
+use spirl_ir::{Context, Flags, GlobalKind, Module, Type, TypeKind};
 
-/// The least that any entry point allows at any width, since functions may be shared.
+/// The least that any entry point allows, since functions may be shared.
 ///
 /// A shader gets Vulkan's rules, which allow everything, and a kernel gets none.
-pub(super) fn default_flags(module: &Module) -> Flags {
-    if module.is_kernel() {
-        return Flags::NONE;
-    }
-    let mut flags = Flags::FAST;
-    for mode in module.funcs().iter().flat_map(|&func| &module[func].modes) {
-        match mode.kind {
-            ExecutionMode::SignedZeroInfNanPreserve => {
-                flags = flags.without(Flags::NOT_NAN | Flags::NOT_INF | Flags::NO_SIGNED_ZERO);
+#[derive(Clone, Copy)]
+pub(super) struct FloatDefaults([Flags; WIDTHS.len() + 1]);
+
+/// The types that a default can name. The last place is for all other encodings.
+const WIDTHS: [Type; 3] = [Type::F16, Type::F32, Type::F64];
+
+fn place(ty: Type) -> usize {
+    WIDTHS.iter().position(|&float| float == ty).unwrap_or(WIDTHS.len())
+}
+
+impl FloatDefaults {
+    pub fn new(module: &Module) -> Self {
+        let mut all = [if module.is_kernel() { Flags::NONE } else { Flags::FAST }; WIDTHS.len() + 1];
+        for modes in module.funcs().iter().map(|&func| &module[func].modes) {
+            // An entry point with any default gives the types without one no freedom.
+            let mut stated = None;
+            for mode in modes {
+                match (mode.kind, &mode.values[..]) {
+                    (ExecutionMode::SignedZeroInfNanPreserve, _) => {
+                        all = all.map(|flags| {
+                            flags.without(Flags::NOT_NAN | Flags::NOT_INF | Flags::NO_SIGNED_ZERO)
+                        });
+                    }
+                    (ExecutionMode::FPFastMathDefault, &[ty, mask]) => {
+                        let stated = stated.get_or_insert([Flags::NONE; WIDTHS.len() + 1]);
+                        if let Some(&GlobalKind::Type(ty)) = module.cx.global_kind(ty)
+                            && place(ty) < WIDTHS.len()
+                        {
+                            let mask = FPFastMathMode(module.cx.as_u32(mask).unwrap_or(0));
+                            stated[place(ty)] = Flags::from_fast_math_mode(mask);
+                        }
+                    }
+                    _ => {}
+                }
             }
-            ExecutionMode::FPFastMathDefault => {
-                let mask = mode.values.get(1).and_then(|&mask| module.cx.as_u32(mask)).unwrap_or(0);
-                flags = flags & Flags::from_fast_math_mode(FPFastMathMode(mask));
-            }
-            _ => {}
+            all.iter_mut().zip(stated.into_iter().flatten()).for_each(|(flags, own)| *flags = *flags & own);
         }
+        Self(all)
     }
-    flags
+
+    /// The flags of a float op whose result and operands have these types.
+    #[inline]
+    pub fn of(&self, cx: &Context, types: impl Iterator<Item = Type>) -> Flags {
+        if self.0.iter().all(|&flags| flags == self.0[0]) {
+            return self.0[0];
+        }
+        let scalars =
+            types.map(|ty| std::iter::successors(Some(ty), |&ty| cx.part_type(ty, 0)).last().unwrap_or(ty));
+        let floats = scalars.filter(|&ty| !matches!(cx.type_kind(ty), TypeKind::Bool | TypeKind::Int { .. }));
+        floats.fold(Flags::FAST, |flags, ty| flags & self.0[place(ty)])
+    }
 }

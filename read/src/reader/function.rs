@@ -3,6 +3,7 @@
 use super::annotations::{Annotations, take};
 use super::blocks::Blocks;
 use super::debug::{self, DebugState};
+use super::floats::FloatDefaults;
 use super::ids::{Entry, Ids, Meaning};
 use super::operands::{extended, grammar_of};
 use super::{Reader, fault, leading};
@@ -24,7 +25,7 @@ pub(super) struct FunctionReader<'r, 'w> {
     pub records_origins: bool,
     annotations: &'r Annotations<'w>,
     /// What float ops may do by default.
-    float_flags: Flags,
+    float_flags: FloatDefaults,
     is_shader: bool,
     /// The ids that mean nothing outside this function.
     local_ids: Vec<u32>,
@@ -32,7 +33,11 @@ pub(super) struct FunctionReader<'r, 'w> {
 
 impl<'w> Reader<'w> {
     /// Reads a function, from its `OpFunction` up to its `OpFunctionEnd`.
-    pub(super) fn function(&mut self, code: &[RawInstruction<'w>], float_flags: Flags) -> Result<(), Error> {
+    pub(super) fn function(
+        &mut self,
+        code: &[RawInstruction<'w>],
+        float_flags: FloatDefaults,
+    ) -> Result<(), Error> {
         self.declarations_inside(code)?;
         let header = &code[0];
         let ([_, id, control, _], _) = leading(header)?;
@@ -232,7 +237,8 @@ impl FunctionReader<'_, '_> {
         // Two types that differed only by id are now one, and it is illegal to copy logically between equals.
         let is_plain_copy = kind == OpKind::CopyLogical && self.func.type_of(self.cx, operands[0]) == ty;
         let kind = if is_plain_copy { OpKind::CopyObject } else { kind };
-        let flags = if kind.is_float_math() { self.float_flags } else { Flags::NONE };
+        let types = operands.iter().map(|&operand| self.func.type_of(self.cx, operand)).chain([ty]);
+        let flags = if kind.is_float_math() { self.float_flags.of(self.cx, types) } else { Flags::NONE };
         let data = OpData::from_operands(kind, operands).with_literals(literals).with_flags(flags);
         if ty == Type::VOID {
             self.append(inst, block, data);

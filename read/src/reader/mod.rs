@@ -129,7 +129,7 @@ impl<'w> Reader<'w> {
                         None => {
                             self.declare_functions(rest)?;
                             entries.drain(..).try_for_each(|inst| self.entry(&inst))?;
-                            *float_rules.insert(floats::default_flags(&self.module))
+                            *float_rules.insert(floats::FloatDefaults::new(&self.module))
                         }
                     };
                     let end = rest.iter().position(|inst| inst.opcode == Opcode::FunctionEnd);

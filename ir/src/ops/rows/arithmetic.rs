@@ -197,7 +197,7 @@ rows! { arithmetic_methods in core(Opcode);
     QuantizeToF16 quantize_to_f16(x) ["<N>(vec<N, f32>) -> vec<N, f32>"].math()
         .eval(|l| l.floats(f::quantize));
     Bitcast bitcast(x) -> Type [BITCAST, COOP_BITCAST, POINTER_BITCAST, POINTER_TO_BITS, POINTER_FROM_BITS]
-        .eval(f::bitcast);
+        .eval(f::bitcast).is(Role::FORWARD);
 
     DPdx dpdx(x) [DERIVATIVE].derives();
     DPdy dpdy(x) [DERIVATIVE].derives();

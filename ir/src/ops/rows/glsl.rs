@@ -20,7 +20,7 @@ rows! { glsl_methods in glsl(Glsl);
     Floor floor(x) [FLOAT_1].math().eval(|l| l.floats(|[x]| libm::floor(x)));
     Ceil ceil(x) [FLOAT_1].math().eval(|l| l.floats(|[x]| libm::ceil(x)));
     Fract fract(x) [FLOAT_1].math().eval(|l| l.map(f::fract));
-    FAbs fabs(x) [FLOAT_1].math().eval(|l| l.floats(|[x]| x.abs()));
+    FAbs fabs(x) [FLOAT_1].math().eval(|l| l.floats(|[x]| x.abs())).is(Role::CHEAP);
     SAbs sabs(x) [INT_1].eval(|l| l.map(|[x]| x.s().unsigned_abs()));
     FSign fsign(x) [FLOAT_1].math().eval(|l| l.floats(f::sign));
     SSign ssign(x) [INT_1].eval(|l| l.map(|[x]| x.s().signum()));
@@ -70,16 +70,16 @@ rows! { glsl_methods in glsl(Glsl);
     Ldexp ldexp(x, exponent) ["<T: float, N>(vec<N, T>, vec<N, ?i32>) -> vec<N, T>"].math()
         .eval(|l| l.map(f::ldexp));
 
-    FMin fmin(a, b) [FLOAT_2].math().eval(|l| l.floats(f::float_min));
-    FMax fmax(a, b) [FLOAT_2].math().eval(|l| l.floats(f::float_max));
+    FMin fmin(a, b) [FLOAT_2].math().eval(|l| l.floats(f::float_min)).is(Role::CHEAP);
+    FMax fmax(a, b) [FLOAT_2].math().eval(|l| l.floats(f::float_max)).is(Role::CHEAP);
     NMin nmin(a, b) [FLOAT_2].math().eval(|l| l.floats(f::number_min));
     NMax nmax(a, b) [FLOAT_2].math().eval(|l| l.floats(f::number_max));
-    UMin umin(a, b) [INT_2].commutes().eval(|l| l.map(|[a, b]| a.u().min(b.u())));
-    UMax umax(a, b) [INT_2].commutes().eval(|l| l.map(|[a, b]| a.u().max(b.u())));
-    SMin smin(a, b) [INT_2].commutes().eval(|l| l.map(|[a, b]| a.s().min(b.s())));
-    SMax smax(a, b) [INT_2].commutes().eval(|l| l.map(|[a, b]| a.s().max(b.s())));
+    UMin umin(a, b) [INT_2].commutes().eval(|l| l.map(|[a, b]| a.u().min(b.u()))).is(Role::CHEAP);
+    UMax umax(a, b) [INT_2].commutes().eval(|l| l.map(|[a, b]| a.u().max(b.u()))).is(Role::CHEAP);
+    SMin smin(a, b) [INT_2].commutes().eval(|l| l.map(|[a, b]| a.s().min(b.s()))).is(Role::CHEAP);
+    SMax smax(a, b) [INT_2].commutes().eval(|l| l.map(|[a, b]| a.s().max(b.s()))).is(Role::CHEAP);
     FClamp fclamp(x, low, high) [FLOAT_3].math()
-        .eval(|l| l.floats(|x| f::clamp(x, [f::float_min, f::float_max])));
+        .eval(|l| l.floats(|x| f::clamp(x, [f::float_min, f::float_max]))).is(Role::CHEAP);
     NClamp nclamp(x, low, high) [FLOAT_3].math()
         .eval(|l| l.floats(|x| f::clamp(x, [f::number_min, f::number_max])));
     UClamp uclamp(x, low, high) [INT_3]
@@ -90,7 +90,7 @@ rows! { glsl_methods in glsl(Glsl);
     Step step(edge, x) [FLOAT_2].math().eval(|l| l.floats(f::step));
     SmoothStep smooth_step(low, high, x) [FLOAT_3].approximate().eval(|l| l.floats(f::smooth_step));
     // A device may round the product too.
-    Fma fma(a, b, c) [FLOAT_3].contracts().approximate().eval(|l| l.map(f::fma));
+    Fma fma(a, b, c) [FLOAT_3].contracts().approximate().eval(|l| l.map(f::fma)).is(Role::CHEAP);
 
     PackSnorm4x8 pack_snorm4x8(vector) [PACK_4].math()
         .eval(|l| f::pack(l, |x, width| f::to_norm(x, width, true)));

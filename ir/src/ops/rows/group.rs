@@ -114,9 +114,9 @@ rows! { group_methods in core(Opcode);
         [BOOLS, BOOL_CLUSTERS, BOOL_PARTS].collective().combines(OpKind::LogicalNotEqual);
 
     CooperativeMatrixLoadKHR coop_load(pointer, layout; stride) -> _
-        [COOP_LOAD, COOP_LOAD_PACKED].reads().convergent();
+        [COOP_LOAD, COOP_LOAD_PACKED].reads().convergent().is(Role::LOAD);
     CooperativeMatrixStoreKHR coop_store(pointer, matrix, layout; stride) -> _
-        [COOP_STORE, COOP_STORE_PACKED].writes().convergent();
+        [COOP_STORE, COOP_STORE_PACKED].writes().convergent().is(Role::STORE);
     CooperativeMatrixMulAddKHR coop_mul_add(a, b, c) -> _
         [mul_add!("f16", "f16 | f32"), mul_add!("u8 | i8", "int32")].convergent().guarded();
     CooperativeMatrixLengthKHR coop_length(ty) -> _ [].rule(rules::cooperative_length);

@@ -17,8 +17,8 @@ const SUBPASS_READ: &str = texels!(
 );
 
 rows! { image_methods in core(Opcode);
-    SampledImage sampled_image(image, sampler) [].rule(rules::sampled_image);
-    Image image_of(sampled_image) [].rule(rules::image);
+    SampledImage sampled_image(image, sampler) [].rule(rules::sampled_image).is(Role::FORWARD);
+    Image image_of(sampled_image) [].rule(rules::image).is(Role::FORWARD);
 
     ImageSampleImplicitLod image_sample(image, coordinate; options)
         [texels!("filtered", "(sampled<D, T>, coord<D, ?f32>, ..ImageOperands(None, Bias, ConstOffset, MinLod)) -> vec<4, T>")].reads().derives();
@@ -38,15 +38,15 @@ rows! { image_methods in core(Opcode);
         [texels!("projected", "(sampled<D, T>, proj_coord<D, ?f32>, f32, ..ImageOperands(Lod, Grad, Lod | ConstOffset)) -> T")].reads();
     // An extension lets a gather take its level of detail from derivatives, which `effects_of` notices.
     ImageGather image_gather(image, coordinate, component; options)
-        [texels!("gathered", "(sampled<D, T>, coord<D, ?f32>, int32 = 1, ..ImageOperands(None, ConstOffset, Offset)) -> vec<4, T>")].reads();
+        [texels!("gathered", "(sampled<D, T>, coord<D, ?f32>, int32 = 1, ..ImageOperands(None, ConstOffset, Offset)) -> vec<4, T>")].reads().is(Role::GATHER);
     ImageDrefGather image_gather_dref(image, coordinate, reference; options)
-        [texels!("gathered", "(sampled<D, T>, coord<D, ?f32>, f32, ..ImageOperands(None, ConstOffset, Offset)) -> vec<4, T>")].reads();
+        [texels!("gathered", "(sampled<D, T>, coord<D, ?f32>, f32, ..ImageOperands(None, ConstOffset, Offset)) -> vec<4, T>")].reads().is(Role::GATHER);
     ImageFetch image_fetch(image, coordinate; options) [texels!("fetched", "(texture<D, T>, coord<D, int>, ..ImageOperands(None, Lod, Sample, ConstOffset)) -> vec<4, T>")].reads();
     ImageRead image_read(image, coordinate; options)
         [SUBPASS_READ, texels!("shape", "(storage_image<D, T, read>, texel_coord<D, int>, ..ImageOperands(None, Sample)) -> vec<?4, T>")].reads().placed();
     ImageWrite image_write(image, coordinate, texel; options) -> ()
         [texels!("shape", "(storage_image<D, T, write>, texel_coord<D, int>, vec<?4, T>, ..ImageOperands(None, Sample))")].writes();
-    ImageTexelPointer image_texel_pointer(image, coordinate, sample) [].rule(rules::texel_pointer).guarded();
+    ImageTexelPointer image_texel_pointer(image, coordinate, sample) [].rule(rules::texel_pointer).guarded().is(Role::FORWARD);
 
     ImageSparseSampleImplicitLod image_sparse_sample(image, coordinate; options)
         [texels!("filtered", "(sampled<D, T>, coord<D, ?f32>, ..ImageOperands(None, Bias)) -> pair<int, vec<4, T>>")].reads().derives();
@@ -57,9 +57,9 @@ rows! { image_methods in core(Opcode);
     ImageSparseSampleDrefExplicitLod image_sparse_sample_dref_lod(image, coordinate, reference; options) -> _
         [texels!("compared", "(sampled<D, T>, coord<D, ?f32>, f32, ..ImageOperands(Lod, Grad)) -> pair<int, T>")].reads();
     ImageSparseGather image_sparse_gather(image, coordinate, component; options)
-        [texels!("gathered", "(sampled<D, T>, coord<D, ?f32>, int32 = 1, ..ImageOperands(None, ConstOffset, Offset)) -> pair<int, vec<4, T>>")].reads();
+        [texels!("gathered", "(sampled<D, T>, coord<D, ?f32>, int32 = 1, ..ImageOperands(None, ConstOffset, Offset)) -> pair<int, vec<4, T>>")].reads().is(Role::GATHER);
     ImageSparseDrefGather image_sparse_gather_dref(image, coordinate, reference; options)
-        [texels!("gathered", "(sampled<D, T>, coord<D, ?f32>, f32, ..ImageOperands(None, ConstOffset, Offset)) -> pair<int, vec<4, T>>")].reads();
+        [texels!("gathered", "(sampled<D, T>, coord<D, ?f32>, f32, ..ImageOperands(None, ConstOffset, Offset)) -> pair<int, vec<4, T>>")].reads().is(Role::GATHER);
     ImageSparseFetch image_sparse_fetch(image, coordinate; options)
         [texels!("fetched", "(texture<D, T>, coord<D, int>, ..ImageOperands(None, Lod, Sample, ConstOffset)) -> pair<int, vec<4, T>>")].reads();
     ImageSparseRead image_sparse_read(image, coordinate; options)

@@ -26,36 +26,36 @@ const ATOMIC_FLOAT: &str = "<T: ?f32 | f64, S: shared, N: ?1>(ptr<S, vec<N, T>, 
 
 rows! { memory_methods in core(Opcode);
     Variable variable(; initializer) -> _ [].rule(rules::variable).effects(Effects::UNIQUE);
-    Load load(pointer) -> _ ["<T, S, A>(ptr<S, T, A>, ..) -> T"].reads();
-    Store store(pointer, value) -> _ ["<T, S>(ptr<S, T, write>, T, ..)"].writes();
+    Load load(pointer) -> _ ["<T, S, A>(ptr<S, T, A>, ..) -> T"].reads().is(Role::LOAD);
+    Store store(pointer, value) -> _ ["<T, S>(ptr<S, T, write>, T, ..)"].writes().is(Role::STORE);
     CopyMemory copy_memory(target, source) -> ()
-        ["<T, S>(ptr<?Function, T, write>, ptr<S, T>, ..)"].reads().writes();
+        ["<T, S>(ptr<?Function, T, write>, ptr<S, T>, ..)"].reads().writes().is(Role::LOAD).is(Role::STORE);
     // An index out of bounds is undefined behaviour even if the pointer is never used.
-    AccessChain access_chain(base; indices) -> _ [].rule(rules::access_chain).guarded();
-    InBoundsAccessChain in_bounds_access_chain(base; indices) -> _ [].rule(rules::access_chain).guarded();
+    AccessChain access_chain(base; indices) -> _ [].rule(rules::access_chain).guarded().is(Role::CHAIN);
+    InBoundsAccessChain in_bounds_access_chain(base; indices) -> _ [].rule(rules::access_chain).guarded().is(Role::CHAIN);
     PtrAccessChain ptr_access_chain(base, element; indices) -> _
-        [].rule(rules::pointer_access_chain).guarded();
+        [].rule(rules::pointer_access_chain).guarded().is(Role::STEP);
     InBoundsPtrAccessChain in_bounds_ptr_access_chain(base, element; indices) -> _
-        [].rule(rules::pointer_access_chain).guarded();
+        [].rule(rules::pointer_access_chain).guarded().is(Role::STEP);
     ArrayLength array_length(pointer) -> _ [].rule(rules::array_length).guarded();
-    PtrEqual ptr_eq(a, b) [POINTER_COMPARE].commutes();
-    PtrNotEqual ptr_ne(a, b) [POINTER_COMPARE].commutes();
-    PtrDiff ptr_diff(a, b) -> Type ["<T: pointer>(T, ?T) -> as int"].guarded();
+    PtrEqual ptr_eq(a, b) [POINTER_COMPARE].commutes().is(Role::POINTER_TEST);
+    PtrNotEqual ptr_ne(a, b) [POINTER_COMPARE].commutes().is(Role::POINTER_TEST);
+    PtrDiff ptr_diff(a, b) -> Type ["<T: pointer>(T, ?T) -> as int"].guarded().is(Role::POINTER_TEST);
     ConvertPtrToU convert_ptr_to_u(pointer) -> Type ["<T: pointer, N>(vec<N, T>) -> as vec<N, uint>"];
     ConvertUToPtr convert_u_to_ptr(address) -> Type ["<R: pointer, N>(vec<N, int>) -> as vec<N, R>"];
-    PtrCastToGeneric ptr_cast_to_generic(pointer) -> Type [POINTER_CAST];
-    GenericCastToPtr generic_cast_to_ptr(pointer) -> Type [POINTER_CAST].guarded();
+    PtrCastToGeneric ptr_cast_to_generic(pointer) -> Type [POINTER_CAST].is(Role::FORWARD);
+    GenericCastToPtr generic_cast_to_ptr(pointer) -> Type [POINTER_CAST].guarded().is(Role::FORWARD);
 
-    CompositeConstruct construct(; parts) -> _ [].rule(rules::construct);
+    CompositeConstruct construct(; parts) -> _ [].rule(rules::construct).is(Role::REARRANGE);
     CompositeExtract extract(composite) -> _ [].rule(rules::extract);
-    CompositeInsert insert(part, composite) -> _ [].rule(rules::insert);
-    VectorShuffle shuffle(a, b) -> _ [].rule(rules::shuffle).eval(|l| l.parts(f::shuffle));
+    CompositeInsert insert(part, composite) -> _ [].rule(rules::insert).is(Role::REARRANGE);
+    VectorShuffle shuffle(a, b) -> _ [].rule(rules::shuffle).eval(|l| l.parts(f::shuffle)).is(Role::REARRANGE);
     VectorExtractDynamic extract_dynamic(vector, index) ["<T: scalar, N: many>(vec<N, T>, int) -> T"]
         .guarded().eval(|l| l.parts(f::extract_dynamic));
     VectorInsertDynamic insert_dynamic(vector, component, index)
         ["<T: scalar, N: many>(vec<N, T>, T, int) -> vec<N, T>"]
         .guarded().eval(|l| l.parts(f::insert_dynamic));
-    CopyObject copy(value) ["<T>(T) -> T"].eval(|l| l.parts(|x, c| x.at(0, c).u()));
+    CopyObject copy(value) ["<T>(T) -> T"].eval(|l| l.parts(|x, c| x.at(0, c).u())).is(Role::FORWARD);
     CopyLogical copy_logical(value) -> Type [].rule(rules::copy_logical);
 
     // A call has its callee's effects, which only an analysis of the module knows.
@@ -88,9 +88,9 @@ rows! { memory_methods in core(Opcode);
 
     ControlBarrier control_barrier(execution, memory, semantics) -> ()
         ["(scope = Subgroup, scope = Subgroup, semantics = AcquireRelease | ImageMemory)"]
-        .atomic().convergent();
+        .barrier();
     MemoryBarrier memory_barrier(memory, semantics) -> ()
-        ["(scope = Device, semantics = AcquireRelease | ImageMemory)"].atomic().convergent();
+        ["(scope = Device, semantics = AcquireRelease | ImageMemory)"].barrier();
 
     Unreachable unreachable() -> _ ["()"].guarded();
     Kill kill() -> _ ["()"].only(Stages::FRAGMENT).writes();

@@ -10,7 +10,7 @@ mod ray;
 
 use super::eval::functions as f;
 use super::row::Row;
-use super::{Effects, Marked, OpKind, Stages, rules};
+use super::{Effects, Marked, OpKind, Role, Stages, rules};
 
 pub(super) const GROUPS: &[&[Row]] =
     &[arithmetic::ROWS, memory::ROWS, group::ROWS, image::ROWS, ray::ROWS, glsl::ROWS, opencl::ROWS];

@@ -10,7 +10,7 @@ use super::remainders;
 use crate::Changed;
 use crate::support::{Synth, expand};
 use spirl_ir::spv::StorageClass;
-use spirl_ir::{Api, Contents, Error, Flags, Literals, Module, OpData, OpKind as K, TypeKind, Value};
+use spirl_ir::{Api, Contents, Error, Literals, Module, OpData, OpKind as K, Role, TypeKind, Value};
 
 pub fn follow_driver_rules(module: &mut Module) -> Result<Changed, Error> {
     if module.env.api() != Api::Vulkan {
@@ -43,8 +43,7 @@ pub fn follow_driver_rules(module: &mut Module) -> Result<Changed, Error> {
 
 /// The operand of a bitcast that changes nothing.
 pub fn idle_bitcast(s: &Synth, op: &OpData) -> Option<Value> {
-    let value = Some(op.operands[0]).filter(|&value| s.ty(value) == s.result_type())?;
-    Some(if op.flags.contains(Flags::NON_UNIFORM) { s.same(K::CopyObject, &[value]) } else { value })
+    op.operands.first().copied().filter(|&value| s.ty(value) == s.result_type())
 }
 
 /// Drivers take an index into push constants to be uniform, which Vulkan demands only for arrays.
@@ -58,7 +57,7 @@ fn pushed_lane(s: &Synth, op: &OpData) -> Option<Value> {
         .filter(|_| is_pushed && op.literals == Literals::NONE)
         .and_then(|it| s.maker(it))?;
     let (&lane, outer) = chain.operands.split_last()?;
-    if !matches!(chain.kind, K::AccessChain | K::InBoundsAccessChain) || lane.is_global() {
+    if !chain.kind.is(Role::CHAIN) || lane.is_global() {
         return None;
     }
     let (&base, path) = outer.split_first()?;

@@ -18,7 +18,7 @@ use rustc_hash::FxHashMap;
 use spirl_ir::{At, Block, Event, Function, Op, OpData, OpKind, Operands, Port};
 
 pub fn legalize_exits(cx: &mut FuncContext) -> Changed {
-    if cx.summaries.is_kernel {
+    if cx.facts.is_kernel {
         return false;
     }
     let Some(blocked) = find_blocked(cx.func) else { return false };

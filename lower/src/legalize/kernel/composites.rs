@@ -4,7 +4,7 @@
 
 use crate::support::{Synth, expand};
 use spirl_ir::spv::StorageClass;
-use spirl_ir::{Error, Module, OpData, OpKind as K, Type, Value};
+use spirl_ir::{Error, Module, OpData, OpKind as K, Role, Type, Value};
 
 pub fn lower_composites(module: &mut Module) -> Result<(), Error> {
     expand(module, |op| matches!(op.kind, K::Load | K::Store), whole_boolean_vector)?;
@@ -41,8 +41,7 @@ fn by_way_of_vector(s: &Synth, op: &OpData) -> Option<Value> {
 fn whole_boolean_vector(s: &Synth, op: &OpData) -> Result<Option<Value>, Error> {
     let accessed = s.ty(op.operands[0]);
     let Some((storage, Type::BOOL)) = s.cx(|cx| cx.as_pointer(accessed)) else { return Ok(None) };
-    let chain =
-        s.maker(op.operands[0]).filter(|it| matches!(it.kind, K::AccessChain | K::InBoundsAccessChain));
+    let chain = s.maker(op.operands[0]).filter(|it| it.kind.is(Role::CHAIN));
     let Some((&lane, outer @ [base, path @ ..])) = chain.as_ref().and_then(|it| it.operands.split_last())
     else {
         return Ok(None);

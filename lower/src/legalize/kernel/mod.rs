@@ -28,8 +28,10 @@ mod sync;
 pub use arguments::{KernelArgument, kernel_arguments};
 
 use super::drivers::rules::idle_bitcast;
+use crate::cleanup::{dce::dce, split_aggregates::split_aggregates};
+use crate::manager::{Analyses, Reducers, each_function};
 use crate::support::{expand, retype, unsupported};
-use crate::{Changed, Pipeline};
+use crate::{Changed, phase};
 use arguments::Interface;
 use spirl_ir::spv::{ExecutionModel, StorageClass};
 use spirl_ir::{Api, Context, Decorations, Error, Member, Module, OpData, OpKind, Type, TypeKind};
@@ -51,7 +53,7 @@ pub fn lower_to_kernel(module: &mut Module) -> Result<Changed, Error> {
     refusals::refuse_the_impossible(module)?;
     if module.cx.declared().any(|it| module.cx.is_debug_information(it)) {
         // It describes the variables and types of a shader, in a set that is meant for shaders.
-        crate::opt::strip_debug::strip_debug(module)?;
+        crate::cleanup::strip_debug::strip_debug(module)?;
     }
     // The emitter derives all that a kernel needs.
     module.capabilities.clear();
@@ -71,11 +73,16 @@ pub fn lower_to_kernel(module: &mut Module) -> Result<Changed, Error> {
     declarations::lower_modes(module)?;
     declarations::drop_shader_marks(module);
     declarations::name_kernels(module);
-    crate::link::symbols::distinguish_names(module);
+    crate::support::distinguish_names(module);
     spirl_ir::verify(module)
         .map_err(|error| error.with_note("this is what lowering to a kernel made of it"))?;
     // The locals that stand for built-ins and push constants are written once, so few need stay.
-    Pipeline::parse("split-aggregates,promote-locals,fold,dce")?.run(module)?;
+    let analyses = &mut Analyses::default();
+    each_function(module, |module, id| {
+        analyses.run_on(module, id, split_aggregates)
+            | phase::run_on(module, analyses, id, Reducers::PROMOTE_LOCALS.and(Reducers::FOLD))
+            | analyses.run_on(module, id, dce)
+    });
     composites::lower_composites(module)?;
     Ok(true)
 }

@@ -3,14 +3,13 @@
 use super::ports::{ports_of, reshape};
 use super::recipes::MAX_WAYS;
 use super::rules::Rules;
-use crate::branches::{as_integer, select};
-use crate::opt::memory::is_access_chain;
+use crate::support::branches::{as_integer, select};
 use crate::{Changed, FuncContext};
 use rustc_hash::FxHashMap;
 use spirl_builder::rewrite::Cursor;
 use spirl_ir::analysis::Uses;
 use spirl_ir::spv::StorageClass;
-use spirl_ir::{Context, Op, OpData, OpKind, Operands, Port, Type, TypeKind, Value, Walk};
+use spirl_ir::{Context, Op, OpData, OpKind, Operands, Port, Role, Type, TypeKind, Value, Walk};
 
 /// The most parts that a composite value may have and still be taken apart.
 const MAX_PARTS: u32 = 256;
@@ -164,7 +163,7 @@ fn forward_copy(cx: &mut FuncContext, uses: &Uses, variable: Op) -> Option<()> {
                 OpKind::Store if one.index == 0 && within == pointer && store.is_none() => {
                     store = Some(one.op)
                 }
-                kind if is_access_chain(kind) => pointers.extend(cx.func[one.op].result()),
+                kind if kind.is(Role::CHAIN) => pointers.extend(cx.func[one.op].result()),
                 _ => return None,
             }
         }
@@ -190,7 +189,7 @@ pub(super) fn enumerate_indices(cx: &mut FuncContext, rules: Rules) -> Changed {
         let &index = data
             .operands
             .get(1)
-            .filter(|&&index| is_access_chain(data.kind) && !cursor.cx.is_constant(index))?;
+            .filter(|&&index| data.kind.is(Role::CHAIN) && !cursor.cx.is_constant(index))?;
         let array = rules.bound_pointee(cursor.cx, cursor.type_of(data.operands[0]))?;
         let is_array = matches!(cursor.cx.type_kind(array), TypeKind::Array { .. });
         let count = cursor.cx.part_count(array).filter(|&count| is_array && count as usize <= MAX_WAYS)?;

@@ -6,8 +6,9 @@
 use super::recipes::{Recipe, Step, Tracer, Way, follow};
 use super::rules::{Rules, is_anchor};
 use crate::Changed;
-use crate::branches::as_integer;
-use crate::opt::inline::expand;
+use crate::manager::Analyses;
+use crate::phase::{self, Site};
+use crate::support::branches::as_integer;
 use crate::support::filtered;
 use rustc_hash::FxHashMap;
 use slotmap::SecondaryMap;
@@ -68,13 +69,11 @@ impl Calls {
             .map_or(Effects::ALL, |callee| callee.effects)
     }
 
-    fn charge(&mut self, module: &Module, caller: Func, call: Op, callee: Func) -> Result<(), Error> {
-        self.budget = self.budget.checked_sub(module[callee].op_count()).ok_or_else(|| {
+    fn charge(&mut self, caller: &Function, cx: &Context, call: Op, callee: &Function) -> Result<(), Error> {
+        self.budget = self.budget.checked_sub(callee.op_count()).ok_or_else(|| {
             let message =
                 "copying functions for the pointers and handles that they are given makes too much code";
-            module[caller]
-                .error_at(&module.cx, call, ErrorKind::Limit, message)
-                .with_help("pass indices instead")
+            caller.error_at(cx, call, ErrorKind::Limit, message).with_help("pass indices instead")
         })?;
         Ok(())
     }
@@ -86,44 +85,40 @@ impl Calls {
     pub fn inline_required(
         &mut self,
         module: &mut Module,
+        analyses: &mut Analyses,
         id: Func,
         for_choices: bool,
     ) -> Result<Changed, Error> {
-        let mut pending = calls_in(&module[id]);
-        pending.reverse();
-        let mut changed = false;
-        while let Some(call) = pending.pop() {
-            let (func, cx) = module.edit(id);
-            func.resolve_operands(call);
-            let Some(callee) = cx.as_function(func[call].operands[0]) else { continue };
-            let facts = self.callees[callee];
-            let is_given_choice = || !func[call].operands[1..].iter().all(|&it| self.is_direct(cx, func, it));
-            let is_required = facts.must_be_inlined
-                || for_choices && facts.effects.intersects(Effects::CONVERGENT) && is_given_choice();
-            if !is_required || !facts.can_be_inlined {
-                continue;
-            }
-            self.charge(module, id, call, callee)?;
-            let Some((func, callee, cx)) = module.edit_with(id, callee) else { continue };
-            let mut needs_scope = false;
-            for (op, data) in callee.ops_unordered() {
-                if data.kind.ends_invocation()
-                    && data.kind != OpKind::Unreachable
-                    && is_in_continuing(func, call)
-                {
-                    let message = "this call must be inlined for its pointers or handles, but it can end the invocation";
-                    let error = func.error_at(cx, call, ErrorKind::Unsupported, message);
-                    return Err(error.with_help("make the call in the loop's body, not in its `continuing`"));
-                }
-                needs_scope |= (data.kind == OpKind::Return) != (callee[callee.entry()].last() == Some(op));
-            }
-            let first = pending.len();
-            expand(func, callee, cx, call, needs_scope, |inner| pending.push(inner));
-            pending[first..].reverse();
-            changed = true;
+        let (func, mut fault) = (&module[id], None);
+        if !calls_in(func).into_iter().any(|call| self.must_inline(func, &module.cx, call, for_choices)) {
+            return Ok(false);
         }
-        super::tidy(&mut module[id]);
-        Ok(changed)
+        let changed = phase::inline_where(module, analyses, id, &mut |site| {
+            let is_required = fault.is_none() && self.must_inline(site.func, site.cx, site.call, for_choices);
+            is_required && self.admit(site).map_err(|error| fault = Some(error)).is_ok()
+        });
+        fault.map_or(Ok(changed), Err)
+    }
+
+    fn must_inline(&self, func: &Function, cx: &Context, call: Op, for_choices: bool) -> bool {
+        let Some((callee, arguments)) = func[call].as_call() else { return false };
+        let Some(facts) = cx.as_function(callee).map(|callee| self.callees[callee]) else { return false };
+        let is_given_choice = || !arguments.iter().all(|&it| self.is_direct(cx, func, it));
+        facts.can_be_inlined
+            && (facts.must_be_inlined
+                || for_choices && facts.effects.intersects(Effects::CONVERGENT) && is_given_choice())
+    }
+
+    fn admit(&mut self, site: &Site) -> Result<(), Error> {
+        self.charge(site.func, site.cx, site.call, site.callee)?;
+        let kills = |kind: OpKind| kind.ends_invocation() && kind != OpKind::Unreachable;
+        if site.is_barred && site.callee.ops_of(kills).next().is_some() {
+            let message =
+                "this call must be inlined for its pointers or handles, but it can end the invocation";
+            let error = site.func.error_at(site.cx, site.call, ErrorKind::Unsupported, message);
+            return Err(error.with_help("make the call in the loop's body, not in its `continuing`"));
+        }
+        Ok(())
     }
 
     /// Whether a value needs no tracing, or is made from variables without any join.
@@ -164,7 +159,7 @@ impl Calls {
             );
             let key = (callee, way.recipe);
             if !self.copies.contains_key(&key) {
-                self.charge(module, id, op, callee)?;
+                self.charge(&module[id], &module.cx, op, &module[callee])?;
                 let copy = copy_for(module, callee, &key.1);
                 self.callees.insert(copy, self.callees[callee]);
                 self.copies.insert(key.clone(), copy);
@@ -214,13 +209,6 @@ impl Calls {
 
 fn calls_in(func: &Function) -> Vec<Op> {
     func.ops().filter(|&op| func[op].kind == OpKind::FunctionCall).collect()
-}
-
-fn is_in_continuing(func: &Function, op: Op) -> bool {
-    std::iter::successors(Some(op), |&op| func.parent(op)).any(|op| {
-        func.parent(op)
-            .is_some_and(|outer| func[outer].kind == OpKind::Loop && func.arm(outer, 1) == func[op].block())
-    })
 }
 
 fn hole_types(recipe: &[Step]) -> impl Iterator<Item = Type> {

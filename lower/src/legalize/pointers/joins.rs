@@ -13,8 +13,8 @@ use super::calls::Calls;
 use super::ports::{ports_of, reshape};
 use super::recipes::{MAX_WAYS, Recipe, Step, Tracer, Way, follow};
 use super::rules::{Rules, is_anchor};
-use crate::branches::{as_integer, branch, select};
 use crate::legalize::non_uniform::is_descriptor_array;
+use crate::support::branches::{as_integer, branch, select};
 use crate::{Changed, FuncContext};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirl_builder::rewrite::Cursor;
@@ -121,7 +121,7 @@ pub(super) fn reduce_to_indices(
         }
     }
     dead.into_iter().for_each(|op| cx.func.erase(op));
-    super::tidy(cx.func);
+    crate::manager::tidy(cx.func);
     Ok(true)
 }
 
@@ -296,7 +296,7 @@ fn rewrite_use(
         return refuse(ErrorKind::Unsupported, message, help);
     }
 
-    let carried = (data.result().map(|result| cx.func[result].ty), cx.summaries.only_stored);
+    let carried = (data.result().map(|result| cx.func[result].ty), cx.facts.only_stored);
     let cursor = &mut cx.before(op);
     let make = |cursor: &mut Cursor, way: &Way| {
         let made = follow(cursor, &way.recipe, &way.fillings);

@@ -17,12 +17,11 @@ mod ports;
 mod recipes;
 mod rules;
 
-use crate::manager::Summaries;
-use crate::manager::tidy;
-use crate::opt::dead_globals::forget_in_debug_information;
-use crate::opt::{dce::dce, inline::roots, localize_private::localize_private};
-use crate::opt::{promote_locals::promote_locals, split_aggregates::split_aggregates};
-use crate::{Changed, FuncContext};
+use crate::Changed;
+use crate::cleanup::{dce::dce, localize_private::localize_private, split_aggregates::split_aggregates};
+use crate::manager::{Analyses, Facts, Reducers};
+use crate::phase;
+use crate::support::{forget_in_debug_information, roots};
 use calls::Calls;
 use rules::Rules;
 use slotmap::SecondaryMap;
@@ -47,26 +46,31 @@ pub fn legalize_pointers(module: &mut Module) -> Result<Changed, Error> {
     }
     let roots = starts(module);
     let mut calls = Calls::new(module, rules);
-    from_the_top(module, &roots, |module, func| calls.inline_required(module, func, false).map(drop))?;
+    let analyses = &mut Analyses::default();
+    from_the_top(module, &roots, |module, func| {
+        calls.inline_required(module, analyses, func, false).map(drop)
+    })?;
     if rules.private_offender(module).is_some() {
         localize_private(module)?;
     }
 
-    let mut summaries = Summaries::new(module);
-    summaries.joins_anything = true;
+    let analyses = &mut Analyses::with_facts(Facts::new(module).joining_anything());
+    analyses.weigh_calls(module);
     let mut moved_descriptor_index = false;
     from_the_top(module, &roots, |module, id| {
         for _ in 0..MAX_ROUNDS {
             if rules.are_followed_within(&module.cx, &module[id]) {
                 break;
             }
-            let inlined = calls.inline_required(module, id, true)?;
-            let (func, cx) = module.edit(id);
-            let cx = &mut FuncContext { func, cx, summaries: &summaries };
-            let dissolved = dissolve_locals(cx, rules);
-            let rebuilt = joins::reduce_to_indices(cx, rules, &calls, &mut moved_descriptor_index)?;
-            let changed = inlined | dissolved | rebuilt | run(cx, dce);
-            if !changed && !aggregates::enumerate_indices(cx, rules) {
+            let inlined = calls.inline_required(module, analyses, id, true)?;
+            let dissolved = dissolve_locals(module, analyses, id, rules);
+            let mut rebuilt = Ok(false);
+            analyses.run_on(module, id, |cx| {
+                rebuilt = joins::reduce_to_indices(cx, rules, &calls, &mut moved_descriptor_index);
+                rebuilt == Ok(true)
+            });
+            let changed = inlined | dissolved | rebuilt? | analyses.run_on(module, id, dce);
+            if !changed && !analyses.run_on(module, id, |cx| aggregates::enumerate_indices(cx, rules)) {
                 break;
             }
         }
@@ -82,17 +86,11 @@ pub fn legalize_pointers(module: &mut Module) -> Result<Changed, Error> {
 }
 
 /// Takes pointers and handles out of variables and composites, as far as they are used directly.
-fn dissolve_locals(cx: &mut FuncContext, rules: Rules) -> Changed {
-    run(cx, |cx| aggregates::forward_copies(cx, rules))
-        | run(cx, split_aggregates)
-        | run(cx, promote_locals)
-        | run(cx, |cx| aggregates::take_apart(cx, rules))
-}
-
-fn run(cx: &mut FuncContext, step: impl FnOnce(&mut FuncContext) -> Changed) -> Changed {
-    let changed = step(cx);
-    tidy(cx.func);
-    changed
+fn dissolve_locals(module: &mut Module, analyses: &mut Analyses, id: Func, rules: Rules) -> Changed {
+    analyses.run_on(module, id, |cx| aggregates::forward_copies(cx, rules))
+        | analyses.run_on(module, id, split_aggregates)
+        | phase::run_on(module, analyses, id, Reducers::PROMOTE_LOCALS)
+        | analyses.run_on(module, id, |cx| aggregates::take_apart(cx, rules))
 }
 
 /// The functions that are used from outside. Without an entry point, that is all that nothing calls.

@@ -1,13 +1,13 @@
 //! How a pointer or handle is made: the ops that lead to it from its variables, with holes for the indices.
 
 use super::rules::Rules;
-use crate::branches::all_of;
-use crate::opt::memory::is_access_chain;
+use crate::support::branches::all_of;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirl_builder::rewrite::Cursor;
 use spirl_ir::{
-    Context, Decorations, Flags, Function, Literals, Op, OpData, OpKind, Operands, Type, TypeKind, Value,
+    Context, Decorations, Flags, Function, Literals, Op, OpData, OpKind, Operands, Role, Type, TypeKind,
+    Value,
 };
 
 /// How many different recipes one value may have. Each of its uses is made once for each.
@@ -113,7 +113,7 @@ impl Tracer {
         let data = &func[op];
         let is_traced = |&result: &Value| self.rules.binds(cx, func[result].ty) && func.can_rebuild(cx, op);
         let Some(result) = data.result().filter(is_traced) else { return Some(()) };
-        let is_chain = is_access_chain(data.kind);
+        let is_chain = data.kind.is(Role::CHAIN);
         let mut ways = self.ways(cx, data.operands[0]);
         let mut within = cx.as_pointer(func.type_of(cx, data.operands[0])).map(|(_, pointee)| pointee);
         let mut rest = vec![Way::default()];
@@ -147,7 +147,7 @@ impl Tracer {
             // A chain on a chain is one chain, so that how it was split makes no difference.
             if let Some(&Step::Op { kind, arity: inner, flags: inherited, .. }) = way.recipe.last()
                 && is_chain
-                && is_access_chain(kind)
+                && kind.is(Role::CHAIN)
             {
                 way.recipe.pop();
                 (arity, flags) = (arity + inner - 1, flags | inherited);

@@ -166,7 +166,7 @@ impl Rules {
                 }
             }
         }
-        crate::opt::dead_globals::dead_globals(module).map(drop)
+        crate::cleanup::dead_globals::dead_globals(module).map(drop)
     }
 
     /// The error for what is still wrong with a function. Causes come before their consequences.

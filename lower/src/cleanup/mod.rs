@@ -1,0 +1,8 @@
+//! The passes that optimising, legalising and linking all need.
+
+pub mod dce;
+pub mod dead_globals;
+pub mod localize_private;
+pub mod split_aggregates;
+pub mod strip_debug;
+pub mod trim_capabilities;

@@ -1,0 +1,276 @@
+//! Copying structured ops and the jumps that name them.
+
+use super::copy::Copier;
+use super::locals::CarriedRange;
+use super::unroll::Counted;
+use crate::manager::Reducers;
+use spirl_ir::marks;
+use spirl_ir::{Block, Decorations, Handle, Location, Op, OpData, OpKind, Operands, Port, Value};
+
+/// A structured op or an inlined call whose code is being copied.
+#[derive(Clone, Copy)]
+pub(super) struct Frame {
+    /// The op of the source.
+    pub old: Op,
+    /// The op that its exits leave. A callee that returns only at its end needs none.
+    pub new: Option<Op>,
+    /// The block in which the copy goes on afterwards.
+    pub outer: Block,
+    pub carried: CarriedRange,
+    pub part: Part,
+}
+
+/// Which of a frame's code is being copied.
+#[derive(Clone, Copy)]
+pub(super) enum Part {
+    /// A body of an `if`, `switch` or `scope`, and how many of a switch's operands are used up.
+    Arm {
+        index: u32,
+        operands_taken: u32,
+    },
+    /// The only body that can run.
+    OnlyArm,
+    LoopBody,
+    Continuing,
+    /// A `continuing` whose code joins the loop's body, since only the end of that reaches it.
+    Absorbed,
+    Iteration {
+        counted: Counted,
+        trip: u32,
+    },
+    Callee,
+}
+
+spirl_ir::pooled!(Frame);
+
+impl Copier<'_, '_> {
+    /// Copies an op that is control flow, and returns the one to copy next.
+    pub fn control(&mut self, op: Op, data: &OpData) -> Option<Op> {
+        match data.kind {
+            OpKind::If => self.open_if(op, data),
+            OpKind::Switch | OpKind::Scope => self.open_arms(op, data, data.chooser()),
+            OpKind::Loop => self.open_loop(op, data),
+            OpKind::Return => self.copy_return(data),
+            _ => self.jump(op, data),
+        }
+    }
+
+    /// Starts a frame, whose exits leave `new`.
+    pub fn push_frame(&mut self, old: Op, new: Op, carried: CarriedRange, part: Part) {
+        self.targets[self.active.ops + old.index()] = self.frames.len() as u32;
+        self.frames.push(Frame { old, new: Some(new), outer: self.sink.block, carried, part });
+    }
+
+    pub fn set_part(&mut self, part: Part) {
+        self.frames.last_mut().into_iter().for_each(|frame| frame.part = part);
+    }
+
+    /// Appends a `scope` in place of an op of the source, and goes into it.
+    pub fn open_scope(&mut self, op: Op, part: Part) {
+        let location = self.location(self.active.source[op].location);
+        let (scope, carried) =
+            (self.append(OpData::new(OpKind::Scope, &[]).located(location)), self.carry(Some(op)));
+        self.push_frame(op, scope, carried, part);
+        let block = self.sink.cx.func.add_body(scope);
+        self.sink.enter(block);
+    }
+
+    /// The first op of a body of the source.
+    pub fn first_of(&self, op: Op, arm: usize) -> Option<Op> {
+        self.active.source[self.active.source.arm(op, arm)].first()
+    }
+
+    fn open_if(&mut self, op: Op, data: &OpData) -> Option<Op> {
+        if let Some(&Frame { part: Part::Iteration { counted, trip }, .. }) = self.frames.last()
+            && counted.test == op
+        {
+            return self.pass_test(op, trip == counted.trips);
+        }
+        let [condition] = data.unpack();
+        let condition = self.value(condition);
+        let (condition, cx) = (self.sink.condition(condition), &*self.sink.cx.cx);
+        let taken = cx.as_bool(condition).or(cx.is_undef(condition).then_some(false));
+        let Some(taken) = taken.filter(|_| self.sink.has(Reducers::SIMPLIFY_CONTROL)) else {
+            return self.open_arms(op, data, Some(condition));
+        };
+        self.sink.changed = true;
+        self.open_scope(op, Part::OnlyArm);
+        self.first_of(op, usize::from(!taken))
+    }
+
+    fn open_arms(&mut self, op: Op, data: &OpData, chooser: Option<Value>) -> Option<Op> {
+        let chooser =
+            if data.kind == OpKind::Switch { chooser.map(|selector| self.value(selector)) } else { chooser };
+        let copy = self.twin_op(data, Operands::from_slice(chooser.as_slice()));
+        let (new, carried) = (self.append(copy), self.carry(Some(op)));
+        for &body in data.bodies() {
+            let func = &mut *self.sink.cx.func;
+            let block = func.add_body(new);
+            if data.kind == OpKind::Switch {
+                let twin = func[block].body();
+                func[twin].set_case(self.active.source[body].case().clone());
+            }
+        }
+        self.push_frame(op, new, carried, Part::OnlyArm);
+        self.enter_arm(op, new, carried, 0, 1)
+    }
+
+    fn enter_arm(
+        &mut self,
+        old: Op,
+        new: Op,
+        carried: CarriedRange,
+        index: u32,
+        mut operands_taken: u32,
+    ) -> Option<Op> {
+        let source = self.active.source;
+        let (old_block, block) =
+            (source.arm(old, index as usize), self.sink.cx.func.arm(new, index as usize));
+        let (params, mut entered) = (source[old_block].params(), Operands::new());
+        if source[old].kind == OpKind::Switch {
+            let mut args = self.values_of(&source[old].operands[operands_taken as usize..][..params.len()]);
+            operands_taken += params.len() as u32;
+            self.attach_twins(params, Port::Params(block));
+            if !self.sink.senders(new, block).is_empty() {
+                self.bring(carried, &mut args);
+                self.attach_carried(carried, Port::Params(block));
+            }
+            self.sink.cx.func.operands_mut(new).extend_from_slice(&args);
+            entered = Operands::from_slice(self.sink.cx.func[block].params());
+            if !entered.is_empty() {
+                self.sink.drop_redundant_entered(new, block);
+            }
+        }
+        self.sink.enter(block);
+        if source[old].kind == OpKind::If {
+            let [condition] = self.sink.cx.func[new].unpack();
+            self.sink.learn(condition, index == 0);
+        } else {
+            self.arrive(params, carried, &entered);
+        }
+        self.set_part(Part::Arm { index, operands_taken });
+        source[old_block].first()
+    }
+
+    /// Gives a port a value for each of some of the source's.
+    #[inline]
+    pub fn attach_twins(&mut self, old: &[Value], port: Port) {
+        for &value in old {
+            let mut model = self.active.source[value];
+            if model.decorations != Decorations::NONE {
+                model.decorations = marks::without_demands(self.sink.cx.cx, model.decorations);
+            }
+            let twin = self.sink.cx.func.new_value_like(model);
+            self.sink.cx.func.attach_to_port(port, twin);
+        }
+    }
+
+    /// Takes what arrives at a port: first the values that stand for `old`, then those of the carried slots.
+    #[inline]
+    pub fn arrive(&mut self, old: &[Value], carried: CarriedRange, values: &[Value]) {
+        if let Some((own, rest)) = values.split_at_checked(old.len()).filter(|_| !values.is_empty()) {
+            self.map_joined(old, own);
+            self.receive(carried, rest);
+        }
+    }
+
+    fn jump(&mut self, op: Op, data: &OpData) -> Option<Op> {
+        let target = self.active.source.target(op)?;
+        let frame = self.frames[self.targets[self.active.ops + target.index()] as usize];
+        let (new, mut operands) = (frame.new?, self.operands(data));
+        let location = self.location(data.location);
+        let jump = match (data.kind, frame.part) {
+            (OpKind::Continue, Part::Iteration { counted, trip }) => {
+                return self.next_iteration(target, &operands, counted, trip + 1);
+            }
+            (OpKind::Fallthrough, Part::Arm { index, .. }) => {
+                self.bring(frame.carried, &mut operands);
+                OpData::fallthrough(self.sink.cx.func[new].bodies()[index as usize + 1], &operands)
+            }
+            (OpKind::Exit | OpKind::Continue, _) => {
+                self.bring(frame.carried, &mut operands);
+                OpData::jump_with(data.kind, new, operands)
+            }
+            _ => return self.repeat(frame, data, &operands, location),
+        };
+        self.append(jump.located(location));
+        None
+    }
+
+    /// Appends a jump with these operands, and then the values that the frame carries.
+    pub fn leave_with(
+        &mut self,
+        kind: OpKind,
+        frame: Frame,
+        values: &[Value],
+        location: Location,
+    ) -> Option<Op> {
+        let mut operands = Operands::from_slice(values);
+        self.bring(frame.carried, &mut operands);
+        Some(self.append(OpData::jump_with(kind, frame.new?, operands).located(location)))
+    }
+
+    /// Goes on after the end of a block of the innermost frame.
+    pub fn end_block(&mut self, frame: Frame) -> Option<Op> {
+        match (frame.part, frame.new) {
+            (Part::Callee, _) => return self.end_call(frame),
+            (Part::Arm { index, operands_taken }, Some(new))
+                if index as usize + 1 < self.active.source[frame.old].bodies().len() =>
+            {
+                self.sink.leave(frame.outer);
+                self.restore(frame.carried);
+                return self.enter_arm(frame.old, new, frame.carried, index + 1, operands_taken);
+            }
+            (Part::LoopBody, Some(new)) => {
+                if let Some(first) = self.enter_continuing(frame, new) {
+                    return Some(first);
+                }
+            }
+            (Part::Continuing, _) => self.sink.continuing_depth -= 1,
+            _ => {}
+        }
+        let old = &self.active.source[frame.old];
+        self.end_frame(frame, old.results(), old.next())
+    }
+
+    /// Ends the innermost frame, whose op gives what stands for `results`. Returns `next` if control gets there.
+    pub fn end_frame(&mut self, frame: Frame, results: &[Value], next: Option<Op>) -> Option<Op> {
+        let new = frame.new?;
+        self.frames.pop();
+        self.sink.leave(frame.outer);
+        self.attach_twins(results, Port::Results(new));
+        self.attach_carried(frame.carried, Port::Results(new));
+        let func = &mut *self.sink.cx.func;
+        let (values, before) = (Operands::from_slice(func[new].results()), func[new].prev());
+        let records = if func.has_records() { func.take_records(new) } else { Vec::new() };
+        let is_left = self.sink.end(new);
+        if !records.is_empty() {
+            self.put_back_records(records, before);
+        }
+        if is_left {
+            self.arrive(results, frame.carried, &values);
+        } else if !self.sink.is_ended() {
+            self.sink.changed |=
+                next.is_some_and(|next| self.active.source[next].kind != OpKind::Unreachable);
+            self.sink.cx.func.take_results(new);
+            self.append(OpData::new(OpKind::Unreachable, &[]));
+        }
+        self.stop_carrying(frame.carried);
+        next.filter(|_| is_left)
+    }
+
+    /// Puts the records that stood before a structured op before whatever has taken its place.
+    #[cold]
+    fn put_back_records(&mut self, mut records: Vec<spirl_ir::Record>, before: Option<Op>) {
+        let func = &mut *self.sink.cx.func;
+        let after = before.filter(|&before| func.has_op(before)).map(|before| func[before].next());
+        let first = after.unwrap_or(if before.is_some() {
+            func[self.sink.block].last()
+        } else {
+            func[self.sink.block].first()
+        });
+        records.extend(first.map(|first| func.take_records(first)).unwrap_or_default());
+        self.records = records;
+        first.into_iter().for_each(|first| self.place_records(first));
+    }
+}

@@ -1,0 +1,190 @@
+//! The pipelines: which passes run at each level, in which order, and why.
+
+mod passes;
+
+use crate::harden::loops::bound_loops_to;
+use crate::manager::{BuiltIn, Pass, Pipeline, Reducers};
+use crate::{Bounds, Changed, Hardening, opt};
+use passes::*;
+use spirl_ir::{Error, ErrorKind, Module};
+
+/// How much to optimise.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Level {
+    /// `-O0`: only what the target demands.
+    #[default]
+    None,
+    /// `-O`: for fast code.
+    Speed,
+    /// `-Os`: for small code, which keeps shared functions.
+    Size,
+}
+
+impl Pass {
+    /// One of spirl's passes, or a phase of several, such as `fold+cse`.
+    pub fn named(name: &str) -> Result<Self, Error> {
+        let own = ALL.iter().find(|pass| pass.name == name).map(|pass| Self::of(pass));
+        own.or_else(|| Reducers::named(name).map(Self::phase)).ok_or_else(|| {
+            let known: Vec<_> = Pipeline::pass_names().collect();
+            let error = Error::new(ErrorKind::Misuse, format!("there is no pass `{name}`"));
+            match name.contains('+') {
+                true => error.with_note(format!("`+` joins only {}", Reducers::NAMES.join(", "))),
+                false => {
+                    error.with_note(format!("the passes are {}", known.join(", "))).suggesting(name, known)
+                }
+            }
+        })
+    }
+}
+
+impl Pipeline {
+    /// The passes of a list such as `"inline, fold, dce"`.
+    pub fn parse(names: &str) -> Result<Self, Error> {
+        let names = names.split(',').map(str::trim).filter(|name| !name.is_empty());
+        Ok(Self::of(names.map(Pass::named).collect::<Result<Vec<_>, _>>()?))
+    }
+
+    /// The names of spirl's own passes.
+    pub fn pass_names() -> impl Iterator<Item = &'static str> {
+        Reducers::NAMES.into_iter().chain(ALL.iter().map(|pass| pass.name))
+    }
+
+    /// The passes of a level: those that optimise, then [`Self::legalize`].
+    pub fn for_level(level: Level) -> Self {
+        Self::optimize(level).then(Self::legalize())
+    }
+
+    /// The passes of a level that optimise. Their result is not yet fit to emit.
+    pub fn optimize(level: Level) -> Self {
+        let (inline, unroll) = match level {
+            Level::None => return Self::new(),
+            Level::Speed => (Reducers::INLINE, Reducers::UNROLL),
+            Level::Size => (Reducers::INLINE_FOR_SIZE, Reducers::UNROLL_FOR_SIZE),
+        };
+        let all =
+            Reducers::PROMOTE_LOCALS.and(Reducers::FOLD).and(Reducers::CSE).and(Reducers::SIMPLIFY_CONTROL);
+        let (first, again) =
+            (Pass::phase(all.and(inline)), Pass::phase(all.and(unroll).and(Reducers::WHERE_WORK_IS_LEFT)));
+        let pass = Pass::of;
+        Self::of([
+            // Copies between equal structs then fold away.
+            pass(&MERGE_STRUCTS),
+            first,
+            // What follows judges code by its size and its uses.
+            pass(&DCE),
+            // Only after inlining is a variable used by one function, and a call known to stay.
+            pass(&LOCALIZE_PRIVATE),
+            pass(&SIMPLIFY_CALLS),
+            // A user's op has been merged, folded or dropped whole by now, and what it becomes is optimised too.
+            pass(&LOWER_OPS),
+            pass(&LEGALIZE_POINTERS),
+            pass(&SPLIT_AGGREGATES),
+            pass(&PROPAGATE_CONSTANTS),
+            pass(&HOIST),
+            pass(&DEAD_LANES),
+            // A loop can be counted only once its counter is a value.
+            again.clone(),
+            // Indices that have become constants free more locals. Those that are left may be mere copies.
+            pass(&SPLIT_AGGREGATES),
+            pass(&FORWARD_COPIES),
+            again,
+            pass(&CONSTANT_OFFSETS),
+            pass(&SPEC_CONSTANT_OPS),
+            pass(&DCE),
+            // Functions are equal, and capabilities unused, only once all else is gone.
+            pass(&MERGE_FUNCTIONS),
+            pass(&DEAD_GLOBALS),
+            pass(&TRIM_CAPABILITIES),
+        ])
+    }
+
+    /// The passes that make a module fit to emit.
+    pub fn legalize() -> Self {
+        static PASSES: &[&BuiltIn] = &[
+            // All others know only the table's ops, structured form, and pointers that lead straight to a variable.
+            &LOWER_OPS,
+            &STRUCTURIZE,
+            &LEGALIZE_POINTERS,
+            &PLACE_NON_UNIFORM,
+            // Refusals come before rewrites, so that they name what the user wrote.
+            &REFUSE_RECURSION,
+            &CHECK_MODES,
+            &CHECK_MEMORY,
+            &CHECK_LIMITS,
+            // These change types, or the model, and make ops that the later ones must see.
+            &SPLIT_VECTORS,
+            &LOWER_TO_KERNEL,
+            &EMULATE_BIT_WIDTHS,
+            &LEGALIZE_BUFFERS,
+            // The memory model decides which orders and operands an access may have.
+            &CHOOSE_MEMORY_MODEL,
+            &LEGALIZE_ORDERING,
+            &LEGALIZE_ADDRESSES,
+            // Forking types makes logical copies, which an old version lacks.
+            &STRIP_LAYOUTS,
+            &LEGALIZE_VERSION,
+            &LEGALIZE_DECLARATIONS,
+            &FOLLOW_DRIVER_RULES,
+            &REQUEST_GUARANTEES,
+            // No later pass makes a far exit or a block, or copies a handle without its mark.
+            &LEGALIZE_EXITS,
+            &LEGALIZE_INDICES,
+            &PLACE_SAMPLED_IMAGES,
+            &SPREAD_NON_UNIFORM,
+            // Last, since any pass may make an undef or an `unreachable`.
+            &APPLY_WORKAROUNDS,
+        ];
+        Self::of(PASSES.iter().map(|pass| Pass::of(pass)))
+    }
+
+    /// The passes that harden a module. They belong before those that optimise.
+    pub fn harden(hardening: Hardening) -> Self {
+        if hardening == Hardening::new() {
+            return Self::new();
+        }
+        // Checks must see every op, and each pointer's whole way from its variable.
+        let checks = Self::of_chosen(&[
+            (true, &LOWER_OPS),
+            (true, &LEGALIZE_POINTERS),
+            (true, &SPREAD_NON_UNIFORM),
+            (hardening.zero_locals, &ZERO_LOCALS),
+            (hardening.arithmetic, &DEFINE_ARITHMETIC),
+            (hardening.float_functions, &DEFINE_FLOAT_FUNCTIONS),
+            (hardening.bounds == Bounds::Clamp, &CLAMP_INDICES),
+            (hardening.bounds == Bounds::Skip, &GUARD_ACCESSES),
+        ]);
+        let limit = |iterations| Pass::function("bound-loops", move |cx| bound_loops_to(cx, iterations));
+        let checks = hardening.loop_limit.map(limit).into_iter().fold(checks, Self::push);
+        // Last, since its own loops and indices need no checks.
+        checks.then(Self::of_chosen(&[(hardening.zero_workgroup, &ZERO_WORKGROUP)]))
+    }
+
+    /// The passes that take debug information and fast-math permissions away, before anything can use them.
+    #[doc(hidden)]
+    pub fn strip(debug: bool, fast_math: bool) -> Self {
+        Self::of_chosen(&[(debug, &STRIP_DEBUG), (fast_math, &STRICT_FLOAT)])
+    }
+
+    /// The passes that place `NonUniform` on request. They belong after all that could make a descriptor's index.
+    #[doc(hidden)]
+    pub fn mark_non_uniform(infers: bool, marks_indices: bool) -> Self {
+        Self::of_chosen(&[
+            (infers, &INFER_NON_UNIFORM),
+            (infers, &SPREAD_NON_UNIFORM),
+            (marks_indices, &MARK_NON_UNIFORM_INDICES),
+        ])
+    }
+
+    fn of_chosen(passes: &[(bool, &'static BuiltIn)]) -> Self {
+        Self::of(passes.iter().filter(|(is_chosen, _)| *is_chosen).map(|(_, pass)| Pass::of(pass)))
+    }
+}
+
+/// Optimises a module that has an `Offset` where Vulkan takes none, since that may show it to be a constant.
+fn legalize_offsets(module: &mut Module) -> Result<Changed, Error> {
+    if !opt::image_offsets::has_forbidden_offset(module) {
+        return Ok(false);
+    }
+    Pipeline::optimize(Level::Speed).run(module).map(|()| true)
+}

@@ -1,0 +1,160 @@
+//! Simplifies a structured op when it ends, so the innermost first. This is `simplify-control`.
+//!
+//! ```text
+//! if true { A } else { B }            =>  A
+//! if %c { exit %a } else { exit %b }  =>  select %c, %a, %b
+//! if %c { A; return } else { B }      =>  if %c { A; return }; B
+//! ```
+//!
+//! The files beside this one have the rest. No rewrite changes which invocations run a convergent op
+//! together. A specialisation constant is not a constant here.
+
+mod choices;
+mod loops;
+mod ports;
+mod scopes;
+mod selects;
+
+use super::Sink;
+use crate::manager::Reducers;
+use spirl_ir::{At, Block, Handle, List, Op, OpKind, Operands, Port, Spare, Value, marks};
+
+/// How often one op is rewritten in a row. A step may look at all its values and drop only one.
+const MAX_STEPS: usize = 24;
+
+/// The jumps that name each structured op. Some may have been erased or retargeted since.
+#[derive(Default)]
+pub(super) struct Jumps {
+    /// For each op, its latest entry in `links`, counted from 1.
+    latest: Spare<u32>,
+    /// The position of a jump, and the entry before this one.
+    links: Spare<(u32, u32)>,
+}
+
+impl Sink<'_> {
+    /// Simplifies the structured op that has just ended. Returns whether control can come out of it.
+    pub fn end(&mut self, op: Op) -> bool {
+        if !self.has(Reducers::SIMPLIFY_CONTROL) {
+            self.drop_redundant_results(op);
+        } else {
+            self.simplify(op);
+        }
+        if !self.cx.func.has_op(op) {
+            return !self.is_ended();
+        }
+        if let Some((guard, condition)) = self.cx.func.as_guard(op).zip(self.cx.func[op].chooser()) {
+            self.learn(condition, !guard.when);
+            return true;
+        }
+        !self.has(Reducers::SIMPLIFY_CONTROL) || self.continuing_depth > 0 || !self.exits(op).is_empty()
+    }
+
+    fn simplify(&mut self, op: Op) {
+        for _ in 0..MAX_STEPS {
+            if !self.cx.func.has_op(op) || self.step(op).is_none() {
+                break;
+            }
+            self.changed = true;
+        }
+    }
+
+    fn step(&mut self, op: Op) -> Option<()> {
+        self.cx.func.resolve_operands(op);
+        self.drop_redundant_results(op).or_else(|| match self.cx.func[op].kind {
+            OpKind::If => self.simplify_if(op),
+            OpKind::Switch => self.simplify_switch(op),
+            OpKind::Loop => self.simplify_loop(op),
+            _ => self.simplify_scope(op),
+        })
+    }
+
+    #[inline]
+    pub(super) fn note_jump(&mut self, op: Op) {
+        let Some(target) = self.cx.func.target(op) else { return };
+        let Jumps { latest, links } = &mut self.jumps;
+        if target.index() >= latest.len() {
+            latest.resize(2 * target.index() + 64, 0);
+        }
+        links.push((op.index() as u32, latest[target.index()]));
+        latest[target.index()] = links.len() as u32;
+    }
+
+    /// The jumps that have named `op` and are still there, the latest first.
+    #[inline]
+    fn jumps_to(&self, op: Op) -> impl Iterator<Item = Op> {
+        let link = |number: u32| self.jumps.links.get((number as usize).wrapping_sub(1));
+        let links =
+            std::iter::successors(self.jumps.latest.get(op.index()).and_then(|&it| link(it)), move |it| {
+                link(it.1)
+            });
+        links.filter_map(|&(jump, _)| Some(self.cx.func.op_at(jump as usize)?.0))
+    }
+
+    /// The `continue`s or `fallthrough`s that go to a block of `op`.
+    pub fn senders(&self, op: Op, block: Block) -> List<Op> {
+        self.jumps_to(op)
+            .filter(|&jump| self.cx.func.destination(jump) == Some(Port::Params(block)))
+            .collect()
+    }
+
+    /// The jumps that leave `op` by its end.
+    fn exits(&self, op: Op) -> List<Op> {
+        let func = &*self.cx.func;
+        let mut exits = List::new();
+        for jump in self.jumps_to(op) {
+            if func.exits(jump, op) || matches!(func[jump].kind, OpKind::RepeatIf | OpKind::RepeatUnless) {
+                exits.push(jump);
+            }
+        }
+        exits
+    }
+
+    /// Whether the op being simplified, and what follows it, can use `value`.
+    #[inline]
+    fn is_visible(&self, value: Value) -> bool {
+        value.is_global() || self.cx.func.def_block(value).is_some_and(|block| self.open.has(block))
+    }
+
+    #[inline]
+    fn last(&self, block: Block) -> Op {
+        self.cx.func[block].last().expect("a block that has ended has a terminator")
+    }
+
+    /// The condition of an `if`, or the selector of a `switch`.
+    #[inline]
+    fn chooser(&self, op: Op) -> Value {
+        let [chooser] = self.cx.func[op].unpack();
+        self.cx.func.resolve(chooser)
+    }
+
+    /// Moves all ops of a block but its terminator.
+    fn move_code(&mut self, block: Block, to: At) {
+        let func = &*self.cx.func;
+        if let (Some(first), Some(last)) = (func[block].first(), func[self.last(block)].prev()) {
+            self.cx.func.move_ops(first, last, to);
+        }
+    }
+
+    /// Notes that the ops from `first` up to `end` are about to run where they would not have.
+    fn speculate(&mut self, first: Option<Op>, end: Op) {
+        let mut next = first;
+        while let Some(op) = next.filter(|&op| op != end) {
+            marks::leave_guard(self.cx.func, self.cx.cx, op);
+            next = self.cx.func[op].next();
+        }
+    }
+
+    fn operands(&mut self, op: Op) -> Operands {
+        self.cx.func.resolve_operands(op);
+        self.cx.func[op].operands.clone()
+    }
+
+    /// Replaces all values of a port, which is left with none.
+    fn replace_port(&mut self, port: Port, values: &[Value]) {
+        if !values.is_empty() {
+            for (old, &new) in self.cx.func.take_port_values(port).into_iter().zip(values) {
+                self.cx.func.replace(old, new);
+            }
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! Scopes that are not needed.
+//!
+//! ```text
+//! scope { A; exit }                              =>  A
+//! scope { A; if %c { B; exit ^scope }; C; exit }  =>  A; if %c { B } else { C }
+//! ```
+
+use crate::sink::Sink;
+use spirl_ir::{At, Block, Op, OpKind, Port};
+
+impl Sink<'_> {
+    pub(super) fn simplify_scope(&mut self, op: Op) -> Option<()> {
+        let (body, exits) = (self.cx.func.arm(op, 0), self.exits(op));
+        let last = self.last(body);
+        match exits[..] {
+            [exit] if exit == last => {
+                let values = self.operands(exit);
+                self.move_code(body, At::Before(op));
+                self.replace_port(Port::Results(op), &values);
+            }
+            [] if self.continuing_depth == 0 => {
+                self.cx.func.move_block_ops(body, At::Before(op));
+            }
+            [early, exit] | [exit, early] if exit == last => return self.scope_to_if(op, body, early),
+            _ => return None,
+        }
+        self.cx.func.erase(op);
+        Some(())
+    }
+
+    /// Makes one early exit the first arm of an `if`, and the rest of the scope its other arm.
+    fn scope_to_if(&mut self, scope: Op, body: Block, early: Op) -> Option<()> {
+        let (func, last) = (&*self.cx.func, self.last(body));
+        let test =
+            func.parent(early).filter(|&test| func[test].kind == OpKind::If && func[test].block() == body)?;
+        let [onward] = self.exits(test)[..] else { return None };
+        let other_arm = func[onward].block();
+        if func.holder(other_arm) != Some(test) {
+            return None;
+        }
+        let (rest, values) = (func[test].next()?, self.operands(onward));
+        self.replace_port(Port::Results(test), &values);
+        self.cx.func.erase(onward);
+        self.cx.func.move_ops(rest, last, At::End(other_arm));
+        for exit in [early, last] {
+            self.cx.func.retarget(exit, test);
+            self.note_jump(exit);
+        }
+        for result in self.cx.func.take_results(scope) {
+            self.cx.func.attach_result(test, result);
+        }
+        self.cx.func.move_block_ops(body, At::Before(scope));
+        self.cx.func.erase(scope);
+        self.simplify(test);
+        Some(())
+    }
+}

@@ -1,0 +1,238 @@
+//! Applies the algebraic rules of [`table`] to scalars and vectors.
+
+mod parse;
+mod sieve;
+mod table;
+#[cfg(test)]
+mod tests;
+
+use super::{Rewrite, evaluate, made_by};
+use crate::FuncContext;
+use parse::{MAX_NAMES, Number, Rule, Term, Test};
+use sieve::{Needs, Sieve};
+use spirl_ir::marks::Marks;
+use spirl_ir::{Context, Flags, GlobalKind, Literals, Op, OpKind, Operands, Type, TypeKind, Value, ops};
+use std::sync::{LazyLock, OnceLock};
+
+/// The rules whose outermost op is of one kind. They are parsed when such an op is first met.
+#[derive(Default)]
+struct Family {
+    texts: Vec<&'static str>,
+    parsed: OnceLock<(Vec<Needs>, Vec<Rule>)>,
+}
+
+/// The families, and for each kind the position of its own.
+static FAMILIES: LazyLock<(Vec<Family>, Vec<u8>)> = LazyLock::new(|| {
+    let (mut families, mut positions) = (Vec::<Family>::new(), vec![u8::MAX; OpKind::COUNT]);
+    for &text in table::RULES {
+        let Some(kind) = text.split_once('(').and_then(|(name, _)| OpKind::from_name(name)) else { continue };
+        if positions[kind.index()] == u8::MAX {
+            positions[kind.index()] = families.len() as u8;
+            families.push(Family::default());
+        }
+        families[usize::from(positions[kind.index()])].texts.push(text);
+    }
+    (families, positions)
+});
+
+impl Family {
+    #[inline]
+    fn of(kind: OpKind) -> Option<&'static (Vec<Needs>, Vec<Rule>)> {
+        let (families, positions) = &*FAMILIES;
+        let family = families.get(usize::from(*positions.get(kind.index())?))?;
+        Some(family.parsed.get_or_init(|| {
+            let rules: Vec<Rule> = family.texts.iter().copied().filter_map(parse::parse).collect();
+            (rules.iter().map(Needs::of).collect(), rules)
+        }))
+    }
+}
+
+/// How many ops the left side of a rule may have below its outermost.
+const MAX_OPS: usize = 4;
+
+/// What a match has found so far.
+#[derive(Clone, Copy)]
+struct Match {
+    values: [Option<Value>; MAX_NAMES],
+    /// The flags that all float ops in it share.
+    flags: Flags,
+    /// The ops in it but the outermost.
+    inner: [Option<Op>; MAX_OPS],
+}
+
+#[inline]
+pub(super) fn simplify(cx: &mut FuncContext, op: Op, ty: Type) -> Option<Rewrite> {
+    let (needs, rules) = Family::of(cx.func[op].kind)?;
+    let mut sieve = Sieve::new(cx, op);
+    for (&needs, rule) in needs.iter().zip(rules) {
+        if sieve.passes(cx, needs)
+            && is_plain(cx.cx, ty)
+            && let Some(rewrite) = apply(cx, rule, op, ty)
+        {
+            return Some(rewrite);
+        }
+    }
+    None
+}
+
+fn is_plain(cx: &Context, ty: Type) -> bool {
+    matches!(cx.type_kind(cx.lanes(ty).0), TypeKind::Bool | TypeKind::Int { .. } | TypeKind::Float { .. })
+}
+
+fn apply(cx: &mut FuncContext, rule: &Rule, op: Op, ty: Type) -> Option<Rewrite> {
+    let nothing = Match { values: [None; MAX_NAMES], flags: Flags::FAST, inner: [None; MAX_OPS] };
+    let found = match_op(cx, &rule.operands, op, nothing, &|found| {
+        (found.flags & cx.facts.fast_math).contains(rule.flags).then_some(found)
+    })?;
+    let site = Site { found, op, ty };
+    found.values.iter().flatten().all(|&value| is_plain(cx.cx, cx.type_of(value))).then_some(())?;
+    rule.tests.iter().all(|test| site.passes(cx, test)).then_some(())?;
+    let Term::Op(kind, terms) = &rule.result else {
+        let value = site.build(cx, &rule.result, ty)?;
+        // Integers of one width differ only in what their types say of the sign.
+        let is_other_sign = cx.type_of(value) != ty
+            && is_int_like(cx.cx, cx.type_of(value), ty)
+            && rule.kind != OpKind::Bitcast
+            && !cx.cx.holds(ty, cx.facts.only_stored);
+        return match is_other_sign {
+            true => Some(Rewrite::op(cx, OpKind::Bitcast, &[value], &[])),
+            false => (cx.type_of(value) == ty).then_some(Rewrite::Value(value)),
+        };
+    };
+    let operands = site.build_operands(cx, terms, ty)?;
+    // A bitcast to the same type is well typed, and the next step removes it.
+    ops::check_call(cx.cx, cx.func, *kind, &operands, &[], Some(ty)).ok()?;
+    let mut marks = Marks::of_op(cx.func, op);
+    for &inner in found.inner.iter().flatten() {
+        let own = Marks::of_op(cx.func, inner);
+        marks = marks.shared_licences(
+            cx.cx,
+            if cx.func[inner].kind.is_float_math() { own } else { own.with_all_fast_math() },
+        );
+    }
+    marks.put_on(cx.func, op);
+    Some(Rewrite::Op(*kind, operands, Literals::NONE))
+}
+
+fn is_int_like(cx: &Context, a: Type, b: Type) -> bool {
+    let shape = |ty| match (cx.type_kind(cx.lanes(ty).0), cx.lanes(ty).1) {
+        (&TypeKind::Int { width, .. }, count) => Some((width, count)),
+        _ => None,
+    };
+    shape(a).is_some() && shape(a) == shape(b)
+}
+
+/// What to do with a match of some terms. It may refuse, and then the other order of operands is tried.
+type Then<'a> = &'a dyn Fn(Match) -> Option<Match>;
+
+fn match_op(cx: &FuncContext, terms: &[Term], op: Op, mut found: Match, then: Then) -> Option<Match> {
+    let data = &cx.func[op];
+    if data.kind.is_float_math() {
+        found.flags = found.flags & data.flags;
+    }
+    match_all(cx, terms, &data.operands, found, then).or_else(|| match data.operands[..] {
+        [a, b] if data.kind.commutes() => match_all(cx, terms, &[b, a], found, then),
+        _ => None,
+    })
+}
+
+fn match_all(
+    cx: &FuncContext,
+    terms: &[Term],
+    values: &[Value],
+    mut found: Match,
+    then: Then,
+) -> Option<Match> {
+    let ([term, terms @ ..], [value, values @ ..]) = (terms, values) else { return then(found) };
+    let value = cx.func.resolve(*value);
+    let is_match = match *term {
+        Term::Op(kind, ref operands) => {
+            let op = made_by(cx, value, kind)?;
+            *found.inner.iter_mut().find(|inner| inner.is_none())? = Some(op);
+            return match_op(cx, operands, op, found, &|found| match_all(cx, terms, values, found, then));
+        }
+        Term::Name(name, is_constant) => {
+            (!is_constant || cx.cx.is_constant(value)) && *found.values[name].get_or_insert(value) == value
+        }
+        Term::Number(number) => splat_bits(cx.cx, value)
+            .is_some_and(|bits| Some(bits) == bits_of(cx.cx, number, cx.cx.lanes(cx.type_of(value)).0, 0)),
+    };
+    is_match.then(|| match_all(cx, terms, values, found, then))?
+}
+
+/// The bits that every lane of a constant has.
+fn splat_bits(cx: &Context, value: Value) -> Option<u64> {
+    match cx.global_kind(value)? {
+        GlobalKind::Scalar(bits) => Some(*bits),
+        GlobalKind::Null => Some(0),
+        GlobalKind::Composite(parts) if parts.iter().all(|part| *part == parts[0]) => {
+            cx.as_bits(*parts.first()?)
+        }
+        _ => None,
+    }
+}
+
+fn bits_of(cx: &Context, number: Number, ty: Type, result_width: u32) -> Option<u64> {
+    match (number, cx.type_kind(ty)) {
+        (Number::Bool(value), TypeKind::Bool) => Some(value.into()),
+        (Number::Int(value), TypeKind::Int { width, .. }) => Some(value as u64 & u64::MAX >> (64 - width)),
+        (Number::Width, TypeKind::Int { .. }) => Some(result_width.into()),
+        (Number::Float(value), TypeKind::Float { width: 16 }) => {
+            Some(half::f16::from_f64(value).to_bits().into())
+        }
+        (Number::Float(value), TypeKind::Float { width: 32 }) => Some((value as f32).to_bits().into()),
+        (Number::Float(value), TypeKind::Float { .. }) => Some(value.to_bits()),
+        _ => None,
+    }
+}
+
+/// An op that a rule's left side matches.
+struct Site {
+    found: Match,
+    op: Op,
+    ty: Type,
+}
+
+impl Site {
+    fn passes(&self, cx: &mut FuncContext, test: &Test) -> bool {
+        match test {
+            Test::Holds(term) => {
+                self.build(cx, term, self.ty).and_then(|value| splat_bits(cx.cx, value)) == Some(1)
+            }
+            &Test::Widens(name) => {
+                let width = |value| cx.cx.width(cx.cx.lanes(cx.type_of(value)).0);
+                self.found.values[name].is_some_and(|value| {
+                    cx.func[self.op].operands.first().is_some_and(|&own| width(value) < width(own))
+                })
+            }
+        }
+    }
+
+    /// The value of a term of the right side. A number takes the type `ty`.
+    fn build(&self, cx: &mut FuncContext, term: &Term, ty: Type) -> Option<Value> {
+        match term {
+            Term::Name(name, _) => self.found.values[*name],
+            Term::Number(number) => {
+                let ((element, count), result_width) = (cx.cx.lanes(ty), cx.cx.width(cx.cx.lanes(self.ty).0));
+                let scalar =
+                    cx.cx.scalar(element, bits_of(cx.cx, *number, element, result_width.unwrap_or(0))?);
+                Some(if count == 1 {
+                    scalar
+                } else {
+                    cx.cx.composite(ty, &Operands::from_elem(scalar, count as usize))
+                })
+            }
+            Term::Op(kind, terms) => {
+                let operands = self.build_operands(cx, terms, ty)?;
+                let ty = ops::infer(cx.cx, cx.func, *kind, &operands, &[]).ok()??;
+                evaluate(cx, *kind, &operands, Literals::NONE, ty, Flags::NONE)
+            }
+        }
+    }
+
+    /// A number takes the type of the operand before it, and the first one `ty`.
+    fn build_operands(&self, cx: &mut FuncContext, terms: &[Term], mut ty: Type) -> Option<Operands> {
+        let mut build = |term| self.build(cx, term, ty).inspect(|&value| ty = cx.type_of(value));
+        terms.iter().map(&mut build).collect()
+    }
+}

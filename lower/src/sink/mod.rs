@@ -1,0 +1,198 @@
+//! The sink: ops enter a function through a stack of small reducers.
+//!
+//! ```text
+//! op  ->  known conditions  ->  fold  ->  numbering, or memory  ->  the function
+//! ```
+//!
+//! An op that folds or has a twin is taken back at once, and its maker gets the value that stands for it.
+//! A structured op is [simplified](control) when it ends. Code must arrive in its own order, so that all
+//! that a reducer remembers from an open block dominates the next op.
+
+mod conditions;
+mod control;
+pub mod fold;
+mod memory;
+mod numbering;
+
+pub use memory::Regions;
+pub use numbering::are_twins;
+
+use crate::manager::Reducers;
+use crate::{Changed, FuncContext};
+use conditions::Conditions;
+use control::Jumps;
+use memory::Memory;
+use numbering::Numbering;
+use spirl_ir::analysis::Region;
+use spirl_ir::{At, Block, Effects, Handle, Location, Op, OpData, OpKind, Spare, Type, Value, ValueData};
+
+/// The blocks whose values are in scope.
+struct OpenBlocks(Spare<bool>);
+
+impl OpenBlocks {
+    #[inline(always)]
+    fn has(&self, block: Block) -> bool {
+        self.0.get(block.index()) == Some(&true)
+    }
+
+    #[inline]
+    fn set(&mut self, block: Block, is_open: bool) {
+        if block.index() >= self.0.len() {
+            self.0.resize(2 * block.index() + 32, false);
+        }
+        self.0[block.index()] = is_open;
+    }
+}
+
+pub struct Sink<'a> {
+    /// The function being made.
+    pub cx: FuncContext<'a>,
+    /// The block at whose end the next op goes.
+    pub block: Block,
+    /// How many of the open blocks are a `continuing`, which must keep its way to its end.
+    pub continuing_depth: u32,
+    /// Whether any reducer has done anything.
+    pub changed: Changed,
+    /// Whether ops were made that another phase could take further.
+    pub left_work: bool,
+    reducers: Reducers,
+    open: OpenBlocks,
+    conditions: Conditions,
+    numbering: Numbering,
+    memory: Memory,
+    jumps: Jumps,
+}
+
+impl<'a> Sink<'a> {
+    /// A sink at the start of an empty function, that expects about this many ops.
+    pub fn new(cx: FuncContext<'a>, reducers: Reducers, op_count: usize) -> Self {
+        let (block, remembered) = (cx.func.entry(), if reducers.has(Reducers::CSE) { op_count } else { 0 });
+        let mut sink = Self {
+            cx,
+            block,
+            continuing_depth: 0,
+            changed: false,
+            left_work: false,
+            reducers,
+            open: OpenBlocks(Spare::new()),
+            conditions: Conditions::default(),
+            numbering: Numbering::with_capacity(remembered / 2),
+            memory: Memory::with_capacity(remembered / 8),
+            jumps: Jumps::default(),
+        };
+        sink.open.set(block, true);
+        sink
+    }
+
+    #[inline(always)]
+    pub fn has(&self, reducer: Reducers) -> bool {
+        self.reducers.has(reducer)
+    }
+
+    /// Appends an op with a result like `model`. Returns what stands for that, and the op if it stays.
+    #[inline(always)]
+    pub fn value(&mut self, data: OpData, model: ValueData) -> (Value, Option<Op>) {
+        let (op, result) = self.cx.func.insert_plain(At::End(self.block), data, model);
+        match self.reduce(op, result) {
+            Some(value) => (self.take_back(op, value), None),
+            None => (result, Some(op)),
+        }
+    }
+
+    #[inline]
+    fn take_back(&mut self, op: Op, value: Value) -> Value {
+        self.changed = true;
+        self.cx.func.retract(op);
+        value
+    }
+
+    /// Appends an op that a reducer has made.
+    pub fn make(
+        &mut self,
+        location: Location,
+        kind: OpKind,
+        ty: Type,
+        operands: &[Value],
+        literals: &[u32],
+    ) -> Value {
+        let literals = self.cx.cx.intern_literals(literals);
+        self.value(OpData::new(kind, operands).with_literals(literals).located(location), ValueData::new(ty))
+            .0
+    }
+
+    /// Appends an op that has no result and is not control flow. Returns it if it stays.
+    #[inline]
+    pub fn effect(&mut self, data: OpData) -> Option<Op> {
+        let op = self.cx.func.insert(At::End(self.block), data);
+        if self.has(Reducers::CSE) && self.memory.write(&mut self.cx, &self.open, op, &mut self.changed) {
+            self.changed = true;
+            self.cx.func.retract(op);
+            return None;
+        }
+        Some(op)
+    }
+
+    /// Appends a structured op, a jump or a `return`.
+    #[inline]
+    pub fn control(&mut self, data: OpData) -> Op {
+        let op = self.cx.func.insert(At::End(self.block), data);
+        self.memory.end_straight_code();
+        self.note_jump(op);
+        op
+    }
+
+    /// The value that may stand for an op's result.
+    fn reduce(&mut self, op: Op, result: Value) -> Option<Value> {
+        if self.cx.func[op].kind == OpKind::Select {
+            let [condition] = self.cx.func[op].unpack();
+            self.cx.func.operands_mut(op)[0] = self.condition(condition);
+        }
+        if self.has(Reducers::FOLD)
+            && let Some(value) = fold::reduce(&mut self.cx, op, result, &mut self.changed)
+        {
+            return Some(value);
+        }
+        if !self.has(Reducers::CSE) {
+            return None;
+        }
+        let effects = self.cx.effects(op);
+        if effects.intersects(Effects::READS | Effects::WRITES | Effects::CONVERGENT | Effects::UNIQUE) {
+            self.memory.read(&mut self.cx, &self.open, op, result, effects)
+        } else {
+            self.numbering.twin(&mut self.cx, &self.open, op, result)
+        }
+    }
+
+    /// Goes into a block of a structured op.
+    #[inline]
+    pub fn enter(&mut self, block: Block) {
+        self.block = block;
+        self.open.set(block, true);
+        self.memory.end_straight_code();
+    }
+
+    /// Goes out of the current block, and back to one around it.
+    #[inline]
+    pub fn leave(&mut self, outer: Block) {
+        self.open.set(self.block, false);
+        self.block = outer;
+        self.memory.end_straight_code();
+    }
+
+    /// Whether the current block has its terminator.
+    #[inline]
+    pub fn is_ended(&self) -> bool {
+        let func = &*self.cx.func;
+        func[self.block].last().is_some_and(|last| func[last].kind.is_terminator())
+    }
+
+    /// A region as a set.
+    pub fn regions(&mut self, region: Region) -> Regions {
+        self.memory.regions(region)
+    }
+
+    /// Forgets what some memory holds, as at the start of a loop that writes there.
+    pub fn forget(&mut self, regions: Regions) {
+        self.memory.forget(regions);
+    }
+}

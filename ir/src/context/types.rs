@@ -44,7 +44,8 @@ const FIXED_LANES: [Type; 4] = [Type::BOOL, Type::U32, Type::I32, Type::F32];
 
 impl Type {
     /// How many types are the same in every module.
-    pub(crate) const FIXED_COUNT: usize = SCALARS.len() + 3 * FIXED_LANES.len();
+    #[doc(hidden)]
+    pub const FIXED_COUNT: usize = SCALARS.len() + 3 * FIXED_LANES.len();
 
     #[inline]
     fn fixed_vector(element: Self, count: u32) -> Option<Self> {

@@ -34,7 +34,16 @@ pub enum Feature {
 
 impl Feature {
     /// Those that a campaign has unless it chooses.
-    pub const USUAL: &[Self] = &[Self::Aligned, Self::Coherent, Self::Descriptors];
+    pub const USUAL: &[Self] = &[
+        Self::NoWrap,
+        Self::Uniform,
+        Self::Aligned,
+        Self::Relaxed,
+        Self::Coherent,
+        Self::Rounding,
+        Self::Descriptors,
+        Self::Images,
+    ];
 }
 
 /// The statements of the features, with the weight that each has in a program with that feature.
@@ -95,6 +104,8 @@ impl Style {
                 "struct $Watched [Block] { array<array<u32, 8, stride 4>, stride 32> offset 0 [Volatile] }\n";
             text +=
                 &(view("volatile_variable", "Words", ", Volatile") + &view("volatile_member", "Watched", ""));
+            // A pass may move a parameter's mark to its argument, so nothing else goes through this one.
+            text += &view("volatile_argument", "Words", "");
         }
         if self.has(Feature::Coherent) {
             text += "var @unused: ptr<StorageBuffer, $List> [DescriptorSet(1), Binding(0), Coherent]\n";

@@ -184,7 +184,7 @@ impl Generator {
         };
         let name = self.pick(&["volatile_variable", "volatile_member"]);
         let word = if on_parameter {
-            self.through_call(self.interface.views[0], |this, param| {
+            self.through_call(self.declared("volatile_argument"), |this, param| {
                 this.mark(param, Decoration::Volatile);
                 accesses(this, param)
             })

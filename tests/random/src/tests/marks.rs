@@ -2,9 +2,10 @@
 
 use crate::{Check, Family, Feature, Judge, Program};
 use clap::ValueEnum;
-use spirl::Module;
 use spirl::ir::{Attribute, Decorations, Flags, OpKind};
+use spirl::pass::Pipeline;
 use spirl::spv::{Decoration, MemoryAccess};
+use spirl::{Level, Module};
 
 #[test]
 fn programs_with_features_are_well_defined() {
@@ -102,4 +103,16 @@ fn a_demand_may_not_be_lost() {
     };
     shows(Feature::NonUniform, unflag, "MissingNonUniform");
     shows(Feature::NonUniform, strip, "MissingNonUniform");
+}
+
+#[test]
+fn an_unused_coherent_buffer_stops_no_optimisation() {
+    for seed in 0..40 {
+        let [with, without] = [&[Feature::Coherent][..], &[]].map(|features| {
+            let mut module = Program::with(Family::Mixed, seed, features).module;
+            Pipeline::optimize(Level::Speed).run(&mut module).unwrap();
+            module.op_count()
+        });
+        assert_eq!(with, without, "seed {seed}");
+    }
 }

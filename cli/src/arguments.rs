@@ -1,6 +1,7 @@
 //! From the command line to a command: response files, the format of messages, help and wrong usage.
 
 use std::ffi::OsString;
+use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
 use clap::{CommandFactory, FromArgMatches, ValueEnum};
@@ -38,9 +39,9 @@ pub fn parse() -> Result<Option<Command>, Failure> {
     if let Some(advice) = flags.filter_map(|flag| flag.to_str()).find_map(crate::spirv_opt::advice) {
         wrong_usage("compile", &advice);
     }
-    // The examples are added only if there is something to show.
-    let matches =
-        Arguments::command().try_get_matches_from(&all).or_else(|_| command().try_get_matches_from(&all));
+    // Freeing the parser would be a tenth of its cost. The examples are added only if there is something to show.
+    let matches = ManuallyDrop::new(Arguments::command()).try_get_matches_from_mut(&all);
+    let matches = matches.or_else(|_| command().try_get_matches_from(&all));
     match matches.and_then(|mut matches| Arguments::from_arg_matches_mut(&mut matches)) {
         Ok(arguments) => {
             arguments.source_dir.into_iter().for_each(files::set_source_folder);

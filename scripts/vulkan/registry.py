@@ -8,7 +8,7 @@ import argparse
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from xml.etree.ElementTree import Element, parse
+from xml.etree.ElementTree import Element, fromstring, parse
 
 TABLE = Path(__file__).resolve().parents[2] / "spec" / "src" / "vulkan" / "table.rs"
 
@@ -37,6 +37,14 @@ OTHER_FEATURES = {
 OTHER_EXTENSIONS = ("VK_KHR_spirv_1_4", "VK_KHR_relaxed_block_layout")
 # SPIR-V's grammar has no number for these capabilities.
 UNNUMBERED = ("ClusterCullingShadingHUAWEI",)
+# What drivers take though vk.xml has no entry: the capability that SPV_AMD_shader_ballot's ops need, and an
+# extension that SPIR-V 1.4 has in its core.
+UNLISTED = """<registry>
+<spirvcapability name="Groups"><enable extension="VK_AMD_shader_ballot"/></spirvcapability>
+<spirvextension name="SPV_KHR_no_integer_wrap_decoration">
+<enable version="VK_VERSION_1_2"/><enable extension="VK_KHR_spirv_1_4"/>
+</spirvextension>
+</registry>"""
 PREFIX = "VkPhysicalDevice"
 # These structures gather the features of a version. Later versions' are asked for one extension at a time,
 # in the structure that serves both a device with the version and one with the extension.
@@ -240,7 +248,9 @@ def table(registry: Registry) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("registry", metavar="REGISTRY", type=Path)
-    TABLE.write_text(table(Registry(parse(parser.parse_args().registry).getroot())), encoding="utf-8")
+    root = parse(parser.parse_args().registry).getroot()
+    root.extend(fromstring(UNLISTED))
+    TABLE.write_text(table(Registry(root)), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -346,11 +346,11 @@ offers! {
     266 "VK_EXT_shader_long_vector" Extension,
     267 "VkPhysicalDeviceDescriptorHeapFeaturesEXT::descriptorHeap" Feature(PHYSICAL_DEVICE_DESCRIPTOR_HEAP_FEATURES_EXT, 0),
     268 "VK_EXT_descriptor_heap" Extension,
-    269 "VK_KHR_variable_pointers" Extension,
-    270 "VK_AMD_shader_explicit_vertex_parameter" Extension,
-    271 "VK_AMD_gcn_shader" Extension,
-    272 "VK_AMD_gpu_shader_int16" Extension,
-    273 "VK_AMD_shader_ballot" Extension,
+    269 "VK_AMD_shader_ballot" Extension,
+    270 "VK_KHR_variable_pointers" Extension,
+    271 "VK_AMD_shader_explicit_vertex_parameter" Extension,
+    272 "VK_AMD_gcn_shader" Extension,
+    273 "VK_AMD_gpu_shader_int16" Extension,
     274 "VK_AMD_shader_trinary_minmax" Extension,
     275 "VK_AMD_shader_early_and_late_fragment_tests" Extension,
     276 "VK_KHR_8bit_storage" Extension,
@@ -679,6 +679,7 @@ pub(super) const CAPABILITIES: &[(Capability, Offer)] = &[
     (Capability::Shader64BitIndexingEXT, Offer(263)),
     (Capability::LongVectorEXT, Offer(265)),
     (Capability::DescriptorHeapEXT, Offer(267)),
+    (Capability::Groups, Offer(269)),
 ];
 
 pub(super) const EXTENSION_NAMES: Names = names![
@@ -785,16 +786,17 @@ pub(super) const EXTENSION_NAMES: Names = names![
     "SPV_EXT_shader_64bit_indexing",
     "SPV_EXT_long_vector",
     "SPV_EXT_descriptor_heap",
+    "SPV_KHR_no_integer_wrap_decoration",
 ];
 
 pub(super) const EXTENSIONS: &[(u16, Offer)] = &[
     (0, Offer(1)), // SPV_KHR_variable_pointers
-    (0, Offer(269)), // SPV_KHR_variable_pointers
-    (1, Offer(270)), // SPV_AMD_shader_explicit_vertex_parameter
-    (2, Offer(271)), // SPV_AMD_gcn_shader
+    (0, Offer(270)), // SPV_KHR_variable_pointers
+    (1, Offer(271)), // SPV_AMD_shader_explicit_vertex_parameter
+    (2, Offer(272)), // SPV_AMD_gcn_shader
     (3, Offer(107)), // SPV_AMD_gpu_shader_half_float
-    (4, Offer(272)), // SPV_AMD_gpu_shader_int16
-    (5, Offer(273)), // SPV_AMD_shader_ballot
+    (4, Offer(273)), // SPV_AMD_gpu_shader_int16
+    (5, Offer(269)), // SPV_AMD_shader_ballot
     (6, Offer(65)), // SPV_AMD_shader_fragment_mask
     (7, Offer(63)), // SPV_AMD_shader_image_load_store_lod
     (8, Offer(274)), // SPV_AMD_shader_trinary_minmax
@@ -911,4 +913,6 @@ pub(super) const EXTENSIONS: &[(u16, Offer)] = &[
     (100, Offer(264)), // SPV_EXT_shader_64bit_indexing
     (101, Offer(266)), // SPV_EXT_long_vector
     (102, Offer(268)), // SPV_EXT_descriptor_heap
+    (103, Offer(2)), // SPV_KHR_no_integer_wrap_decoration
+    (103, Offer(295)), // SPV_KHR_no_integer_wrap_decoration
 ];

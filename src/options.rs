@@ -18,10 +18,7 @@ pub fn compile(module: &mut Module, options: &Options) -> Result<Vec<u32>, Error
     if let Some(target) = &options.target {
         module.retarget(target.clone());
     }
-    for func in module.funcs().to_vec() {
-        module[func].resolve_aliases();
-    }
-    spirl_ir::verify(module)?;
+    module.ensure_verified()?;
     options.pipeline().run(module)?;
     spirl_emit::emit(module)
 }

@@ -69,6 +69,8 @@ pub struct Module {
     functions: SlotMap<Func, Function>,
     order: Vec<Func>,
     identities: NonZeroU32,
+    /// How it stood when the verifier last passed it, unless a function has been lent to be changed since.
+    pub(crate) verified: Option<crate::verify::Stamp>,
 }
 
 impl std::fmt::Debug for Module {
@@ -98,6 +100,7 @@ impl Module {
             functions: SlotMap::with_key(),
             order: Vec::new(),
             identities: NonZeroU32::MIN,
+            verified: None,
         }
     }
 
@@ -140,6 +143,7 @@ impl Module {
 
     /// Adds a function whose entry block has these parameters and no ops.
     pub fn add_function(&mut self, params: &[Type], result: Type) -> Func {
+        self.verified = None;
         let cx = &mut self.cx;
         let signature = cx.intern_type(TypeKind::Function { result, params: params.into() });
         let func = self.functions.insert_with_key(|func| {
@@ -161,7 +165,7 @@ impl Module {
 
     /// Erases the functions for which `keep` is false. Nothing may name them any more.
     pub fn retain_functions(&mut self, mut keep: impl FnMut(Func, &Function) -> bool) {
-        self.cx.is_verified = false;
+        self.verified = None;
         self.functions.retain(|id, func| keep(id, func));
         self.order.retain(|&func| self.functions.contains_key(func));
     }
@@ -178,16 +182,15 @@ impl Module {
 
     /// A function to change, with the context that it needs.
     pub fn edit(&mut self, func: Func) -> (&mut Function, &mut Context) {
-        let func = &mut self.functions[func];
-        func.is_verified = false;
-        (func, &mut self.cx)
+        self.verified = None;
+        (&mut self.functions[func], &mut self.cx)
     }
 
     /// As [`Self::edit`], with another function to read, unless the two are one.
     #[doc(hidden)]
     pub fn edit_with(&mut self, func: Func, other: Func) -> Option<(&mut Function, &Function, &mut Context)> {
         let [func, other] = self.functions.get_disjoint_mut([func, other])?;
-        func.is_verified = false;
+        self.verified = None;
         Some((func, other, &mut self.cx))
     }
 

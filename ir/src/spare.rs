@@ -29,7 +29,20 @@ macro_rules! pooled {
     )*};
 }
 
-pooled!(u8, u32, u64, bool, (u32, u32), crate::Value, Option<crate::Value>, crate::Op, crate::Block);
+pooled!(
+    u8,
+    u32,
+    u64,
+    bool,
+    (u32, u32),
+    crate::Value,
+    Option<crate::Value>,
+    crate::Op,
+    crate::Block,
+    crate::Type,
+    Option<u32>,
+    Option<crate::Op>
+);
 
 /// A vector that takes its memory from one that was dropped on this thread.
 #[derive(Debug)]
@@ -53,30 +66,55 @@ impl<T: Pooled> Spare<T> {
         spare
     }
 
+    /// Makes room for `count` more items, in another kept vector if one is large enough.
+    #[inline]
+    pub fn reserve(&mut self, count: usize) {
+        if self.0.capacity() - self.0.len() < count {
+            self.trade_up((self.0.len() + count).max(2 * self.0.len()));
+        }
+    }
+
+    fn trade_up(&mut self, capacity: usize) {
+        let kept = T::POOL.try_with(|pool| {
+            let mut pool = pool.borrow_mut();
+            pool.iter()
+                .rposition(|kept| kept.capacity() >= capacity)
+                .map(|position| pool.swap_remove(position))
+        });
+        let mut larger = kept.ok().flatten().unwrap_or_else(|| Vec::with_capacity(capacity + capacity / 2));
+        larger.append(&mut self.0);
+        drop(Self(std::mem::replace(&mut self.0, larger)));
+    }
+
     /// A vector with one item `count` times.
     pub fn filled(item: T, count: usize) -> Self
     where
         T: Clone,
     {
-        let mut spare = Self::new();
+        let mut spare = Self::with_capacity(count);
         spare.resize(count, item);
         spare
     }
 }
 
 impl<T: Pooled> Drop for Spare<T> {
+    #[inline]
     fn drop(&mut self) {
-        if (1..=MAX_KEPT_BYTES).contains(&(self.0.capacity() * size_of::<T>())) {
-            self.0.clear();
-            // While a thread ends, its pool may be gone already.
-            _ = T::POOL.try_with(|pool| {
-                let mut pool = pool.borrow_mut();
-                if pool.len() < MAX_KEPT {
-                    pool.push(std::mem::take(&mut self.0));
-                }
-            });
+        if self.0.capacity() != 0 {
+            keep(std::mem::take(&mut self.0));
         }
     }
+}
+
+fn keep<T: Pooled>(mut vector: Vec<T>) {
+    vector.clear();
+    // While a thread ends, its pool may be gone already.
+    _ = T::POOL.try_with(|pool| {
+        let mut pool = pool.borrow_mut();
+        if pool.len() < MAX_KEPT && vector.capacity() * size_of::<T>() <= MAX_KEPT_BYTES {
+            pool.push(vector);
+        }
+    });
 }
 
 impl<T: Pooled> Default for Spare<T> {
@@ -87,7 +125,7 @@ impl<T: Pooled> Default for Spare<T> {
 
 impl<T: Pooled + Clone> Clone for Spare<T> {
     fn clone(&self) -> Self {
-        let mut copy = Self::new();
+        let mut copy = Self::with_capacity(self.len());
         copy.extend_from_slice(self);
         copy
     }

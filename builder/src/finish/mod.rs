@@ -38,7 +38,7 @@ impl State<'_> {
             .capabilities
             .retain(|capability| *capability != Capability::Shader && !of_stages.contains(&capability));
         if needs_verifier {
-            spirl_ir::verify(&module)?;
+            module.ensure_verified()?;
         }
         if module.memory_model == MemoryModel::Vulkan {
             memory_model::check_members(&module.cx)?;

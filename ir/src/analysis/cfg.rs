@@ -1,7 +1,7 @@
 //! The control-flow graph of a free-form body.
 
 use super::Groups;
-use crate::{Block, Body, Function, Handle};
+use crate::{Block, Body, Function, Handle, Spare};
 
 /// A block, by its position in its body. The entry is 0.
 pub type Node = u32;
@@ -26,7 +26,7 @@ impl Cfg {
                 .ok()
                 .map(|node| node as Node),
         };
-        let mut edges = Vec::with_capacity(2 * blocks.len());
+        let mut edges = Spare::with_capacity(2 * blocks.len());
         for (&block, from) in blocks.iter().zip(0..) {
             let out = func[block].last().map_or(&[][..], |op| func[op].edges());
             out.iter().filter_map(|edge| node(edge.block)).for_each(|to| edges.push((from, to)));
@@ -36,7 +36,7 @@ impl Cfg {
 
     /// Any graph with at least one node.
     #[doc(hidden)]
-    pub fn from_edges(node_count: usize, mut edges: Vec<(Node, Node)>) -> Self {
+    pub fn from_edges(node_count: usize, mut edges: Spare<(Node, Node)>) -> Self {
         let successors = Groups::new(node_count, &edges);
         edges.iter_mut().for_each(|edge| *edge = (edge.1, edge.0));
         Self { node_count, successors, predecessors: Groups::new(node_count, &edges) }
@@ -71,20 +71,24 @@ impl Cfg {
     ///
     /// A node's last edge is followed first, so that reverse postorder follows the order of the edges.
     pub(crate) fn depth_first(&self, mut enter: impl FnMut(Node, Node), mut leave: impl FnMut(Node)) {
-        let mut seen = vec![false; self.node_count];
-        let mut stack = Vec::with_capacity(self.node_count);
-        stack.push((0, self.successors(0)));
-        seen[0] = true;
+        // For each node that has been seen, how many of its edges are yet to be followed.
+        let (mut left, mut stack) = (Spare::filled(u32::MAX, self.node_count), Spare::<Node>::new());
+        let (left, mut node) = (&mut left[..], 0);
+        left[0] = self.successors(0).len() as u32;
         enter(0, 0);
-        while let Some((node, rest)) = stack.last_mut() {
-            let Some(&next) = rest.split_off_last() else {
-                leave(*node);
-                stack.pop();
+        loop {
+            let Some(edge) = left[node as usize].checked_sub(1) else {
+                leave(node);
+                let Some(parent) = stack.pop() else { return };
+                node = parent;
                 continue;
             };
-            if !std::mem::replace(&mut seen[next as usize], true) {
-                enter(next, *node);
-                stack.push((next, self.successors(next)));
+            left[node as usize] = edge;
+            let next = self.successors(node)[edge as usize];
+            if left[next as usize] == u32::MAX {
+                left[next as usize] = self.successors(next).len() as u32;
+                enter(next, node);
+                stack.push(std::mem::replace(&mut node, next));
             }
         }
     }

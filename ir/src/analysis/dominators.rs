@@ -1,16 +1,17 @@
 //! Dominators by Semi-NCA (Georgiadis, "Linear-Time Algorithms for Dominators and Related Problems", 2005).
 
 use super::{Cfg, Node};
+use crate::Spare;
 
 const UNREACHED: u32 = u32::MAX;
 
 /// The dominator tree of a graph, with constant-time queries.
 #[derive(Clone, Debug)]
 pub struct Dominators {
-    idom: Vec<Node>,
+    idom: Spare<Node>,
     /// Each node's number in a preorder of the tree, and how many nodes it dominates.
-    span: Vec<(u32, u32)>,
-    order: Vec<Node>,
+    span: Spare<(u32, u32)>,
+    order: Spare<Node>,
 }
 
 impl Dominators {
@@ -18,10 +19,10 @@ impl Dominators {
     pub fn new(cfg: &Cfg) -> Self {
         let count = cfg.node_count();
         // Until the last step, nodes go by their depth-first numbers.
-        let mut number = vec![UNREACHED; count];
-        let mut nodes = Vec::with_capacity(count);
-        let mut idom = Vec::with_capacity(count);
-        let mut order = Vec::with_capacity(count);
+        let mut number = Spare::filled(UNREACHED, count);
+        let mut nodes = Spare::with_capacity(count);
+        let mut idom = Spare::with_capacity(count);
+        let mut order = Spare::with_capacity(count);
         let enter = |node: Node, parent: Node| {
             number[node as usize] = nodes.len() as u32;
             nodes.push(node);
@@ -37,7 +38,8 @@ impl Dominators {
             }
         }
 
-        let mut tree = Self { idom: vec![UNREACHED; count], span: vec![(UNREACHED, 1); count], order };
+        let mut tree =
+            Self { idom: Spare::filled(UNREACHED, count), span: Spare::filled((UNREACHED, 1), count), order };
         for node in (1..nodes.len()).rev() {
             let (node, parent) = (nodes[node] as usize, nodes[idom[node] as usize]);
             tree.idom[node] = parent;
@@ -93,11 +95,11 @@ impl Dominators {
     }
 }
 
-fn semidominators(cfg: &Cfg, nodes: &[Node], number: &[u32], parent: &[u32]) -> Vec<u32> {
-    let mut semi: Vec<u32> = (0..nodes.len() as u32).collect();
+fn semidominators(cfg: &Cfg, nodes: &[Node], number: &[u32], parent: &[u32]) -> Spare<u32> {
+    let mut semi: Spare<u32> = (0..nodes.len() as u32).collect();
     // For each finished node: an ancestor, and the least semidominator on the way up to it.
-    let mut link: Vec<(u32, u32)> = parent.iter().copied().zip(0..).collect();
-    let mut path = Vec::new();
+    let mut link: Spare<(u32, u32)> = parent.iter().copied().zip(0..).collect();
+    let mut path = Spare::<u32>::new();
     for current in (1..nodes.len() as u32).rev() {
         for &from in cfg.predecessors(nodes[current as usize]) {
             let from = number[from as usize];
@@ -106,10 +108,10 @@ fn semidominators(cfg: &Cfg, nodes: &[Node], number: &[u32], parent: &[u32]) -> 
             } else {
                 let mut top = from as usize;
                 while link[top].0 > current {
-                    path.push(top);
+                    path.push(top as u32);
                     top = link[top].0 as usize;
                 }
-                while let Some(below) = path.pop() {
+                while let Some(below) = path.pop().map(|below| below as usize) {
                     link[below] = (link[top].0, link[below].1.min(link[top].1));
                     top = below;
                 }
@@ -136,7 +138,7 @@ mod tests {
             (0..24).for_each(|_| _ = graph.add_node(()));
             graph.extend_with_edges(&edges);
             let oracle = simple_fast(&graph, NodeIndex::new(0));
-            let ours = Dominators::new(&Cfg::from_edges(24, edges));
+            let ours = Dominators::new(&Cfg::from_edges(24, edges.into_iter().collect()));
             for node in 0..24u32 {
                 let expected = oracle.immediate_dominator(node.into()).map(|idom| idom.index() as Node);
                 prop_assert_eq!(ours.immediate(node), expected);

@@ -21,36 +21,41 @@ pub use senders::Senders;
 pub use specialized::{Substitutes, fold_constants};
 pub use uses::{Use, Uses};
 
+use crate::{Pooled, Spare};
+
+crate::pooled!(Use, (u32, Use));
+
 /// Items sorted into numbered groups, in two allocations. Each group keeps its items' order.
 #[doc(hidden)]
 #[derive(Clone, Debug)]
-pub struct Groups<T> {
-    starts: Vec<u32>,
-    items: Vec<T>,
+pub struct Groups<T: Pooled> {
+    starts: Spare<u32>,
+    items: Spare<T>,
 }
 
-impl<T> Default for Groups<T> {
+impl<T: Pooled> Default for Groups<T> {
     fn default() -> Self {
-        Self { starts: Vec::new(), items: Vec::new() }
+        Self { starts: Spare::unused(), items: Spare::unused() }
     }
 }
 
-impl<T: Copy> Groups<T> {
+impl<T: Pooled + Copy> Groups<T> {
     /// Sorts `(group, item)` pairs into `count` groups.
     pub fn new(count: usize, pairs: &[(u32, T)]) -> Self {
-        let mut starts = vec![0; count + 1];
+        let (mut all_starts, mut items) = (Spare::filled(0, count + 1), Spare::with_capacity(pairs.len()));
+        items.extend(pairs.iter().map(|&(_, item)| item));
+        let (starts, sorted) = (&mut all_starts[..], &mut items[..]);
         pairs.iter().for_each(|&(group, _)| starts[group as usize] += 1);
         let mut end = 0;
-        for start in &mut starts {
+        for start in starts.iter_mut() {
             end += *start;
             *start = end;
         }
-        let mut items: Vec<T> = pairs.iter().map(|&(_, item)| item).collect();
         for &(group, item) in pairs.iter().rev() {
             starts[group as usize] -= 1;
-            items[starts[group as usize] as usize] = item;
+            sorted[starts[group as usize] as usize] = item;
         }
-        Self { starts, items }
+        Self { starts: all_starts, items }
     }
 
     /// The items of a group. One past the count is empty.

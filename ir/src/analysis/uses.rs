@@ -19,7 +19,7 @@ pub struct Uses(Groups<Use>);
 impl Uses {
     /// Finds all uses, in one walk.
     pub fn new(func: &Function) -> Self {
-        let mut uses = Vec::with_capacity(2 * func.op_count());
+        let mut uses = crate::Spare::with_capacity(2 * func.op_count());
         for op in func.ops() {
             for (&operand, index) in func[op].operands.iter().zip(0..) {
                 let operand = func.resolve(operand);

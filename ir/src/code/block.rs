@@ -35,6 +35,13 @@ impl BlockData {
         self.last
     }
 
+    /// The block that a walk enters when this one is over, unless that ends its holder.
+    #[doc(hidden)]
+    #[inline]
+    pub fn following(&self) -> Option<Block> {
+        self.following
+    }
+
     /// The body that it is in.
     #[inline]
     pub fn body(&self) -> Body {

@@ -65,7 +65,7 @@ impl Function {
     pub fn retarget(&mut self, op: Op, target: Op) {
         self.kinds.insert(OpKind::Exit);
         let data = self.op_mut(op);
-        (data.kind, data.target, data.control) = (OpKind::Exit, Some(target), None);
+        (data.kind, data.target, data.control) = (OpKind::Exit, Some(target), super::op::MaybeControl::NONE);
     }
 
     /// Where an `exit`, `continue` or `fallthrough` goes.

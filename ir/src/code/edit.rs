@@ -3,9 +3,10 @@
 //! There are no use-lists. [`Function::replace`] leaves an alias, and [`Function::resolve_aliases`]
 //! rewrites all operands in one sweep; the pass manager calls it after each pass.
 
-use super::op::{Control, Nested};
+use super::op::{Control, MaybeControl, Nested};
 use super::{
-    Block, BlockData, Body, BodyData, Def, Function, Handle, Op, OpData, Operands, Value, ValueData, handle,
+    Block, BlockData, Body, BodyData, Def, Function, Handle, Head, Op, OpData, Operands, Value, ValueData,
+    handle,
 };
 use crate::{Flags, List, Literals, OpKind, Type};
 use std::mem::take;
@@ -75,6 +76,58 @@ impl Function {
         let op = self.insert(at, OpData { result: Some(value), ..data });
         self.values.push(ValueData { def: Def::Result(op, 0), ..model });
         (op, value)
+    }
+
+    /// Appends an op that holds no bodies, with a result like `model` if there is one.
+    ///
+    /// It is what [`Self::insert`] does at a block's end, with the op built where it is to stay.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn append(
+        &mut self,
+        block: Block,
+        head: Head,
+        operands: &[Value],
+        model: Option<&ValueData>,
+    ) -> (Op, Option<Value>) {
+        let op = Op(handle::number(self.ops.len()));
+        let result = model.map(|model| {
+            let value = self.first_value.sibling(self.values.len());
+            self.values.push(ValueData { def: Def::Result(op, 0), ..*model });
+            value
+        });
+        let data = &mut self.blocks[block.index()];
+        let prev = data.last.replace(op);
+        match prev {
+            Some(prev) => self.ops[prev.index()].next = Some(op),
+            None => data.first = Some(op),
+        }
+        let Head { kind, flags, literals, location, target } = head;
+        self.kinds.insert(kind);
+        // With room known to be there, the op is not first built on the stack.
+        while self.ops.len() == self.ops.capacity() {
+            self.grow_ops();
+        }
+        let (operands, control) = (Operands::from_slice(operands), MaybeControl::NONE);
+        self.ops.push(OpData {
+            kind,
+            flags,
+            literals,
+            location,
+            operands,
+            result,
+            target,
+            control,
+            block,
+            prev,
+            next: None,
+        });
+        (op, result)
+    }
+
+    #[cold]
+    fn grow_ops(&mut self) {
+        self.ops.reserve(16);
     }
 
     /// Inserts a copy of an op that is not control flow, with a result of its own.
@@ -245,8 +298,11 @@ impl Function {
     #[inline]
     fn nested(&mut self, op: Op) -> &mut Nested {
         let data = self.op_mut(op);
-        match &mut **data.control.get_or_insert_with(|| Box::new(Control::Nested(Nested::default()))) {
-            Control::Nested(nested) if data.kind.is_structured() => nested,
+        if data.control.as_deref().is_none() {
+            data.control = MaybeControl::new(Control::Nested(Nested::default()));
+        }
+        match data.control.as_deref_mut() {
+            Some(Control::Nested(nested)) if data.kind.is_structured() => nested,
             _ => panic!("only a structured op has bodies or several results"),
         }
     }

@@ -44,8 +44,6 @@ pub struct Function {
     pub(super) blocks: Spare<BlockData>,
     /// The kinds of all that it ever had. Lending an op to be changed makes that every kind.
     pub(super) kinds: KindSet,
-    /// Whether the verifier has passed it, and it has not been lent to be changed since.
-    pub(crate) is_verified: bool,
     pub(super) erased_ops: usize,
     /// How many blocks are not the entry of their body.
     pub(super) later_blocks: usize,
@@ -74,7 +72,6 @@ impl Function {
             ops: Spare::new(),
             blocks: Spare::new(),
             kinds: KindSet::NONE,
-            is_verified: false,
             erased_ops: 0,
             later_blocks: 0,
             values: Spare::new(),
@@ -192,6 +189,13 @@ impl Function {
     #[inline]
     pub fn owns(&self, value: Value) -> bool {
         self.get(value).is_some()
+    }
+
+    /// The [`Value::index`] of one of its own values, and for any other a number beyond all of those.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn position_of(&self, value: Value) -> usize {
+        self.first_value.distance_to(value)
     }
 
     /// What is known of `value`, if it is one of this function's.
@@ -346,7 +350,10 @@ impl Function {
     /// The type of a value of this function or of the module.
     #[inline]
     pub fn type_of(&self, cx: &Context, value: Value) -> Type {
-        if value.is_global() { cx.global(value).ty } else { self[value].ty }
+        self.get(value).map_or_else(
+            || if value.is_global() { cx.global(value).ty } else { self[value].ty },
+            |data| data.ty,
+        )
     }
 
     /// An error at an op: at its location if it has one, else in this function.

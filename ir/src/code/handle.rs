@@ -48,7 +48,7 @@ handles! {
 /// What a handle holds for this position. Memory runs out long before the positions do.
 #[inline(always)]
 pub(super) fn number(index: usize) -> NonZeroU32 {
-    NonZeroU32::MIN.saturating_add(index as u32)
+    NonZeroU32::MIN.saturating_add(index as u32 & u32::MAX >> 1)
 }
 
 impl Op {

@@ -18,7 +18,7 @@ pub use control::{Guard, Port, Transfer};
 pub use edit::At;
 pub use function::Function;
 pub use handle::{Block, Body, Handle, Op, SideTable};
-pub use op::{Edge, Flags, OpData, Operands};
+pub use op::{Edge, Flags, Head, OpData, Operands};
 pub use records::Record;
 pub use value::{Def, Identity, MAX_VALUES, Value, ValueData, ValueMap};
 pub use walk::{Event, Walk};

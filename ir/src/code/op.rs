@@ -4,6 +4,7 @@ use super::{Block, Body, Op, Value};
 use crate::spv::{FPFastMathMode, MemoryAccess};
 use crate::{Context, List, Literals, Location, OpKind};
 use smallvec::SmallVec;
+use std::cell::RefCell;
 use std::ops::{BitAnd, BitOr, Range};
 
 /// A list of values.
@@ -106,10 +107,98 @@ pub(super) enum Control {
     Edges(SmallVec<[Edge; 2]>),
 }
 
+/// A box of [`Control`], or none. Boxes are used again, as a [`Spare`](crate::Spare) vector is.
+#[derive(Debug)]
+pub(super) struct MaybeControl(Option<Box<Control>>);
+
+const MAX_KEPT_BOXES: usize = 4096;
+
+// The boxes themselves are what is kept.
+#[allow(clippy::vec_box)]
+type Boxes = RefCell<Vec<Box<Control>>>;
+
+thread_local!(static BOXES: Boxes = const { RefCell::new(Vec::new()) });
+
+impl MaybeControl {
+    pub const NONE: Self = Self(None);
+
+    pub fn new(control: Control) -> Self {
+        Self(Some(match BOXES.try_with(|boxes| boxes.borrow_mut().pop()) {
+            Ok(Some(mut kept)) => {
+                *kept = control;
+                kept
+            }
+            _ => Box::new(control),
+        }))
+    }
+
+    #[inline(always)]
+    pub fn as_deref(&self) -> Option<&Control> {
+        self.0.as_deref()
+    }
+
+    #[inline(always)]
+    pub fn as_deref_mut(&mut self) -> Option<&mut Control> {
+        self.0.as_deref_mut()
+    }
+}
+
+impl Clone for MaybeControl {
+    #[inline]
+    fn clone(&self) -> Self {
+        self.as_deref().map_or(Self::NONE, |control| Self::new(control.clone()))
+    }
+}
+
+impl Drop for MaybeControl {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if let Some(control) = self.0.take() {
+            keep(control);
+        }
+    }
+}
+
+fn keep(control: Box<Control>) {
+    _ = BOXES.try_with(|boxes| {
+        let mut boxes = boxes.borrow_mut();
+        if boxes.len() < MAX_KEPT_BOXES {
+            boxes.push(control);
+        }
+    });
+}
+
 #[derive(Clone, Debug, Default)]
 pub(super) struct Nested {
     pub results: Operands,
     pub bodies: List<Body>,
+}
+
+/// All of an op but its operands, results and bodies.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub struct Head {
+    pub kind: OpKind,
+    pub flags: Flags,
+    pub literals: Literals,
+    pub location: Location,
+    /// The op that a jump names.
+    pub target: Option<Op>,
+}
+
+impl Head {
+    /// That of an op without flags or literals.
+    #[inline(always)]
+    pub fn new(kind: OpKind, location: Location) -> Self {
+        Self { kind, flags: Flags::NONE, literals: Literals::NONE, location, target: None }
+    }
+
+    /// That of a jump.
+    #[inline(always)]
+    pub fn jump(kind: OpKind, target: Op, location: Location) -> Self {
+        Self { target: Some(target), ..Self::new(kind, location) }
+    }
 }
 
 /// An op.
@@ -130,7 +219,7 @@ pub struct OpData {
     pub operands: Operands,
     pub(super) result: Option<Value>,
     pub(super) target: Option<Op>,
-    pub(super) control: Option<Box<Control>>,
+    pub(super) control: MaybeControl,
     pub(super) block: Block,
     pub(super) prev: Option<Op>,
     pub(super) next: Option<Op>,
@@ -156,7 +245,7 @@ impl OpData {
             operands,
             result: None,
             target: None,
-            control: None,
+            control: MaybeControl::NONE,
             block: Block::NONE,
             prev: None,
             next: None,
@@ -169,16 +258,9 @@ impl OpData {
         Self { target: Some(target), ..Self::new(kind, operands) }
     }
 
-    /// As [`Self::jump`], taking over a list of operands.
-    #[doc(hidden)]
-    #[inline(always)]
-    pub fn jump_with(kind: OpKind, target: Op, operands: Operands) -> Self {
-        Self { target: Some(target), ..Self::from_operands(kind, operands) }
-    }
-
     /// A `fallthrough` into `case`, which is the next body of a `switch` around it.
     pub fn fallthrough(case: Body, operands: &[Value]) -> Self {
-        Self { control: Some(Box::new(Control::Case(case))), ..Self::new(OpKind::Fallthrough, operands) }
+        Self { control: MaybeControl::new(Control::Case(case)), ..Self::new(OpKind::Fallthrough, operands) }
     }
 
     /// The op with one more edge. A branch's condition or selector is its first operand.
@@ -190,7 +272,7 @@ impl OpData {
             Some(Control::Edges(edges)) => edges.push(edge),
             _ => {
                 self.control =
-                    Some(Box::new(Control::Edges(SmallVec::from_buf_and_len([edge.clone(), edge], 1))))
+                    MaybeControl::new(Control::Edges(SmallVec::from_buf_and_len([edge.clone(), edge], 1)))
             }
         }
         self

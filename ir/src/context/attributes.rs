@@ -23,6 +23,11 @@ impl Literals {
     /// The empty list.
     pub const NONE: Self = Self(0);
 
+    #[inline]
+    pub(crate) fn number(self) -> u32 {
+        self.0
+    }
+
     /// Whether it stands for the same words in every module.
     #[inline]
     pub(crate) fn is_fixed(self) -> bool {
@@ -181,6 +186,10 @@ impl Context {
             self.decoration_traits.push(traits);
         }
         Decorations(number)
+    }
+
+    pub(crate) fn decoration_list_count(&self) -> usize {
+        self.decoration_traits.len()
     }
 
     /// What the marks of a list have between them.

@@ -24,7 +24,11 @@ impl Context {
 
     /// Any value of a type.
     pub fn undef(&mut self, ty: Type) -> Value {
-        self.intern_global(ty, GlobalKind::Undef)
+        self.globals.undefs.get(ty.index()).copied().flatten().unwrap_or_else(|| {
+            let undef = self.intern_global(ty, GlobalKind::Undef);
+            self.globals.undefs.get_mut(ty.index()).into_iter().for_each(|known| *known = Some(undef));
+            undef
+        })
     }
 
     /// A string, as an operand or a file's name.

@@ -104,13 +104,20 @@ impl Global {
 pub(super) struct Globals {
     data: Spare<Global>,
     interned: HashIndex,
+    /// The undefs of the fixed types, which nearly every variable starts as.
+    pub undefs: [Option<Value>; Type::FIXED_COUNT],
     /// All that were declared, erased ones too.
     declared: Spare<Value>,
 }
 
 impl Default for Globals {
     fn default() -> Self {
-        Self { data: Spare::new(), interned: HashIndex::with_capacity(127), declared: Spare::new() }
+        Self {
+            data: Spare::new(),
+            interned: HashIndex::with_capacity(127),
+            declared: Spare::new(),
+            undefs: [None; Type::FIXED_COUNT],
+        }
     }
 }
 

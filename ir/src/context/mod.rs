@@ -20,6 +20,7 @@ use crate::Spare;
 use crate::marks::Traits;
 use crate::spv::Decoration;
 use interner::ListInterner;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 /// The types, constants, globals, names and locations of one module.
 ///
@@ -45,8 +46,32 @@ pub struct Context {
     locations: Spare<LocationData>,
     /// Whether nothing that the verifier has passed has been changed since.
     pub(crate) is_verified: bool,
+    pub(crate) serial: Serial,
     functions_made: u32,
     pub(crate) ops: crate::ops::Registry,
+}
+
+/// Tells apart the contexts in which one handle may mean different things. A clone gets a new one.
+pub(crate) struct Serial(u64);
+
+impl Serial {
+    #[inline]
+    pub fn get(&self) -> u64 {
+        self.0
+    }
+}
+
+impl Default for Serial {
+    fn default() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+impl Clone for Serial {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
 }
 
 crate::pooled!(LocationData, Traits, Global, TypeData);
@@ -73,6 +98,7 @@ impl Context {
             has_decoration_parameters: false,
             locations: Spare::filled(LocationData::default(), 1),
             is_verified: false,
+            serial: Serial::default(),
             functions_made: 0,
             ops: Default::default(),
         }

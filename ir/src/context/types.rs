@@ -44,8 +44,15 @@ const FIXED_LANES: [Type; 4] = [Type::BOOL, Type::U32, Type::I32, Type::F32];
 
 impl Type {
     /// How many types are the same in every module.
-    #[doc(hidden)]
-    pub const FIXED_COUNT: usize = SCALARS.len() + 3 * FIXED_LANES.len();
+    pub(crate) const FIXED_COUNT: usize = SCALARS.len() + 3 * FIXED_LANES.len();
+
+    /// How many types can have keys of their own. The keys from here on are those of plain pointers to fixed types.
+    pub(crate) const MAX_KEYED: usize = 0xF000;
+
+    /// Whether a [key](TypeData::key) stands for the same type in every module.
+    pub(crate) fn is_fixed_key(key: u16) -> bool {
+        !(Self::FIXED_COUNT..Self::MAX_KEYED).contains(&key.into())
+    }
 
     #[inline]
     fn fixed_vector(element: Self, count: u32) -> Option<Self> {
@@ -213,6 +220,8 @@ pub struct TypeData {
     /// How deep it nests. A pointer to a struct starts anew, since structs can point to themselves.
     #[doc(hidden)]
     pub depth: u32,
+    /// A number that no other type of the module has.
+    pub(crate) key: u16,
 }
 
 #[derive(Clone)]
@@ -229,7 +238,7 @@ impl Types {
             let vectors = FIXED_LANES
                 .iter()
                 .flat_map(|&element| (2..=4).map(move |count| TypeKind::Vector { element, count }));
-            let data = |kind| {
+            let data = |(kind, key)| {
                 let contents = match kind {
                     TypeKind::Int { width: 8, .. } => Contents::INT8,
                     TypeKind::Int { width: 16, .. } => Contents::INT16,
@@ -237,9 +246,9 @@ impl Types {
                     _ => Contents::default(),
                 };
                 let depth = matches!(kind, TypeKind::Vector { .. }).into();
-                TypeData { kind, decorations: Decorations::NONE, name: None, contents, depth }
+                TypeData { kind, decorations: Decorations::NONE, name: None, contents, depth, key }
             };
-            SCALARS.iter().cloned().chain(vectors).map(data).collect()
+            SCALARS.iter().cloned().chain(vectors).zip(0..).map(data).collect()
         });
         let mut data = Spare::new();
         data.extend_from_slice(&FIXED);
@@ -295,6 +304,7 @@ impl Context {
         let kind = TypeKind::Struct { members: members.into() };
         let (contents, depth) = self.contents_and_depth(&kind);
         (self.is_verified, self.types.contents) = (false, self.types.contents | contents);
+        self.serial = Default::default();
         let data = &mut self.types.data[ty.index()];
         (data.kind, data.contents, data.depth) = (kind, contents, depth);
     }
@@ -313,7 +323,15 @@ impl Context {
     fn push_type(&mut self, kind: TypeKind, decorations: Decorations, name: Option<Name>) -> Type {
         let (contents, depth) = self.contents_and_depth(&kind);
         self.types.contents = self.types.contents | contents;
-        self.types.data.push(TypeData { kind, decorations, name, contents, depth });
+        let key = match kind {
+            TypeKind::Pointer { storage: StorageClass(class @ ..16), pointee, stride: None }
+                if pointee.index() < Type::FIXED_COUNT && decorations == Decorations::NONE =>
+            {
+                Type::MAX_KEYED + class as usize * Type::FIXED_COUNT + pointee.index()
+            }
+            _ => self.types.data.len(),
+        };
+        self.types.data.push(TypeData { kind, decorations, name, contents, depth, key: key as u16 });
         Type(self.types.data.len() as u32 - 1)
     }
 
@@ -389,6 +407,7 @@ impl Context {
 
     /// How many types exist.
     #[doc(hidden)]
+    #[inline]
     pub fn type_count(&self) -> usize {
         self.types.data.len()
     }

@@ -180,9 +180,14 @@ pub fn without_promises(cx: &mut Context, list: Decorations) -> Decorations {
 }
 
 /// What stands for a value with the marks `old` once `new` replaces it: `new`, or a copy at `at` that has its demands.
-#[inline]
+#[inline(always)]
 pub fn replace(func: &mut Function, cx: &Context, at: At, old: Marks, new: Value) -> Value {
-    if !old.bind_uses(cx) || new.is_global() || Marks::of(func, cx, new).bind_uses(cx) {
+    if old.bind_uses(cx) { marked_copy(func, cx, at, new) } else { new }
+}
+
+#[cold]
+fn marked_copy(func: &mut Function, cx: &Context, at: At, new: Value) -> Value {
+    if new.is_global() || Marks::of(func, cx, new).bind_uses(cx) {
         return new;
     }
     func.insert_value(at, OpData::new(OpKind::CopyObject, &[new]).with_flags(DEMANDED_FLAGS), func[new].ty)

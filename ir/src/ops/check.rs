@@ -1,8 +1,11 @@
 //! Types an op by its row. The builder infers with the same code that the verifier checks with.
 
+use super::Role;
+use super::memo::Signature;
 use super::mismatch::mismatch;
 use super::signature::{Bindings, Matcher, Param};
 use super::{OpKind, Overload, image_options};
+use crate::Literals;
 use crate::grammar::{Category, OperandKind, OperandWalk};
 use crate::spv::Capability;
 use crate::{Context, Error, ErrorKind, Function, GlobalKind, OpData, Type, Value};
@@ -23,16 +26,41 @@ pub(super) struct Call<'a> {
 /// An op that passes has the operands, literals and result that its row and the grammar name, and
 /// literal indices within their composites. Its operands must be values of `func` or of the module.
 /// The error has no place.
-#[inline]
+#[inline(always)]
 pub fn check(cx: &Context, func: &Function, op: &OpData) -> Result<(), Error> {
     let result = op.result().map(|value| func[value].ty);
     if result == Some(Type::VOID) {
-        return Err(Error::new(
-            ErrorKind::Invalid,
-            format!("the result of `{}` can't be void", cx.op_name(op.kind)),
-        ));
+        return Err(void_result(cx, op.kind));
     }
-    check_call(cx, func, op.kind, &op.operands, cx.literals(op.literals), result)
+    check_interned(cx, func, op.kind, &op.operands, op.literals, result.unwrap_or(Type::VOID))
+}
+
+#[cold]
+fn void_result(cx: &Context, kind: OpKind) -> Error {
+    Error::new(ErrorKind::Invalid, format!("the result of `{}` can't be void", cx.op_name(kind)))
+}
+
+#[inline(always)]
+fn check_interned(
+    cx: &Context,
+    func: &Function,
+    kind: OpKind,
+    operands: &[Value],
+    literals: Literals,
+    result: Type,
+) -> Result<(), Error> {
+    // A chain's type depends on its constants, so looking for it would be in vain.
+    let signature = if kind.is(Role::CHAIN) {
+        None
+    } else {
+        Signature::new(cx, func, kind, operands, literals, Some(result))
+    };
+    if signature.is_some_and(|signature| signature.recall(cx).is_some()) {
+        return Ok(());
+    }
+    check_anew(cx, func, kind, operands, cx.literals(literals), result)?;
+    signature.into_iter().for_each(|signature| signature.remember(cx, Type::VOID));
+    Ok(())
 }
 
 /// As [`check`], for an op that is not made yet. `result` is its result type, if it has a result.
@@ -46,6 +74,20 @@ pub fn check_call(
     result: Option<Type>,
 ) -> Result<(), Error> {
     let result = result.unwrap_or(Type::VOID);
+    match literals {
+        [] => check_interned(cx, func, kind, operands, Literals::NONE, result),
+        _ => check_anew(cx, func, kind, operands, literals, result),
+    }
+}
+
+fn check_anew(
+    cx: &Context,
+    func: &Function,
+    kind: OpKind,
+    operands: &[Value],
+    literals: &[u32],
+    result: Type,
+) -> Result<(), Error> {
     let call = Call { cx, func, kind, operands, literals, result: Some(result) };
     match kind.row().and_then(|row| row.rule) {
         Some(rule) => rule(&call)?.check(&call, result),
@@ -65,6 +107,11 @@ pub fn infer(
     operands: &[Value],
     literals: &[u32],
 ) -> Result<Option<Type>, Error> {
+    let signature =
+        Signature::new(cx, func, kind, operands, Literals::NONE, None).filter(|_| literals.is_empty());
+    if let Some(ty) = signature.and_then(|signature| signature.recall(cx)) {
+        return Ok((ty != Type::VOID).then_some(ty));
+    }
     let call = Call { cx, func, kind, operands, literals, result: None };
     let ty = match kind.row().and_then(|row| row.rule) {
         Some(rule) => rule(&call)?.build(cx),
@@ -79,6 +126,7 @@ pub fn infer(
     };
     let unpinned = || format!("the operands of `{}` don't decide its result type", cx.op_name(kind));
     let ty = ty.ok_or_else(|| Error::new(ErrorKind::Misuse, unpinned()).with_help("state the type"))?;
+    signature.into_iter().for_each(|signature| signature.remember(cx, ty));
     Ok((ty != Type::VOID).then_some(ty))
 }
 

@@ -5,19 +5,33 @@
 use super::check::Call;
 use super::signature::Constancy;
 use super::{Encoding, Stages};
+use super::{KindSet, OpKind, Role};
 use crate::spv::{ExecutionMode, Scope, StorageClass};
 use crate::{Api, EntryPoint, Error, ErrorKind, Func, Function, Module, OpData, Type};
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 
+static PLACED: KindSet = super::table::kinds_with(Role::NONE, super::row::PLACED).or(KindSet::WITHOUT_ROWS);
+
 /// Checks that each op is legal in its module and in every stage that reaches it. The ops must be well typed.
 pub(crate) fn check_legality(module: &Module) -> Result<(), Error> {
     let stages = module.entry_points.iter().fold(Stages::NONE, |all, entry| all | stages_of(module, entry));
-    let checker = Checker { module, watches_memory: stages.without(Stages::WORKGROUPS) != Stages::NONE };
+    let is_shared =
+        |value| module.cx.storage_class(module.cx.global(value).ty) == Some(StorageClass::Workgroup);
+    let lacks_workgroups =
+        module.env.api() == Api::Vulkan && stages.without(Stages::WORKGROUPS) != Stages::NONE;
+    let checker = Checker { module, watches_memory: lacks_workgroups && module.cx.declared().any(is_shared) };
     let mut allowed = FxHashMap::default();
     for &id in module.funcs() {
         let (func, mut all) = (&module[id], Stages::ALL);
-        for (_, data) in func.ops_unordered() {
+        let is_suspect = |kind: OpKind| {
+            checker.watches_memory || kind.depends_on_place() || kind.opcode().is_none() && !kind.is_control()
+        };
+        if !checker.watches_memory && !func.kinds().intersects(&PLACED) && module.env.api() == Api::Universal
+        {
+            continue;
+        }
+        for (_, data) in func.ops_of(is_suspect) {
             match checker.stages(func, data) {
                 Ok((stages, _)) => all = all & stages,
                 Err(_) => return checker.first_fault(func, Stages::ALL).map_or(Ok(()), Err),
@@ -42,7 +56,7 @@ fn stages_of(module: &Module, entry: &EntryPoint) -> Stages {
 
 struct Checker<'a> {
     module: &'a Module,
-    /// Whether some stage has no workgroup memory.
+    /// Whether there is workgroup memory, and a stage that can have none.
     watches_memory: bool,
 }
 
@@ -54,7 +68,7 @@ impl Checker<'_> {
         let is_shared = |&value: &crate::Value| {
             value.is_global() && cx.storage_class(cx.global(value).ty) == Some(StorageClass::Workgroup)
         };
-        if self.watches_memory && self.is_vulkan() && data.operands.iter().any(is_shared) {
+        if self.watches_memory && data.operands.iter().any(is_shared) {
             return Ok((Stages::WORKGROUPS, " of workgroup memory"));
         }
         // SPIR-V lets any module import any set, but an API takes only its own.

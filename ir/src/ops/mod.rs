@@ -13,6 +13,7 @@ mod image_options;
 mod kind;
 mod kind_set;
 mod legality;
+mod memo;
 mod mismatch;
 mod permute;
 #[macro_use]

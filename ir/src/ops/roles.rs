@@ -42,6 +42,8 @@ impl Role {
     pub const CHEAP: Self = Self(1 << 12);
     /// It takes an image or a sampled image first.
     pub const IMAGE: Self = Self(1 << 13);
+    /// It takes only numbers and booleans, and touches no memory.
+    pub const NUMERIC: Self = Self(1 << 14);
     /// Every kind of access chain.
     pub const ANY_CHAIN: Self = Self::CHAIN.or(Self::STEP).or(Self::UNTYPED_CHAIN);
     /// Every access through a pointer.

@@ -73,6 +73,12 @@ static SLOTS: [Slot; OpKind::COUNT] = {
     index = 0;
     while index < ROW_COUNT {
         let Row { kind, effects, traits, roles, .. } = rows[index];
+        // These three can be evaluated too, but take pointers as well.
+        let takes_any = matches!(kind, OpKind::Select | OpKind::Bitcast | OpKind::CopyObject);
+        let is_numeric = rows[index].eval.is_some()
+            && !takes_any
+            && !effects.intersects(Effects::READS.and(Effects::WRITES));
+        let roles = if is_numeric { roles.or(Role::NUMERIC) } else { roles };
         slots[kind.index()] = Slot { row: index as u16, bit: index as u16, roles, effects, traits };
         index += 1;
     }
@@ -144,6 +150,17 @@ impl OpKind {
     #[inline]
     pub(super) fn row(self) -> Option<&'static Row> {
         ROWS.get(usize::from(self.slot().row))
+    }
+
+    /// How many kinds have rows.
+    #[doc(hidden)]
+    pub const ROW_COUNT: usize = ROW_COUNT;
+
+    /// The position of its row, or a number beyond them all.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn row_number(self) -> usize {
+        self.slot().row.into()
     }
 
     /// Every kind that has a row, in the table's order.

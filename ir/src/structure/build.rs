@@ -2,10 +2,12 @@
 
 use super::Merge;
 use super::plan::{Plan, Role};
+use crate::Spare;
 use crate::analysis::Node;
 use crate::marks::{self, Marks};
 use crate::{At, Block, Body, Context, Function, Literals, Location, Op, OpData, OpKind, Operands, Port};
 
+/// Returns the block that the ops of each node are now in, or `Block::NONE` for one that can't be reached.
 pub(super) fn build(
     func: &mut Function,
     cx: &mut Context,
@@ -13,17 +15,18 @@ pub(super) fn build(
     plan: &Plan,
     merges: &[Option<Merge>],
     is_in_continuing: bool,
-) {
+) -> Spare<Block> {
     let first = Task { node: 0, block: func[body].entry(), args: Operands::new(), is_in_continuing };
     let mut builder = Builder {
         func,
         cx,
         plan,
         merges,
-        ports: vec![None; plan.nodes.len()],
-        loops: vec![None; plan.nodes.len()],
-        tasks: vec![first],
-        old_branches: Vec::with_capacity(plan.nodes.len()),
+        homes: Spare::filled(Block::NONE, plan.nodes.len()),
+        ports: Spare::filled(None, plan.nodes.len()),
+        loops: Spare::filled(None, plan.nodes.len()),
+        tasks: [first].into_iter().collect(),
+        old_branches: Spare::new(),
         location: Location::NONE,
         is_in_continuing: false,
     };
@@ -32,7 +35,8 @@ pub(super) fn build(
     }
     // They stay until now so that their debug records find an op to move to.
     builder.old_branches.iter().for_each(|&branch| builder.func.erase(branch));
-    func.erase_later_blocks(body);
+    builder.func.erase_later_blocks(body);
+    builder.homes
 }
 
 /// A node to put at the end of a block, with the values of the parameters that it still has.
@@ -43,17 +47,20 @@ struct Task {
     is_in_continuing: bool,
 }
 
+crate::pooled!(Task, Option<Port>);
+
 struct Builder<'a> {
     func: &'a mut Function,
     cx: &'a mut Context,
     plan: &'a Plan,
     merges: &'a [Option<Merge>],
+    homes: Spare<Block>,
     /// Where a jump to each node that is not inline goes.
-    ports: Vec<Option<Port>>,
+    ports: Spare<Option<Port>>,
     /// The `loop` of each header.
-    loops: Vec<Option<Op>>,
-    tasks: Vec<Task>,
-    old_branches: Vec<Op>,
+    loops: Spare<Option<Op>>,
+    tasks: Spare<Task>,
+    old_branches: Spare<Op>,
     /// These two describe the node being placed.
     location: Location,
     is_in_continuing: bool,
@@ -66,7 +73,7 @@ impl Builder<'_> {
         (self.location, self.is_in_continuing) = (self.func[terminator].location, is_in_continuing);
         if plan.node(node).is_loop {
             block = self.open_loop(node, block, args);
-        } else if node != 0 {
+        } else if node != 0 && !args.is_empty() {
             for (param, arg) in self.func.take_params(old).into_iter().zip(args) {
                 // Only damaged input defines a value by itself. The verifier then finds it undefined.
                 if self.func.resolve(arg) != param {
@@ -76,6 +83,7 @@ impl Builder<'_> {
                 }
             }
         }
+        self.homes[node as usize] = block;
         if node != 0 {
             self.func.move_block_ops(old, At::End(block));
         }
@@ -108,7 +116,7 @@ impl Builder<'_> {
         if self.plan.node(node).is_loop {
             // A header's parameters belong to its loop.
             args = self.twins_of_params(old, port);
-        } else {
+        } else if !self.func[old].params().is_empty() {
             for param in self.func.take_params(old) {
                 self.func.attach_to_port(port, param);
             }

@@ -19,7 +19,7 @@ mod repair;
 pub use repair::repair_scopes;
 
 use crate::analysis::{Node, Use};
-use crate::{Body, Context, Event, Function, Literals};
+use crate::{Block, Body, Context, Event, Function, Literals};
 use plan::{Obstacle, Plan};
 
 /// What a block of SPIR-V declares with `OpSelectionMerge` or `OpLoopMerge`.
@@ -63,20 +63,39 @@ pub fn structurize(func: &mut Function, cx: &mut Context) -> bool {
 /// Gives structured form to a function just read, whose one body has the merges listed for its blocks.
 ///
 /// Merges that don't describe the graph, and all unless `are_binding`, only lend their hints. The
-/// function need not verify: a use that its definition does not dominate is returned.
+/// function need not verify: a use that its definition does not dominate may be returned.
+///
+/// `crossings` has a defining and a using block for each value that leaves its own, the entry aside.
 pub fn structurize_declared(
     func: &mut Function,
     cx: &mut Context,
     merges: &[Option<Merge>],
     are_binding: bool,
+    crossings: &[(Node, Node)],
 ) -> Option<Use> {
     if !func.has_free_form() {
         return None;
     }
     let plan = plan_body(func, cx, func.body(), merges, are_binding);
-    build::build(func, cx, func.body(), &plan, merges, false);
-    repair_scopes(func, cx)
+    let homes = build::build(func, cx, func.body(), &plan, merges, false);
+    let home = |node: Node| homes.get(node as usize).copied().filter(|&block| block != Block::NONE);
+    let is_in_scope = |&(defines, uses): &(Node, Node)| match (home(defines), home(uses)) {
+        (Some(outer), Some(inner)) => {
+            let around = std::iter::successors(Some(inner), |&block| Some(func[func.holder(block)?].block()));
+            plan.dominators.dominates(defines, uses) && around.take(MAX_LOOKOUT).any(|block| block == outer)
+        }
+        (_, inner) => inner.is_none(),
+    };
+    if !crossings.iter().all(is_in_scope) {
+        return repair_scopes(func, cx);
+    }
+    func.resolve_aliases();
+    func.prune_records();
+    None
 }
+
+/// How many blocks around a use are searched for its definition, before all scopes are walked instead.
+const MAX_LOOKOUT: usize = 24;
 
 fn plan_body(
     func: &mut Function,

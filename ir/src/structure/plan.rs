@@ -2,7 +2,7 @@
 
 use super::{Merge, loops};
 use crate::analysis::{Cfg, Dominators, Groups, Node};
-use crate::{Block, Body, Case, Function, Op, OpKind};
+use crate::{Block, Body, Case, Function, Op, OpKind, Spare};
 use rustc_hash::FxHashMap;
 
 /// Why there is no plan.
@@ -43,6 +43,8 @@ pub(super) struct NodePlan {
     pub continuing: Option<Node>,
 }
 
+crate::pooled!(NodePlan);
+
 /// The edges of a `br_table` that go to one block with the same arguments.
 pub(super) struct SwitchCase {
     pub edge: usize,
@@ -50,7 +52,7 @@ pub(super) struct SwitchCase {
 }
 
 pub(super) struct Plan {
-    pub nodes: Vec<NodePlan>,
+    pub nodes: Spare<NodePlan>,
     pub cfg: Cfg,
     pub dominators: Dominators,
     /// For each node, those with the role of this name, innermost first.
@@ -180,7 +182,7 @@ impl Plan {
             }
         }
         // A loop's merge comes after its continue target, and that after the rest of it.
-        let mut last_role = vec![0; self.nodes.len()];
+        let mut last_role = Spare::<u8>::filled(0, self.nodes.len());
         for &node in &self.dominators.reverse_postorder()[1..] {
             let NodePlan { role, owner, .. } = *self.node(node);
             let order = u8::from(role == Role::Continuing) + 2 * u8::from(role == Role::AfterLoop);
@@ -252,7 +254,7 @@ impl Plan {
                 self.dominators.reverse_postorder().iter().filter(|&&node| self.node(node).role == role);
             Groups::new(
                 self.nodes.len(),
-                &nodes.map(|&node| (self.node(node).owner, node)).collect::<Vec<_>>(),
+                &nodes.map(|&node| (self.node(node).owner, node)).collect::<Spare<_>>(),
             )
         };
         (self.after_branch, self.after_loop) = (with_role(Role::AfterBranch), with_role(Role::AfterLoop));
@@ -301,9 +303,9 @@ impl Plan {
 
 /// The graph in which a header also leads to its continue target and merge, where those can be reached.
 fn with_merge_edges(cfg: &Cfg, merges: &[Option<Merge>]) -> Cfg {
-    let mut is_reachable = vec![false; cfg.node_count()];
+    let mut is_reachable = Spare::filled(false, cfg.node_count());
     cfg.depth_first(|node, _| is_reachable[node as usize] = true, |_| {});
-    let mut edges = Vec::with_capacity(3 * cfg.node_count());
+    let mut edges = Spare::with_capacity(3 * cfg.node_count());
     for (merge, from) in merges.iter().zip(0..) {
         cfg.successors(from).iter().for_each(|&to| edges.push((from, to)));
         // The search takes the last edge first, which puts the merge after all else in the construct.

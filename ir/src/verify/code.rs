@@ -1,13 +1,12 @@
 //! The walk over a function: scope, terminators, and the ops that are not control flow.
 
 use super::reach::Reached;
-use super::signatures::Signatures;
 use super::{Fault, invalid, operands, require, types};
 use crate::analysis::{Cfg, Dominators, Node};
 use crate::spv::Opcode;
 use crate::{
-    Block, Body, Context, Def, Error, Function, Location, Module, Op, OpData, OpKind, SideTable, Value,
-    ValueMap, grammar,
+    Block, Body, Context, Def, Error, Function, Handle, Location, Module, Op, OpData, OpKind, Spare, Value,
+    grammar,
 };
 use rustc_hash::FxHashSet;
 
@@ -15,16 +14,15 @@ pub(super) struct CodeChecker<'a, 'm> {
     pub cx: &'m Context,
     pub func: &'m Function,
     reached: &'a mut Reached<'m>,
-    signatures: &'a mut Signatures,
     entry_points: &'a FxHashSet<Value>,
-    steps: Vec<Step>,
-    in_scope: ValueMap<bool>,
+    steps: Spare<Step>,
+    in_scope: Spare<bool>,
     /// The values in scope, and how many there were at each [`Step::Mark`].
-    defined: Vec<Value>,
-    marks: Vec<usize>,
+    defined: Spare<u32>,
+    marks: Spare<u32>,
     /// The structured ops around the op being checked, the outermost first, and each one's position.
-    pub around: Vec<Around>,
-    pub positions: SideTable<Op, u32>,
+    pub around: Spare<Around>,
+    pub positions: Spare<Option<u32>>,
 }
 
 /// A structured op that the walk is inside.
@@ -35,6 +33,8 @@ pub(super) struct Around {
     /// The position of the innermost loop, up to this one, whose `continuing` the walk is in.
     pub continuing: Option<usize>,
 }
+
+crate::pooled!(Step, Around);
 
 enum Step {
     Block(Block),
@@ -54,21 +54,19 @@ impl<'a, 'm> CodeChecker<'a, 'm> {
         module: &'m Module,
         func: &'m Function,
         reached: &'a mut Reached<'m>,
-        signatures: &'a mut Signatures,
         entry_points: &'a FxHashSet<Value>,
     ) -> Self {
         Self {
             cx: &module.cx,
             func,
             reached,
-            signatures,
             entry_points,
-            steps: Vec::with_capacity(32),
-            in_scope: ValueMap::new(func, false),
-            defined: Vec::with_capacity(func.op_count()),
-            marks: Vec::new(),
-            around: Vec::new(),
-            positions: SideTable::with_bound(func.op_bound()),
+            steps: Spare::new(),
+            in_scope: Spare::filled(false, func.value_count()),
+            defined: Spare::with_capacity(func.op_count()),
+            marks: Spare::new(),
+            around: Spare::new(),
+            positions: Spare::filled(None, func.op_bound()),
         }
     }
 
@@ -85,13 +83,14 @@ impl<'a, 'm> CodeChecker<'a, 'm> {
                 Step::Arm(op, arm) => self.enter_arm(op, arm),
                 Step::End(op) => {
                     self.around.pop();
-                    self.positions.remove(op);
+                    self.positions[op.index()] = None;
                     self.define_results(op, &func[op]).map_err(|fault| self.place(fault, op))?;
                 }
-                Step::Mark => self.marks.push(self.defined.len()),
+                Step::Mark => self.marks.push(self.defined.len() as u32),
                 Step::Release => {
                     let mark = self.marks.pop().unwrap_or(0);
-                    self.defined.drain(mark..).for_each(|value| self.in_scope[value] = false);
+                    let in_scope = &mut self.in_scope[..];
+                    self.defined.drain(mark as usize..).for_each(|index| in_scope[index as usize] = false);
                 }
                 Step::Reveal(body) => {
                     for &block in func[body].blocks() {
@@ -144,12 +143,12 @@ impl<'a, 'm> CodeChecker<'a, 'm> {
         }
         let position = self.around.len();
         let mut continuing = self.around.last().and_then(|outer| outer.continuing);
-        self.marks.push(self.defined.len());
+        self.marks.push(self.defined.len() as u32);
         if func[op].kind == OpKind::Loop && arm == 1 {
             continuing = Some(position);
             func[func.arm(op, 0)].params().iter().for_each(|&param| self.show(param));
         }
-        self.positions.insert(op, position as u32);
+        self.positions[op.index()] = Some(position as u32);
         self.around.push(Around { arm, continuing });
         let after = if arm + 1 < func[op].bodies().len() { Step::Arm(op, arm + 1) } else { Step::End(op) };
         self.steps.extend([after, Step::Release]);
@@ -184,10 +183,10 @@ impl<'a, 'm> CodeChecker<'a, 'm> {
     fn check_op(&mut self, op: Op, data: &'m OpData) -> Result<(), Fault> {
         let kind = data.kind;
         for &operand in &data.operands {
-            if operand.is_global() {
-                self.reached.global(operand)?;
-            } else if !self.in_scope[operand] {
-                return Err(self.out_of_scope(kind, operand).into());
+            match self.in_scope.get(self.func.position_of(operand)) {
+                Some(true) => {}
+                _ if operand.is_global() => self.reached.global(operand)?,
+                _ => return Err(self.out_of_scope(kind, operand).into()),
             }
         }
         if data.location != Location::NONE {
@@ -226,7 +225,7 @@ impl<'a, 'm> CodeChecker<'a, 'm> {
             let starts_there = data.operands.first().is_some_and(|callee| self.entry_points.contains(callee));
             require!(!starts_there, "an entry point can't be called");
         }
-        self.signatures.check(cx, self.func, data)
+        crate::ops::check(cx, self.func, data)
     }
 
     fn check_generic(&self, data: &OpData) -> Result<(), Error> {
@@ -285,8 +284,8 @@ impl<'a, 'm> CodeChecker<'a, 'm> {
 
     #[inline(always)]
     fn show(&mut self, value: Value) {
-        self.in_scope[value] = true;
-        self.defined.push(value);
+        self.in_scope[value.index()] = true;
+        self.defined.push(value.index() as u32);
     }
 
     fn require_values(&self, value: Value) -> Result<(), Error> {

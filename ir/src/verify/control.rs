@@ -2,6 +2,7 @@
 
 use super::code::CodeChecker;
 use super::{counted, invalid, operands, require};
+use crate::Handle;
 use crate::grammar::{self, Operand};
 use crate::spv::Opcode;
 use crate::{Error, Literals, Op, OpData, OpKind, Port, Type, TypeKind, Value};
@@ -138,7 +139,9 @@ impl CodeChecker<'_, '_> {
 
     fn check_target(&self, op: Op, data: &OpData) -> Result<(), Error> {
         let (func, kind) = (self.func, data.kind);
-        let found = func.target(op).and_then(|target| Some((target, *self.positions.get(target)? as usize)));
+        let found = func
+            .target(op)
+            .and_then(|target| Some((target, (*self.positions.get(target.index())?)? as usize)));
         let (target, position) =
             found.ok_or_else(|| invalid(format_args!("`{kind}` names no op that is around it")))?;
         let (target_kind, arm) = (func[target].kind, self.around[position].arm);

@@ -32,25 +32,22 @@ mod code;
 mod control;
 mod globals;
 mod module;
+mod once;
 mod operands;
 mod reach;
-mod signatures;
 mod types;
 
 pub use control::hint_operands;
 pub use module::NOTES;
 pub use types::check as check_type;
 
+pub(crate) use once::Stamp;
+
 use crate::{Error, ErrorKind, Func, Module, Type, Value};
 
 /// Checks a module, and reports the first rule that it breaks.
 pub fn verify(module: &Module) -> Result<(), Error> {
-    find_fault(module).map_err(|fault| fault.error)
-}
-
-/// As [`verify`], for a caller that knows where things other than ops came from.
-pub fn find_fault(module: &Module) -> Result<(), Fault> {
-    module::check(module)
+    module::check(module).map_err(|fault| fault.error)
 }
 
 /// A broken rule.

@@ -2,7 +2,6 @@
 
 use super::code::CodeChecker;
 use super::reach::Reached;
-use super::signatures::Signatures;
 use super::{Fault, Subject, invalid, operands, require};
 use crate::spv::{Decoration, ExecutionModel, LinkageType, Opcode};
 use crate::{EntryPoint, Env, Error, Function, Module, Place, SourceNote, Type, TypeKind, grammar};
@@ -18,7 +17,6 @@ pub const NOTES: [Opcode; 5] = [
 ];
 
 pub(super) fn check(module: &Module) -> Result<(), Fault> {
-    check_version(module).map_err(|error| Fault::from(error).of(Subject::Version))?;
     check_header(module)?;
     let mut reached = Reached::new(module);
     for value in module.cx.declared() {
@@ -36,16 +34,13 @@ pub(super) fn check(module: &Module) -> Result<(), Fault> {
     }
     let mut names = FxHashSet::default();
     for (index, entry) in module.entry_points.iter().enumerate() {
-        let is_first = names.insert((entry.model, entry.name.as_str()));
+        let is_first = module.entry_points.len() == 1 || names.insert((entry.model, entry.name.as_str()));
         check_entry_point(module, &mut reached, entry, is_first)
             .map_err(|fault| fault.of(Subject::EntryPoint(index)))?;
     }
     let entries = module.entry_points.iter().map(|entry| module[entry.func].value()).collect();
     let mut defined = module.funcs().iter().map(|&func| &module[func]).filter(|func| !func.is_declaration());
-    let mut signatures = Signatures::new();
-    defined.try_for_each(|func| {
-        CodeChecker::new(module, func, &mut reached, &mut signatures, &entries).check()
-    })?;
+    defined.try_for_each(|func| CodeChecker::new(module, func, &mut reached, &entries).check())?;
     Ok(crate::ops::check_legality(module)?)
 }
 
@@ -55,7 +50,8 @@ fn check_version(module: &Module) -> Result<(), Error> {
     module.env.check_version(version)
 }
 
-fn check_header(module: &Module) -> Result<(), Error> {
+pub(super) fn check_header(module: &Module) -> Result<(), Fault> {
+    check_version(module).map_err(|error| Fault::from(error).of(Subject::Version))?;
     require!(
         module.addressing.enumerant().is_some(),
         "{} is not a known addressing model",

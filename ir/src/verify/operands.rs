@@ -69,6 +69,9 @@ pub(super) fn check(
 pub(super) fn check_attribute(cx: &Context, attribute: &Attribute<impl Enumerated>) -> Result<(), Error> {
     let (kind, word) = attribute.kind.kind_and_value();
     let known = kind.enumerant(word).ok_or_else(|| invalid(format_args!("{word} is not a known {kind}")))?;
+    if attribute.values.is_empty() && known.takes_integers(attribute.literals.len()) {
+        return Ok(());
+    }
     check(cx, known.name, known.parameters, &attribute.values, &attribute.literals)
 }
 

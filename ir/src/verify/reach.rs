@@ -5,10 +5,10 @@
 
 use super::globals::GlobalChecker;
 use super::{Fault, Subject, invalid, operands, require, types};
+use crate::Spare;
 use crate::grammar::Enumerated;
 use crate::spv::Opcode;
 use crate::{Attribute, Decorations, Error, GlobalKind, Module, Type, TypeKind, Value};
-use rustc_hash::FxHashSet;
 
 #[derive(Clone, Copy, PartialEq)]
 enum State {
@@ -24,28 +24,35 @@ enum Node {
     Global(Value),
 }
 
+/// What is to be checked, and whether its parts have been put above it.
+#[derive(Clone, Copy)]
+struct Pending(Node, bool);
+
+crate::pooled!(State, Node, Pending);
+
 pub(super) struct Reached<'a> {
     module: &'a Module,
-    types: Vec<State>,
-    globals: Vec<State>,
-    decorations: FxHashSet<Decorations>,
+    types: Spare<State>,
+    globals: Spare<State>,
+    decorations: Spare<bool>,
     checker: GlobalChecker,
-    /// What is to be checked, and whether its parts have been put above it.
-    stack: Vec<(Node, bool)>,
+    stack: Spare<Pending>,
     /// What is named in a way that may lead back, and so waits for the stack to empty.
-    later: Vec<Node>,
+    later: Spare<Node>,
 }
 
 impl<'a> Reached<'a> {
     pub fn new(module: &'a Module) -> Self {
+        let mut types = Spare::filled(State::Unseen, module.cx.type_count());
+        types[..Type::FIXED_COUNT].fill(State::Sound);
         Self {
             module,
-            types: vec![State::Unseen; module.cx.type_count()],
-            globals: vec![State::Unseen; module.cx.global_count()],
-            decorations: FxHashSet::default(),
+            types,
+            globals: Spare::filled(State::Unseen, module.cx.global_count()),
+            decorations: Spare::filled(false, module.cx.decoration_list_count()),
             checker: GlobalChecker::default(),
-            stack: Vec::new(),
-            later: Vec::new(),
+            stack: Spare::new(),
+            later: Spare::new(),
         }
     }
 
@@ -74,7 +81,7 @@ impl<'a> Reached<'a> {
             return Ok(());
         }
         self.note_decorations(list)?;
-        self.explore(None)
+        if self.later.is_empty() { Ok(()) } else { self.explore(None) }
     }
 
     pub fn attribute(&mut self, attribute: &Attribute<impl Enumerated>) -> Result<(), Fault> {
@@ -83,7 +90,7 @@ impl<'a> Reached<'a> {
     }
 
     fn note_decorations(&mut self, list: Decorations) -> Result<(), Error> {
-        if list != Decorations::NONE && self.decorations.insert(list) {
+        if list != Decorations::NONE && !std::mem::replace(&mut self.decorations[list.index()], true) {
             for decoration in self.module.cx.decorations(list) {
                 operands::check_attribute(&self.module.cx, decoration)?;
                 self.later.extend(decoration.values.iter().copied().map(Node::Global));
@@ -96,8 +103,8 @@ impl<'a> Reached<'a> {
     fn explore(&mut self, root: Option<Node>) -> Result<(), Fault> {
         self.later.extend(root);
         while let Some(root) = self.later.pop() {
-            self.stack.push((root, false));
-            while let Some(&(node, is_open)) = self.stack.last() {
+            self.stack.push(Pending(root, false));
+            while let Some(&Pending(node, is_open)) = self.stack.last() {
                 let step = if is_open { self.close(node) } else { self.open(node) };
                 step.map_err(|error| Fault { error, subject: self.innermost_declaration() })?;
             }
@@ -133,10 +140,19 @@ impl<'a> Reached<'a> {
             }
             (State::Unseen, _) => *self.state(node)? = State::Open,
         }
-        self.stack.push((node, true));
+        self.stack.push(Pending(node, true));
+        let height = self.stack.len();
         match node {
-            Node::Type(ty) => self.open_type(ty),
-            Node::Global(value) => self.open_global(value),
+            Node::Type(ty) => self.open_type(ty)?,
+            Node::Global(value) => self.open_global(value)?,
+        }
+        if self.stack.len() == height { self.close(node) } else { Ok(()) }
+    }
+
+    #[inline]
+    fn push_type(&mut self, ty: Type) {
+        if self.types.get(ty.index()) != Some(&State::Sound) {
+            self.stack.push(Pending(Node::Type(ty), false));
         }
     }
 
@@ -154,7 +170,7 @@ impl<'a> Reached<'a> {
         }
         match types::pointed_struct(cx, ty) {
             Some(pointee) => self.later.push(Node::Type(pointee)),
-            None => cx.for_each_inner_type(&data.kind, |inner| self.stack.push((Node::Type(inner), false))),
+            None => cx.for_each_inner_type(&data.kind, |inner| self.push_type(inner)),
         }
         Ok(())
     }
@@ -163,9 +179,9 @@ impl<'a> Reached<'a> {
         let (cx, global) = (&self.module.cx, self.module.cx.global(value));
         require!(!global.is_erased(), "`{}` is used, but has been erased", cx.global_name(value));
         self.note_decorations(global.decorations)?;
-        self.stack.push((Node::Type(global.ty), false));
+        self.push_type(global.ty);
         match &global.kind {
-            &GlobalKind::Type(ty) => self.stack.push((Node::Type(ty), false)),
+            &GlobalKind::Type(ty) => self.stack.push(Pending(Node::Type(ty), false)),
             &GlobalKind::Function(func) => {
                 require!(self.module.has_func(func), "a function is used, but has been erased");
             }
@@ -184,7 +200,7 @@ impl<'a> Reached<'a> {
     }
 
     fn push_globals(&mut self, values: &[Value]) {
-        self.stack.extend(values.iter().map(|&value| (Node::Global(value), false)));
+        self.stack.extend(values.iter().map(|&value| Pending(Node::Global(value), false)));
     }
 
     fn close(&mut self, node: Node) -> Result<(), Error> {
@@ -200,7 +216,7 @@ impl<'a> Reached<'a> {
     /// The nearest thing being checked that has an identity, and so a place of its own in a text.
     fn innermost_declaration(&self) -> Option<Subject> {
         let cx = &self.module.cx;
-        self.stack.iter().rev().filter(|(_, is_open)| *is_open).find_map(|&(node, _)| match node {
+        self.stack.iter().rev().filter(|pending| pending.1).find_map(|&Pending(node, _)| match node {
             Node::Type(ty) => {
                 matches!(cx.type_kind(ty), TypeKind::Struct { .. }).then_some(Subject::Type(ty))
             }

@@ -89,6 +89,7 @@ impl Analyses {
             self.weigh_calls(module);
         }
         let changed = self.run_on(module, id, step);
+
         let known = self.known(id);
         known.is_reduced |= was_reduced && pass.keeps == Keeps::Reduced;
         if !changed && known.idle.len() < known.idle.inline_size() {

@@ -13,7 +13,7 @@ use crate::support::loops::next_values;
 use crate::{Changed, FuncContext};
 use smallvec::SmallVec;
 use spirl_ir::analysis::Use;
-use spirl_ir::{Effects, Function, Op, OpKind, Operands, Port, SideTable, Value, ValueMap};
+use spirl_ir::{Def, Effects, Function, Op, OpKind, Operands, Port, SideTable, Value, ValueMap};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Fact {
@@ -52,13 +52,36 @@ pub fn propagate_constants(cx: &mut FuncContext) -> Changed {
 }
 
 fn may_carry_constant(cx: &FuncContext, op: Op) -> bool {
-    let func = &*cx.func;
-    let next = next_values(func, op);
-    let mut firsts = func[op].operands.iter().enumerate();
-    firsts.any(|(index, &first)| {
-        cx.cx.is_constant(first)
-            && !next.as_ref().is_some_and(|next| is_step(func, next[index]) || is_read(func, next[index], 3))
-    })
+    let (func, params) = (&*cx.func, cx.func[cx.func.arm(op, 0)].params());
+    let repeated = || {
+        func[func.arm(op, 1)]
+            .last()
+            .and_then(|repeat| Some(func[repeat].operands[func.sends(repeat).next()?.1].into()))
+    };
+    let Some(next) = next_values(func, op).or_else(repeated) else { return false };
+    let mut all = func[op].operands.iter().zip(params).zip(next);
+    all.any(|((&first, &param), next)| cx.cx.is_constant(first) && !varies(func, next, param, 4))
+}
+
+/// Whether the next value of a parameter plainly changes, on some path that the parameter itself does not choose.
+fn varies(func: &Function, value: Value, param: Value, depth: u32) -> bool {
+    let Some(Def::Result(op, position)) = func.get(value).map(|data| data.def()) else { return false };
+    let data = &func[op];
+    let depends = |&chooser: &Value| {
+        chooser == param || func.def_op(chooser).is_some_and(|test| func[test].operands.contains(&param))
+    };
+    let is_free = depth > 0 && !data.chooser().iter().any(depends);
+    let mut lasts = data
+        .bodies()
+        .iter()
+        .filter_map(|&body| func[func[body].entry()].last())
+        .filter(|&last| func.exits(last, op));
+    is_step(func, value)
+        || is_read(func, value, 3)
+        || is_free
+            && data.kind == OpKind::Select
+            && data.operands[1..].iter().any(|&arm| varies(func, arm, param, depth - 1))
+        || is_free && lasts.any(|exit| varies(func, func[exit].operands[position as usize], param, depth - 1))
 }
 
 /// Whether a value is made as counters and sums are.

@@ -13,7 +13,7 @@ use super::frames::InlinedFrames;
 use super::locals::{NO_SLOT, SlotIndex};
 use super::scan::Scan;
 use spirl_ir::marks::{self, Marks};
-use spirl_ir::{At, Context, Flags, Func, Function, Location, Op, OpData, OpKind, Operands, Value};
+use spirl_ir::{Context, Flags, Func, Function, Head, Location, Op, OpData, OpKind, Operands, Value};
 use std::rc::Rc;
 
 /// A call that could be inlined, as it would stand in the copy.
@@ -72,11 +72,12 @@ impl<'a> Copier<'a, '_> {
         let mut operands = self.operands(data);
         let id = self.sink.cx.cx.as_function(named).filter(|&id| !(self.functions)(id).is_declaration());
         let Some((id, callee)) = id.map(|id| (id, (self.functions)(id))) else {
-            self.plain(data, operands);
+            self.plain_out_of_line(data, &operands);
             return data.next();
         };
         let scan = self.job.scans.of(id, callee, self.sink.cx.cx, self.job.facts);
-        let slots: Vec<_> = arguments.iter().map(|&argument| self.whole_slot_of(argument)).collect();
+        let slots: spirl_ir::List<_> =
+            arguments.iter().map(|&argument| self.whole_slot_of(argument)).collect();
         if self.is_taken(data, &operands, id, callee, &scan) {
             return self.enter_callee(op, callee, scan, &operands[1..], &slots);
         }
@@ -86,12 +87,14 @@ impl<'a> Copier<'a, '_> {
             let is_stored = scan.promoted_param(index).is_some_and(|param| scan.is_stored(param));
             let known = spilled.iter().find(|it| it.0 == slot).map(|it| it.1);
             operands[1 + index] = known.unwrap_or_else(|| {
-                let variable = OpData::new(OpKind::Variable, &[self.locals.slots[slot as usize].value]);
-                self.sink.value(variable.located(location), self.active.source[arguments[index]]).0
+                let (head, value) =
+                    (Head::new(OpKind::Variable, location), self.locals.slots[slot as usize].value);
+                let (func, model) = (&mut *self.sink.cx.func, &self.active.source[arguments[index]]);
+                func.append(self.sink.block, head, &[value], Some(model)).1.unwrap_or(value)
             });
             spilled.push((slot, operands[1 + index], is_stored));
         }
-        self.plain(data, operands);
+        self.plain_out_of_line(data, &operands);
         for (slot, variable, _) in spilled.into_iter().filter(|it| it.2) {
             let value =
                 self.sink.make(location, OpKind::Load, self.locals.slots[slot as usize].ty, &[variable], &[]);
@@ -108,9 +111,9 @@ impl<'a> Copier<'a, '_> {
         callee: &Function,
         scan: &Scan,
     ) -> bool {
-        let copy = self.twin_op(data, operands.clone());
+        let head = self.head(data);
         let (func, cx) = (&mut *self.sink.cx.func, &mut *self.sink.cx.cx);
-        let call = func.insert(At::End(self.sink.block), copy);
+        let call = func.append(self.sink.block, head, operands, None).0;
         let site = Site {
             func,
             cx,
@@ -158,7 +161,7 @@ impl<'a> Copier<'a, '_> {
                 self.replace(param, argument);
             }
         }
-        let scope = scan.needs_scope.then(|| self.append(OpData::new(OpKind::Scope, &[]).located(location)));
+        let scope = scan.needs_scope.then(|| self.append(Head::new(OpKind::Scope, location), &[]));
         let carried = self.carry(None);
         self.frames.push(Frame {
             old: call,
@@ -178,7 +181,7 @@ impl<'a> Copier<'a, '_> {
     pub fn copy_return(&mut self, data: &OpData) -> Option<Op> {
         let (operands, location) = (self.operands(data), self.location(data.location));
         match self.active.inlined.as_ref().map(|(frame, _)| self.frames[*frame]) {
-            None => _ = self.append(OpData::from_operands(OpKind::Return, operands).located(location)),
+            None => _ = self.append(Head::new(OpKind::Return, location), &operands),
             Some(Frame { new: None, .. }) => self.active.returned = operands.first().copied(),
             Some(frame) => _ = self.leave_with(OpKind::Exit, frame, &operands, location),
         }

@@ -5,7 +5,7 @@ use super::locals::CarriedRange;
 use super::unroll::Counted;
 use crate::manager::Reducers;
 use spirl_ir::marks;
-use spirl_ir::{Block, Decorations, Handle, Location, Op, OpData, OpKind, Operands, Port, Value};
+use spirl_ir::{Block, Decorations, Handle, Head, Location, Op, OpData, OpKind, Operands, Port, Value};
 
 /// A structured op or an inlined call whose code is being copied.
 #[derive(Clone, Copy)]
@@ -68,8 +68,7 @@ impl Copier<'_, '_> {
     /// Appends a `scope` in place of an op of the source, and goes into it.
     pub fn open_scope(&mut self, op: Op, part: Part) {
         let location = self.location(self.active.source[op].location);
-        let (scope, carried) =
-            (self.append(OpData::new(OpKind::Scope, &[]).located(location)), self.carry(Some(op)));
+        let (scope, carried) = (self.append(Head::new(OpKind::Scope, location), &[]), self.carry(Some(op)));
         self.push_frame(op, scope, carried, part);
         let block = self.sink.cx.func.add_body(scope);
         self.sink.enter(block);
@@ -101,8 +100,8 @@ impl Copier<'_, '_> {
     fn open_arms(&mut self, op: Op, data: &OpData, chooser: Option<Value>) -> Option<Op> {
         let chooser =
             if data.kind == OpKind::Switch { chooser.map(|selector| self.value(selector)) } else { chooser };
-        let copy = self.twin_op(data, Operands::from_slice(chooser.as_slice()));
-        let (new, carried) = (self.append(copy), self.carry(Some(op)));
+        let head = self.head(data);
+        let (new, carried) = (self.append(head, chooser.as_slice()), self.carry(Some(op)));
         for &body in data.bodies() {
             let func = &mut *self.sink.cx.func;
             let block = func.add_body(new);
@@ -179,21 +178,21 @@ impl Copier<'_, '_> {
         let frame = self.frames[self.targets[self.active.ops + target.index()] as usize];
         let (new, mut operands) = (frame.new?, self.operands(data));
         let location = self.location(data.location);
-        let jump = match (data.kind, frame.part) {
+        match (data.kind, frame.part) {
             (OpKind::Continue, Part::Iteration { counted, trip }) => {
                 return self.next_iteration(target, &operands, counted, trip + 1);
             }
             (OpKind::Fallthrough, Part::Arm { index, .. }) => {
                 self.bring(frame.carried, &mut operands);
-                OpData::fallthrough(self.sink.cx.func[new].bodies()[index as usize + 1], &operands)
+                let jump = self.sink.fall_through(new, index as usize + 1, &operands, location);
+                self.place_records(jump);
             }
             (OpKind::Exit | OpKind::Continue, _) => {
                 self.bring(frame.carried, &mut operands);
-                OpData::jump_with(data.kind, new, operands)
+                self.append(Head::jump(data.kind, new, location), &operands);
             }
             _ => return self.repeat(frame, data, &operands, location),
-        };
-        self.append(jump.located(location));
+        }
         None
     }
 
@@ -207,7 +206,7 @@ impl Copier<'_, '_> {
     ) -> Option<Op> {
         let mut operands = Operands::from_slice(values);
         self.bring(frame.carried, &mut operands);
-        Some(self.append(OpData::jump_with(kind, frame.new?, operands).located(location)))
+        Some(self.append(Head::jump(kind, frame.new?, location), &operands))
     }
 
     /// Goes on after the end of a block of the innermost frame.
@@ -253,7 +252,7 @@ impl Copier<'_, '_> {
             self.sink.changed |=
                 next.is_some_and(|next| self.active.source[next].kind != OpKind::Unreachable);
             self.sink.cx.func.take_results(new);
-            self.append(OpData::new(OpKind::Unreachable, &[]));
+            self.append(Head::new(OpKind::Unreachable, Location::NONE), &[]);
         }
         self.stop_carrying(frame.carried);
         next.filter(|_| is_left)

@@ -12,9 +12,13 @@ use crate::sink::Sink;
 use crate::{Changed, FuncContext};
 use spirl_ir::marks::{self, Marks};
 use spirl_ir::{
-    At, Effects, Flags, Func, Function, Module, Op, OpData, OpKind, Operands, Record, Role, Spare, Value,
+    At, Effects, Flags, Func, Function, Head, Module, Op, OpData, OpKind, Operands, Record, Role, Spare,
+    Value,
 };
 use std::rc::Rc;
+
+/// Nearly every op has at most this many operands.
+const FEW: usize = 4;
 
 /// What to do on the way.
 pub(super) struct Job<'a, 't> {
@@ -29,8 +33,6 @@ pub(super) struct Job<'a, 't> {
 pub(super) struct Copied {
     pub func: Function,
     pub changed: Changed,
-    /// Whether anything was inlined, unrolled or promoted.
-    pub is_reshaped: bool,
     pub left_work: bool,
     /// The functions that it still names, if calls were looked at.
     pub named: Vec<Func>,
@@ -63,8 +65,10 @@ impl Job<'_, '_> {
         let source = functions(id);
         let scan: Rc<Scan> = self.scans.of_caller(id, source, cx, self.facts);
         let mut func = source.empty_twin(cx);
-        func.reserve(source.op_count());
-        let sink = Sink::new(FuncContext::new(&mut func, cx, self.facts), self.reducers, source.op_count());
+        let size = source.op_count()
+            * if self.takes.is_some() && source.may_have(OpKind::FunctionCall) { 2 } else { 1 };
+        func.reserve(size);
+        let sink = Sink::new(FuncContext::new(&mut func, cx, self.facts), self.reducers, size);
         let mut copier = Copier {
             job: Job { takes: self.takes.map(|takes| &mut *takes as _), ..self },
             sink,
@@ -84,7 +88,7 @@ impl Job<'_, '_> {
         let (is_reshaped, named) = (copier.is_reshaped, std::mem::take(&mut copier.named));
         let (changed, left_work) = (copier.sink.changed || is_reshaped, copier.sink.left_work);
         drop(copier);
-        Copied { func, changed, is_reshaped, left_work, named }
+        Copied { func, changed, left_work, named }
     }
 }
 
@@ -123,23 +127,39 @@ impl Copier<'_, '_> {
             }
         };
         if !is_promoted {
-            let operands = self.operands(data);
-            self.plain(data, operands);
+            let mut few = [source.value(); FEW];
+            match few.get_mut(..data.operands.len()) {
+                Some(operands) => {
+                    operands.iter_mut().zip(&data.operands).for_each(|(new, &old)| *new = self.value(old));
+                    self.plain(data, operands);
+                }
+                None => self.long(data),
+            }
         }
         data.next()
     }
 
+    fn long(&mut self, data: &OpData) {
+        let operands = self.operands(data);
+        self.plain_out_of_line(data, &operands);
+    }
+
+    #[inline(never)]
+    pub fn plain_out_of_line(&mut self, data: &OpData, operands: &[Value]) {
+        self.plain(data, operands);
+    }
+
     /// Sends an op that is not control flow to the sink, with these operands.
     #[inline(always)]
-    pub fn plain(&mut self, data: &OpData, operands: Operands) {
+    fn plain(&mut self, data: &OpData, operands: &[Value]) {
         if data.kind.effects() == Effects::ALL {
             let named = operands.iter().filter_map(|&operand| self.sink.cx.cx.as_function(operand));
             self.named.extend(named);
         }
-        let copy = self.twin_op(data, operands);
+        let (head, source) = (self.head(data), self.active.source);
         let kept = match data.result() {
             Some(result) => {
-                let (value, kept) = self.sink.value(copy, self.active.source[result]);
+                let (value, kept) = self.sink.value(head, operands, &source[result]);
                 if kept.is_some() {
                     self.map(result, value)
                 } else {
@@ -147,27 +167,26 @@ impl Copier<'_, '_> {
                 }
                 kept
             }
-            None => self.sink.effect(copy),
+            None => self.sink.effect(head, operands),
         };
         if let Some(op) = kept.filter(|_| !self.records.is_empty()) {
             self.place_records(op);
         }
     }
 
-    /// An op like one of the source, but for its operands and all that makes it control flow.
+    /// The head of an op like one of the source.
     #[inline(always)]
-    pub fn twin_op(&mut self, data: &OpData, operands: Operands) -> OpData {
-        let location = self.location(data.location);
-        OpData::from_operands(data.kind, operands)
-            .with_literals(data.literals)
-            .with_flags(data.flags)
-            .located(location)
+    pub fn head(&mut self, data: &OpData) -> Head {
+        Head {
+            flags: data.flags,
+            literals: data.literals,
+            ..Head::new(data.kind, self.location(data.location))
+        }
     }
 
     /// Appends a structured op, a jump or a `return`.
-    #[inline]
-    pub fn append(&mut self, data: OpData) -> Op {
-        let op = self.sink.control(data);
+    pub fn append(&mut self, head: Head, operands: &[Value]) -> Op {
+        let op = self.sink.control(head, operands);
         if !self.records.is_empty() {
             self.place_records(op);
         }
@@ -191,19 +210,15 @@ impl Copier<'_, '_> {
         self.sink.cx.cx.undef(self.active.source[old].ty)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn operands(&mut self, data: &OpData) -> Operands {
-        match data.operands[..] {
-            [] => Operands::new(),
-            [a] => Operands::from_slice(&[self.value(a)]),
-            [a, b] => Operands::from_slice(&[self.value(a), self.value(b)]),
-            [a, b, c] => Operands::from_slice(&[self.value(a), self.value(b), self.value(c)]),
-            ref all => self.values_of(all),
-        }
+        if data.operands.is_empty() { Operands::new() } else { self.values_of(&data.operands) }
     }
 
     pub fn values_of(&mut self, old: &[Value]) -> Operands {
-        old.iter().map(|&value| self.value(value)).collect()
+        let mut new = Operands::from_slice(old);
+        new.iter_mut().for_each(|value| *value = self.value(*value));
+        new
     }
 
     #[inline(always)]

@@ -12,7 +12,7 @@ use spirl_ir::spv::{Decoration, FunctionControl, FunctionParameterAttribute};
 use spirl_ir::{Contents, Context, Flags, Func, Function, Module, OpKind, Value};
 
 /// The largest callee, in ops, that is copied to several calls.
-const SIZE_FOR_SPEED: usize = 120;
+const SIZE_FOR_SPEED: usize = 80;
 const SIZE_FOR_SIZE: usize = 6;
 /// The largest callee, in ops, whose `Inline` hint is followed.
 const LARGEST_HINTED: usize = 5000;

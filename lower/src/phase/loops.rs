@@ -8,7 +8,7 @@ use super::copy::Copier;
 use super::unroll::Counted;
 use crate::manager::Reducers;
 use crate::sink::Regions;
-use spirl_ir::{Def, Literals, Location, Op, OpData, OpKind, Operands, Port, Value};
+use spirl_ir::{Def, Head, Literals, Location, Op, OpData, OpKind, Operands, Port, Value};
 
 /// How many stores of a loop are looked at. With more, it may write anywhere.
 const MAX_WRITES: usize = 128;
@@ -29,8 +29,8 @@ impl Copier<'_, '_> {
         }
         let carried = self.carry(Some(op));
         self.bring(carried, &mut operands);
-        let copy = self.twin_op(data, operands);
-        let new = self.append(copy);
+        let head = self.head(data);
+        let new = self.append(head, &operands);
         self.push_frame(op, new, carried, Part::LoopBody);
         let [body, _] = [(); 2].map(|()| self.sink.cx.func.add_body(new));
         self.attach_twins(params, Port::Params(body));
@@ -123,7 +123,7 @@ impl Copier<'_, '_> {
             let mut all: Operands = condition.iter().chain(next).copied().collect();
             self.bring(frame.carried, &mut all);
             if condition.is_none() {
-                self.append(OpData::jump_with(OpKind::Repeat, new, all).located(location));
+                self.append(Head::jump(OpKind::Repeat, new, location), &all);
             } else {
                 all.extend_from_slice(results);
                 let repeat = self.leave_with(data.kind, frame, &all, location)?;
@@ -136,13 +136,12 @@ impl Copier<'_, '_> {
             return None;
         }
         if let Some(condition) = condition {
-            let (test, body) =
-                (self.append(OpData::new(OpKind::If, &[condition]).located(location)), self.sink.block);
+            let (test, body) = (self.append(Head::new(OpKind::If, location), &[condition]), self.sink.block);
             for when in [true, false] {
                 let arm = self.sink.cx.func.add_body(test);
                 self.sink.enter(arm);
                 match when == repeats_when {
-                    true => _ = self.append(OpData::jump(OpKind::Exit, test, &[])),
+                    true => _ = self.append(Head::jump(OpKind::Exit, test, Location::NONE), &[]),
                     false => _ = self.leave_with(OpKind::Exit, frame, results, Location::NONE),
                 }
                 self.sink.leave(body);
@@ -152,11 +151,9 @@ impl Copier<'_, '_> {
         let last = self.leave_with(OpKind::Continue, frame, next, location)?;
         let (func, cx) = (&mut *self.sink.cx.func, &*self.sink.cx.cx);
         let (block, sent) = (func.arm(new, 1), func[last].operands.clone());
-        let params = sent.iter().map(|&value| func.add_param(block, func.type_of(cx, value))).collect();
-        func.insert(
-            spirl_ir::At::End(block),
-            OpData::jump_with(OpKind::Repeat, new, params).located(location),
-        );
+        let params: Operands =
+            sent.iter().map(|&value| func.add_param(block, func.type_of(cx, value))).collect();
+        func.append(block, Head::jump(OpKind::Repeat, new, location), &params, None);
         None
     }
 

@@ -23,7 +23,7 @@ use copy::{Copied, Job};
 use inline::Plan;
 use scan::Scans;
 use slotmap::SecondaryMap;
-use spirl_ir::{Func, KindSet, Module, OpKind};
+use spirl_ir::{Func, Module, OpKind};
 
 /// How many levels of nested loops one phase unrolls.
 const ROUNDS: usize = 3;
@@ -43,17 +43,12 @@ fn run(module: &mut Module, analyses: &mut Analyses, reducers: Reducers) -> Chan
     if reducers.has(INLINING) && module.funcs().len() > 1 {
         return run_inlining(module, analyses, reducers);
     }
-    each_function(module, |module, id| {
-        let is_skipped = reducers.has(Reducers::WHERE_WORK_IS_LEFT) && analyses.is_reduced(id);
-        !is_skipped && run_on(module, analyses, id, reducers)
-    })
+    each_function(module, |module, id| run_on(module, analyses, id, reducers))
 }
 
 /// Copies one function, and again while that leaves loops that ask to be unrolled.
 pub fn run_on(module: &mut Module, analyses: &mut Analyses, id: Func, reducers: Reducers) -> Changed {
-    if reducers.has(Reducers::CSE) {
-        analyses.weigh_calls(module);
-    }
+    let is_reduced = reducers.has(Reducers::WHERE_WORK_IS_LEFT) && analyses.is_reduced(id);
     let (mut changed, mut budget) = (false, unroll::budget(&module[id]));
     for round in 0..ROUNDS {
         let mut unrolled = unroll::Chosen::default();
@@ -63,13 +58,17 @@ pub fn run_on(module: &mut Module, analyses: &mut Analyses, id: Func, reducers: 
                 false
             });
         }
-        if round > 0 && unrolled.is_empty() {
+        if (round > 0 || is_reduced) && unrolled.is_empty() {
             break;
         }
+        if reducers.has(Reducers::CSE) {
+            analyses.weigh_calls(module);
+        }
+
         let facts = analyses.facts(module);
         let scans = &mut Scans::new(reducers);
         let copied = Job { facts, reducers, scans, unrolled: &unrolled, takes: None }.copy(module, id);
-        changed |= install(module, analyses, id, copied, reducers);
+        changed |= install(module, analyses, id, copied);
         if unrolled.is_empty() || !unroll::has_hinted_loop(&module[id], &module.cx) {
             break;
         }
@@ -98,7 +97,7 @@ fn run_inlining(module: &mut Module, analyses: &mut Analyses, reducers: Reducers
     }
     let mut changed = stays.len() != count;
     for (id, copied) in copies {
-        changed |= install(module, analyses, id, copied, reducers);
+        changed |= install(module, analyses, id, copied);
     }
     if stays.len() != count {
         forget_in_debug_information(&mut module.cx, |cx, value| {
@@ -125,24 +124,13 @@ pub fn inline_where(
         takes: Some(takes),
     };
     let copied = job.copy(module, id);
-    install(module, analyses, id, copied, reducers)
+    install(module, analyses, id, copied)
 }
 
-fn install(
-    module: &mut Module,
-    analyses: &mut Analyses,
-    id: Func,
-    copied: Copied,
-    reducers: Reducers,
-) -> Changed {
-    const UNSETTLED: KindSet = KindSet::of(&[OpKind::If, OpKind::Switch, OpKind::Loop, OpKind::Variable]);
+fn install(module: &mut Module, analyses: &mut Analyses, id: Func, copied: Copied) -> Changed {
     let func = &mut module[id];
     *func = copied.func;
     analyses.note_change(func, id);
-    // New joins are often dead, and only without them and what feeds them do the arms show how small they are.
-    let has_work = copied.left_work
-        || copied.is_reshaped && func.kinds().intersects(&UNSETTLED)
-        || !reducers.has(UNROLLING) && func.may_have(OpKind::Loop);
-    analyses.set_reduced(id, !has_work);
+    analyses.set_reduced(id, !copied.left_work);
     copied.changed
 }

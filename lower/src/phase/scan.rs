@@ -9,8 +9,8 @@ use spirl_ir::marks::Marks;
 use spirl_ir::ops::effects_of;
 use spirl_ir::spv::StorageClass;
 use spirl_ir::{
-    Contents, Context, Effects, Event, Flags, Func, Function, Handle, List, Op, OpData, OpKind, Role, Spare,
-    Type, TypeKind, Value,
+    Contents, Context, Effects, Flags, Func, Function, Handle, List, Op, OpData, OpKind, Role, Spare, Type,
+    TypeKind, Value,
 };
 use std::ops::Range;
 use std::rc::Rc;
@@ -228,26 +228,45 @@ impl<'a> Scanner<'a> {
         self.scan.params = func.params().iter().map(|&param| self.declare(param, false)).collect();
         // The open constructs, each with the `loop_start` around it.
         let mut open = Spare::<(u32, u32)>::new();
-        for event in func.events() {
-            match event {
-                Event::Op(op) if !func[op].kind.is_control() => self.op(op, &func[op]),
-                Event::Op(op) => self.control(op, &mut open),
-                Event::Enter(_) => {
-                    self.step += 1;
-                    self.blocks.push((self.step, open.last().map_or(0, |it| it.0)));
-                    self.scan.depth = self.scan.depth.max(self.blocks.len() as u32);
+        let mut block = func.entry();
+        self.enter(&open);
+        let mut next = func[block].first();
+        loop {
+            while let Some(op) = next {
+                let data = &func[op];
+                next = data.next();
+                if data.kind.is(Role::NUMERIC) {
+                    continue;
+                } else if !data.kind.is_control() {
+                    self.op(op, data);
+                    continue;
                 }
-                Event::Leave(_) => _ = self.blocks.pop(),
-                Event::End(_) => {
-                    let (number, loop_start) = open.pop().unwrap_or_default();
-                    self.scan.constructs[number as usize].written.end = self.scan.written.len() as u32;
-                    self.loop_start = loop_start;
+                self.control(op, &mut open);
+                if data.kind.is_structured() {
+                    block = func.arm(op, 0);
+                    self.enter(&open);
+                    next = func[block].first();
                 }
             }
+            self.blocks.pop();
+            if let Some(following) = func[block].following() {
+                self.enter(&open);
+                (block, next) = (following, func[following].first());
+                continue;
+            }
+            let Some((holder, (number, loop_start))) = func.holder(block).zip(open.pop()) else { break };
+            self.scan.constructs[number as usize].written.end = self.scan.written.len() as u32;
+            (block, next, self.loop_start) = (func[holder].block(), func[holder].next(), loop_start);
         }
         self.scan.needs_scope |=
             func[func.entry()].last().is_none_or(|last| func[last].kind != OpKind::Return);
         self.finish()
+    }
+
+    fn enter(&mut self, open: &[(u32, u32)]) {
+        self.step += 1;
+        self.blocks.push((self.step, open.last().map_or(0, |it| it.0)));
+        self.scan.depth = self.scan.depth.max(self.blocks.len() as u32);
     }
 
     fn control(&mut self, op: Op, open: &mut Vec<(u32, u32)>) {
@@ -287,13 +306,10 @@ impl<'a> Scanner<'a> {
             (_, Some(base)) if kind.is(Role::CHAIN) && self.chain(op, base).is_some() => {
                 others = &operands[1..]
             }
-            _ if kind.is_float_math() && !kind.effects().intersects(Effects::READS | Effects::WRITES) => {
-                return;
-            }
             _ => {}
         }
         self.escape(others);
-        if kind.effects() != Effects::PURE {
+        if !kind.is(Role::CHAIN) && kind.effects() != Effects::PURE {
             self.scan.ends_invocation |= kind.ends_invocation();
             if self.loop_start != 0 {
                 self.note_write(data);
@@ -313,6 +329,9 @@ impl<'a> Scanner<'a> {
 
     fn note_write(&mut self, data: &OpData) {
         let (func, cx) = (self.func, self.cx);
+        if data.kind == OpKind::Load && !self.facts.volatility.of(func, cx, data) {
+            return;
+        }
         let effects = effects_of(cx, func, data);
         let root = match data.pointer().filter(|_| data.kind == OpKind::Store) {
             _ if !effects.intersects(Effects::READS | Effects::WRITES) => return,

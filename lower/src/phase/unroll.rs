@@ -15,7 +15,7 @@ use spirl_ir::spv::LoopControl;
 use spirl_ir::{Context, Event, Flags, Function, Op, OpData, OpKind, Operands, Value, Walk};
 
 /// How many ops one hinted loop may become, and how many all may add to a function.
-const LARGEST_HINTED: usize = 400;
+const LARGEST_HINTED: usize = 256;
 const BUDGET: usize = 4000;
 const MAX_TRIPS: usize = 64;
 /// The ops that only run a loop: its test and comparison, the test's two exits, its step, `continue` and `repeat`.

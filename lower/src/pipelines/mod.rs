@@ -85,7 +85,10 @@ impl Pipeline {
             pass(&DEAD_LANES),
             // A loop can be counted only once its counter is a value.
             again.clone(),
-            // Indices that have become constants free more locals. Those that are left may be mere copies.
+            // Indices that have become constants free more locals, and those may have held other indices.
+            pass(&SPLIT_AGGREGATES),
+            again.clone(),
+            // Locals that are left may be mere copies.
             pass(&SPLIT_AGGREGATES),
             pass(&FORWARD_COPIES),
             again,

@@ -26,7 +26,7 @@ passes! {
     LOCALIZE_PRIVATE = module("localize-private", cleanup::localize_private::localize_private);
     SPLIT_AGGREGATES = function("split-aggregates", cleanup::split_aggregates::split_aggregates).on(&LOCALS);
     DCE = function("dce", cleanup::dce::dce).weighing_calls().keeps(Keeps::Reduced);
-    DEAD_LANES = function("dead-lanes", opt::dead_lanes::dead_lanes).on(&REARRANGEMENTS);
+    DEAD_LANES = function("dead-lanes", opt::dead_lanes::dead_lanes).on(&REARRANGEMENTS).keeps(Keeps::Reduced);
     FORWARD_COPIES = function("forward-copies", opt::forward_copies::forward_copies).on(&LOCALS);
     CONSTANT_OFFSETS = function("constant-offsets", opt::image_offsets::constant_offsets).on(&IMAGE_OPS).keeps(Keeps::Reduced);
     LEGALIZE_OFFSETS = module("legalize-offsets", super::legalize_offsets).on(&IMAGE_OPS);

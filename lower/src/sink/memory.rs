@@ -168,7 +168,6 @@ impl Memory {
     }
 
     /// Takes note of an op that has a result and is not pure. Returns the value of a load that is known.
-    #[inline]
     pub fn read(
         &mut self,
         cx: &mut FuncContext,

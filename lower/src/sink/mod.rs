@@ -21,10 +21,13 @@ use crate::manager::Reducers;
 use crate::{Changed, FuncContext};
 use conditions::Conditions;
 use control::Jumps;
+use fold::{Classes, Look};
 use memory::Memory;
 use numbering::Numbering;
 use spirl_ir::analysis::Region;
-use spirl_ir::{At, Block, Effects, Handle, Location, Op, OpData, OpKind, Spare, Type, Value, ValueData};
+use spirl_ir::{
+    At, Block, Effects, Handle, Head, Location, Op, OpData, OpKind, Spare, Type, Value, ValueData,
+};
 
 /// The blocks whose values are in scope.
 struct OpenBlocks(Spare<bool>);
@@ -57,6 +60,7 @@ pub struct Sink<'a> {
     pub left_work: bool,
     reducers: Reducers,
     open: OpenBlocks,
+    classes: Classes,
     conditions: Conditions,
     numbering: Numbering,
     memory: Memory,
@@ -75,8 +79,9 @@ impl<'a> Sink<'a> {
             left_work: false,
             reducers,
             open: OpenBlocks(Spare::new()),
+            classes: Classes::default(),
             conditions: Conditions::default(),
-            numbering: Numbering::with_capacity(remembered / 2),
+            numbering: Numbering::with_capacity(remembered),
             memory: Memory::with_capacity(remembered / 8),
             jumps: Jumps::default(),
         };
@@ -91,19 +96,44 @@ impl<'a> Sink<'a> {
 
     /// Appends an op with a result like `model`. Returns what stands for that, and the op if it stays.
     #[inline(always)]
-    pub fn value(&mut self, data: OpData, model: ValueData) -> (Value, Option<Op>) {
-        let (op, result) = self.cx.func.insert_plain(At::End(self.block), data, model);
-        match self.reduce(op, result) {
-            Some(value) => (self.take_back(op, value), None),
-            None => (result, Some(op)),
+    pub fn value(&mut self, head: Head, operands: &[Value], model: &ValueData) -> (Value, Option<Op>) {
+        let mut look = self.classes.look_at(&self.cx, operands);
+        let (op, result) = self.cx.func.append(self.block, head, operands, Some(model));
+        let result = result.expect("it has a model");
+        let mut stand_in = None;
+        if fold::may_fold(&self.cx, head.kind, operands, look) {
+            stand_in = self.fold(op, result, &mut look);
         }
-    }
-
-    #[inline]
-    fn take_back(&mut self, op: Op, value: Value) -> Value {
+        if stand_in.is_none() && self.has(Reducers::CSE) {
+            stand_in = self.find_known(op, result, model.ty);
+        }
+        let Some(value) = stand_in else {
+            self.classes.note(result, self.cx.func[op].kind, look);
+            return (result, Some(op));
+        };
         self.changed = true;
         self.cx.func.retract(op);
-        value
+        (value, None)
+    }
+
+    fn fold(&mut self, op: Op, result: Value, look: &mut Look) -> Option<Value> {
+        if let Some(condition) = self.cx.func[op].chooser() {
+            self.cx.func.operands_mut(op)[0] = self.condition(condition);
+            *look = self.classes.look_at(&self.cx, &self.cx.func[op].operands);
+        }
+        self.has(Reducers::FOLD)
+            .then(|| fold::reduce(&mut self.cx, &mut self.classes, look, op, result, &mut self.changed))?
+    }
+
+    /// The result of a twin, or what memory is known to hold.
+    #[inline(always)]
+    fn find_known(&mut self, op: Op, result: Value, ty: Type) -> Option<Value> {
+        let effects = self.cx.effects(op);
+        if effects.intersects(Effects::READS | Effects::WRITES | Effects::CONVERGENT | Effects::UNIQUE) {
+            self.memory.read(&mut self.cx, &self.open, op, result, effects)
+        } else {
+            self.numbering.twin(&mut self.cx, &self.open, op, ty)
+        }
     }
 
     /// Appends an op that a reducer has made.
@@ -116,14 +146,12 @@ impl<'a> Sink<'a> {
         literals: &[u32],
     ) -> Value {
         let literals = self.cx.cx.intern_literals(literals);
-        self.value(OpData::new(kind, operands).with_literals(literals).located(location), ValueData::new(ty))
-            .0
+        self.value(Head { literals, ..Head::new(kind, location) }, operands, &ValueData::new(ty)).0
     }
 
     /// Appends an op that has no result and is not control flow. Returns it if it stays.
-    #[inline]
-    pub fn effect(&mut self, data: OpData) -> Option<Op> {
-        let op = self.cx.func.insert(At::End(self.block), data);
+    pub fn effect(&mut self, head: Head, operands: &[Value]) -> Option<Op> {
+        let op = self.cx.func.append(self.block, head, operands, None).0;
         if self.has(Reducers::CSE) && self.memory.write(&mut self.cx, &self.open, op, &mut self.changed) {
             self.changed = true;
             self.cx.func.retract(op);
@@ -132,35 +160,21 @@ impl<'a> Sink<'a> {
         Some(op)
     }
 
-    /// Appends a structured op, a jump or a `return`.
+    /// Appends a structured op, a `return`, or a jump that names an op.
     #[inline]
-    pub fn control(&mut self, data: OpData) -> Op {
-        let op = self.cx.func.insert(At::End(self.block), data);
+    pub fn control(&mut self, head: Head, operands: &[Value]) -> Op {
+        let op = self.cx.func.append(self.block, head, operands, None).0;
         self.memory.end_straight_code();
-        self.note_jump(op);
+        head.target.into_iter().for_each(|target| self.note_jump(op, target));
         op
     }
 
-    /// The value that may stand for an op's result.
-    fn reduce(&mut self, op: Op, result: Value) -> Option<Value> {
-        if self.cx.func[op].kind == OpKind::Select {
-            let [condition] = self.cx.func[op].unpack();
-            self.cx.func.operands_mut(op)[0] = self.condition(condition);
-        }
-        if self.has(Reducers::FOLD)
-            && let Some(value) = fold::reduce(&mut self.cx, op, result, &mut self.changed)
-        {
-            return Some(value);
-        }
-        if !self.has(Reducers::CSE) {
-            return None;
-        }
-        let effects = self.cx.effects(op);
-        if effects.intersects(Effects::READS | Effects::WRITES | Effects::CONVERGENT | Effects::UNIQUE) {
-            self.memory.read(&mut self.cx, &self.open, op, result, effects)
-        } else {
-            self.numbering.twin(&mut self.cx, &self.open, op, result)
-        }
+    /// Appends a `fallthrough` into a case of a `switch`.
+    pub fn fall_through(&mut self, switch: Op, case: usize, operands: &[Value], location: Location) -> Op {
+        let jump = OpData::fallthrough(self.cx.func[switch].bodies()[case], operands).located(location);
+        let op = self.cx.func.insert(At::End(self.block), jump);
+        self.note_jump(op, switch);
+        op
     }
 
     /// Goes into a block of a structured op.

@@ -20,12 +20,12 @@ impl Numbering {
     }
 
     /// The result of a twin of a pure op. If it has none, it is remembered.
-    #[inline]
-    pub fn twin(&mut self, cx: &mut FuncContext, open: &OpenBlocks, op: Op, result: Value) -> Option<Value> {
+    #[inline(always)]
+    pub fn twin(&mut self, cx: &mut FuncContext, open: &OpenBlocks, op: Op, ty: Type) -> Option<Value> {
         let func = &*cx.func;
         let is_twin =
             |index| func.op_at(index as usize).is_some_and(|(other, _)| are_twins(func, cx.cx, op, other));
-        let probe = self.0.probe(hash(&func[op], func[result].ty), is_twin);
+        let probe = self.0.probe(hash(&func[op], ty), is_twin);
         let twin = probe.found.and_then(|index| func.op_at(index as usize));
         let Some((twin, _)) = twin.filter(|(_, data)| open.has(data.block())) else {
             self.0.set(probe, op.index() as u32);
@@ -38,17 +38,17 @@ impl Numbering {
 
 #[inline(always)]
 fn hash(data: &OpData, ty: Type) -> u64 {
+    let number = |value: Value| value.index() as u64 * 2 + u64::from(value.is_global());
     let of_operands = match data.operands[..] {
-        // The sum is the same either way round.
-        [a, b] => HashIndex::hash(a).wrapping_add(HashIndex::hash(b)),
-        [a] => HashIndex::hash(a),
+        // The same either way round.
+        [a, b] => number(a).max(number(b)) << 32 | number(a).min(number(b)),
+        [a] => number(a),
         ref all => HashIndex::hash(all),
     };
-    HashIndex::hash((of_operands, data.kind, data.literals, ty))
+    HashIndex::hash((of_operands, (data.kind.index() as u64) << 32 | ty.index() as u64, data.literals))
 }
 
 /// Whether two ops with results compute the same, and their marks let them become one.
-#[inline]
 pub fn are_twins(func: &Function, cx: &Context, op: Op, other: Op) -> bool {
     let (ours, theirs) = (&func[op], &func[other]);
     let identity = |data: &OpData| (data.kind, data.literals, data.result().map(|result| func[result].ty));

@@ -36,7 +36,7 @@ struct Facts {
 pub(super) struct Graph {
     nodes: Vec<Facts>,
     /// From, to, and the most divergence that the edge carries.
-    edges: Vec<(u32, (Node, Uniform))>,
+    edges: Vec<(u32, Edge)>,
 }
 
 impl Graph {
@@ -60,7 +60,7 @@ impl Graph {
 
     pub fn flow_up_to(&mut self, from: Node, to: Node, most: Uniform) {
         if from != Node::UNIFORM && to != Node::UNIFORM {
-            self.edges.push((from.0, (to, most)));
+            self.edges.push((from.0, Edge(to, most)));
         }
     }
 
@@ -96,7 +96,7 @@ impl Graph {
             let mut next = 0;
             while let Some(&from) = queue.get(next) {
                 next += 1;
-                for &(to, most) in edges.get(from) {
+                for &Edge(to, most) in edges.get(from) {
                     let facts = &mut self.nodes[to.0 as usize];
                     if most >= level && facts.level < level {
                         (facts.level, facts.cause) = (level, Some(Node(from as u32)));
@@ -117,3 +117,9 @@ impl Graph {
         causes.filter_map(|node| self.nodes[node.0 as usize].landmark)
     }
 }
+
+/// Where divergence flows to, and the most that can arrive that way.
+#[derive(Clone, Copy)]
+struct Edge(Node, Uniform);
+
+spirl_ir::pooled!(Edge);

@@ -12,7 +12,7 @@ use spirl_ir::{Attribute, Context, Decorations, Error, ErrorKind, List, Member, 
 /// Decoration groups multiply, so their expansion has a limit.
 const MAX_ANNOTATIONS: usize = 1 << 22;
 
-pub(super) type DecorationList = SmallVec<[Attribute<Decoration>; 2]>;
+pub(super) type DecorationList = SmallVec<[Attribute<Decoration>; 4]>;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Content<'w> {
@@ -32,6 +32,7 @@ struct Annotation<'w> {
 pub(super) struct Annotations<'w> {
     list: Vec<Annotation<'w>>,
     has_groups: bool,
+    has_ids: bool,
 }
 
 pub(super) fn is_annotation(opcode: Opcode) -> bool {
@@ -53,7 +54,7 @@ pub(super) fn is_annotation(opcode: Opcode) -> bool {
 
 /// Removes a decoration from a list, and returns it.
 pub(super) fn take(list: &mut DecorationList, kind: Decoration) -> Option<Attribute<Decoration>> {
-    let found = list.iter().find(|decoration| decoration.kind == kind).cloned();
+    let found = Some(list.iter().find(|decoration| decoration.kind == kind)?.clone());
     list.retain(|decoration| decoration.kind != kind);
     found
 }
@@ -69,7 +70,7 @@ fn name(cx: &mut Context, inst: &RawInstruction, words: &[u32]) -> Result<Name, 
 
 impl<'w> Annotations<'w> {
     pub fn with_capacity(count: usize) -> Self {
-        Self { list: Vec::with_capacity(count), has_groups: false }
+        Self { list: Vec::with_capacity(count), has_groups: false, has_ids: false }
     }
 
     pub fn add(&mut self, ids: &mut Ids, cx: &mut Context, inst: &RawInstruction<'w>) -> Result<(), Error> {
@@ -82,6 +83,7 @@ impl<'w> Annotations<'w> {
             }
             Opcode::Decorate | Opcode::DecorateId | Opcode::DecorateString => {
                 let ([_, kind], rest) = leading(inst)?;
+                self.has_ids |= inst.opcode == Opcode::DecorateId;
                 self.push(ids, inst, id, None, Content::Decoration(Decoration(kind), rest))?;
             }
             Opcode::DecorationGroup => _ = ids.define(inst, id, Meaning::Unusable)?,
@@ -127,10 +129,12 @@ impl<'w> Annotations<'w> {
     }
 
     /// The annotations of an id, in the order of the input.
-    fn of(&self, entry: Entry) -> List<&Annotation<'w>> {
-        let numbered = |number: u32| number.checked_sub(1).map(|index| &self.list[index as usize]);
-        let mut all: List<_> =
-            std::iter::successors(numbered(entry.last_annotation), |later| numbered(later.earlier)).collect();
+    fn of(&self, entry: Entry) -> SmallVec<[&Annotation<'w>; 24]> {
+        let (mut all, mut number) = (SmallVec::<[&Annotation; 24]>::new(), entry.last_annotation);
+        while let Some(annotation) = self.list.get((number as usize).wrapping_sub(1)) {
+            all.push(annotation);
+            number = annotation.earlier;
+        }
         all.reverse();
         // Groups can say one thing twice, which a plain decoration may not.
         if self.has_groups {
@@ -142,8 +146,7 @@ impl<'w> Annotations<'w> {
 
     /// Whether a decoration of this id names an id, which may be yet to come.
     pub fn names_ids(&self, entry: Entry) -> bool {
-        entry.last_annotation != 0
-            && self.of(entry).iter().any(|annotation| annotation.inst.opcode == Opcode::DecorateId)
+        self.has_ids && self.of(entry).iter().any(|annotation| annotation.inst.opcode == Opcode::DecorateId)
     }
 
     /// The decorations of an id itself.
@@ -174,22 +177,23 @@ impl<'w> Annotations<'w> {
         entry: Entry,
         members: &mut [Member],
     ) -> Result<(), Error> {
-        let mut all = self.of(entry);
-        all.sort_by_key(|annotation| annotation.member);
-        for group in all.chunk_by(|a, b| a.member == b.member) {
-            let Some(index) = group[0].member else { continue };
+        let mut decorated = List::new();
+        for annotation in self.of(entry) {
+            let Some(index) = annotation.member else { continue };
             let member = members.get_mut(index as usize);
             let member =
-                member.ok_or_else(|| fault(&group[0].inst, format!("the struct has no member {index}")))?;
-            let mut list = DecorationList::new();
-            for annotation in group {
-                match annotation.content {
-                    Content::MemberName(name) => member.name = Some(name),
-                    Content::Decoration(Decoration::Offset, &[offset]) => member.offset = Some(offset),
-                    Content::Decoration(..) => annotation.add_to(&mut list, ids, cx)?,
-                }
+                member.ok_or_else(|| fault(&annotation.inst, format!("the struct has no member {index}")))?;
+            match annotation.content {
+                Content::MemberName(name) => member.name = Some(name),
+                Content::Decoration(Decoration::Offset, &[offset]) => member.offset = Some(offset),
+                Content::Decoration(..) => decorated.push((index, annotation)),
             }
-            member.decorations = cx.intern_decorations(&list);
+        }
+        decorated.sort_by_key(|&(index, _)| index);
+        for group in decorated.chunk_by(|a, b| a.0 == b.0) {
+            let mut list = DecorationList::new();
+            group.iter().try_for_each(|(_, annotation)| annotation.add_to(&mut list, ids, cx))?;
+            members[group[0].0 as usize].decorations = cx.intern_decorations(&list);
         }
         Ok(())
     }

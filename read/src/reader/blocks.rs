@@ -9,10 +9,10 @@ use spirl_ir::binary::RawInstruction;
 use spirl_ir::grammar::{self, OperandKind};
 use spirl_ir::spv::Opcode;
 use spirl_ir::structure::Merge;
-use spirl_ir::{Block, Error, Literals, OpData, OpKind, Operands, TypeKind};
+use spirl_ir::{Block, Error, Literals, OpData, OpKind, Operands, Spare, TypeKind};
 
 pub(super) struct Blocks {
-    pub list: Vec<Block>,
+    pub list: Spare<Block>,
     pub merges: Vec<Option<Merge>>,
     /// For each block, what the phis of its successors take from it: by successor, then by phi.
     phi_operands: Groups<(Node, u32)>,
@@ -22,7 +22,7 @@ pub(super) struct Blocks {
 
 impl Blocks {
     pub fn new() -> Self {
-        Self { list: Vec::new(), merges: Vec::new(), phi_operands: Groups::default(), selection_control: 0 }
+        Self { list: Spare::new(), merges: Vec::new(), phi_operands: Groups::default(), selection_control: 0 }
     }
 }
 
@@ -30,12 +30,17 @@ impl FunctionReader<'_, '_> {
     /// Makes all blocks with their parameters, since branches and phis name those that come later.
     pub fn declare_blocks(&mut self, code: &[RawInstruction]) -> Result<(), Error> {
         let mut phis = Vec::new();
-        self.blocks.list.reserve(code.len() / 4);
+        self.blocks.list.reserve(code.len());
         for inst in code {
             if inst.opcode == Opcode::Label {
                 let is_first = self.blocks.list.is_empty();
                 let block = if is_first { self.func.entry() } else { self.func.add_block(self.func.body()) };
-                self.define(inst, leading::<1>(inst)?.0[0], Meaning::Label(self.blocks.list.len() as Node))?;
+                self.ids.define(
+                    inst,
+                    leading::<1>(inst)?.0[0],
+                    Meaning::Label(self.blocks.list.len() as Node),
+                )?;
+                self.ids.enter_block(self.blocks.list.len() as Node);
                 self.blocks.list.push(block);
             } else if inst.opcode == Opcode::Phi {
                 let ([ty, id], pairs) = leading(inst)?;
@@ -103,7 +108,7 @@ impl FunctionReader<'_, '_> {
             return self.with_edge(inst, OpData::new(OpKind::Br, &[]), node, leading::<1>(inst)?.0[0], 0);
         }
         let ([chooser, first], rest) = leading(inst)?;
-        let chooser = self.ids.value(self.cx, inst, chooser)?;
+        let chooser = self.operand(inst, chooser)?;
         let kind = if inst.opcode == Opcode::Switch { OpKind::BrTable } else { OpKind::BrCond };
         let mut branch = self.with_edge(inst, OpData::new(kind, &[chooser]), node, first, 0)?;
         let mut weights = &[][..];
@@ -152,8 +157,11 @@ impl FunctionReader<'_, '_> {
         for (&(_, id), index) in operands.zip(0..) {
             args.push(match self.ids.get(id).meaning {
                 // In a block that can't be reached, this may be defined later. Elsewhere it is found out later.
-                Meaning::Undefined => self.func.new_value(self.func[self.func[block].params()[index]].ty),
-                _ => self.ids.value(self.cx, inst, id)?,
+                Meaning::Undefined => {
+                    self.ids.crossings.push((Node::MAX, from));
+                    self.func.new_value(self.func[self.func[block].params()[index]].ty)
+                }
+                _ => self.ids.operand(id).map_or_else(|| self.ids.value(self.cx, inst, id), Ok)?,
             });
         }
         if args.len() != self.func[block].params().len() {

@@ -62,7 +62,7 @@ impl FunctionReader<'_, '_> {
         if !describes_code(number) {
             return Ok(());
         }
-        self.define(inst, id, Meaning::Unusable)?;
+        self.ids.define(inst, id, Meaning::Unusable)?;
         // A record may come before the value that it is about. It is then dropped, as any whose value is missing.
         if words.iter().any(|&id| self.ids.get(id).meaning == Meaning::Undefined) && is_record(number) {
             return Ok(());

@@ -7,7 +7,10 @@ use spirl_ir::{Context, Flags, GlobalKind, Module, Type, TypeKind};
 ///
 /// A shader gets Vulkan's rules, which allow everything, and a kernel gets none.
 #[derive(Clone, Copy)]
-pub(super) struct FloatDefaults([Flags; WIDTHS.len() + 1]);
+pub(super) struct FloatDefaults {
+    by_type: [Flags; WIDTHS.len() + 1],
+    are_equal: bool,
+}
 
 /// The types that a default can name. The last place is for all other encodings.
 const WIDTHS: [Type; 3] = [Type::F16, Type::F32, Type::F64];
@@ -43,18 +46,18 @@ impl FloatDefaults {
             }
             all.iter_mut().zip(stated.into_iter().flatten()).for_each(|(flags, own)| *flags = *flags & own);
         }
-        Self(all)
+        Self { by_type: all, are_equal: all.iter().all(|&flags| flags == all[0]) }
     }
 
     /// The flags of a float op whose result and operands have these types.
     #[inline]
     pub fn of(&self, cx: &Context, types: impl Iterator<Item = Type>) -> Flags {
-        if self.0.iter().all(|&flags| flags == self.0[0]) {
-            return self.0[0];
+        if self.are_equal {
+            return self.by_type[0];
         }
         let scalars =
             types.map(|ty| std::iter::successors(Some(ty), |&ty| cx.part_type(ty, 0)).last().unwrap_or(ty));
         let floats = scalars.filter(|&ty| !matches!(cx.type_kind(ty), TypeKind::Bool | TypeKind::Int { .. }));
-        floats.fold(Flags::FAST, |flags, ty| flags & self.0[place(ty)])
+        floats.fold(Flags::FAST, |flags, ty| flags & self.by_type[place(ty)])
     }
 }

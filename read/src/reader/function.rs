@@ -9,12 +9,13 @@ use super::operands::{extended, grammar_of};
 use super::{Reader, fault, leading};
 use spirl_ir::analysis::Node;
 use spirl_ir::binary::RawInstruction;
-use spirl_ir::grammar::{Instruction, OperandKind, mask_bits};
+use spirl_ir::grammar::{Instruction, Operand, OperandKind, mask_bits};
 use spirl_ir::spv::{Decoration, FPFastMathMode, FunctionControl, Glsl, Opcode, OpenCl, StorageClass};
 use spirl_ir::structure::structurize_declared;
 use spirl_ir::{
     At, Block, Context, Error, ErrorKind, Flags, Function, Op, OpData, OpKind, Type, Value, ValueData,
 };
+use spirl_ir::{Head, Literals, Spare};
 
 pub(super) struct FunctionReader<'r, 'w> {
     pub func: &'r mut Function,
@@ -27,8 +28,8 @@ pub(super) struct FunctionReader<'r, 'w> {
     /// What float ops may do by default.
     float_flags: FloatDefaults,
     is_shader: bool,
-    /// The ids that mean nothing outside this function.
-    local_ids: Vec<u32>,
+    /// The operands of the op being read.
+    operands: Spare<Value>,
 }
 
 impl<'w> Reader<'w> {
@@ -36,9 +37,12 @@ impl<'w> Reader<'w> {
     pub(super) fn function(
         &mut self,
         code: &[RawInstruction<'w>],
+        landmarks: &[RawInstruction],
         float_flags: FloatDefaults,
     ) -> Result<(), Error> {
-        self.declarations_inside(code)?;
+        if self.has_debug_set {
+            self.declarations_inside(code)?;
+        }
         let header = &code[0];
         let ([_, id, control, _], _) = leading(header)?;
         mask_bits(control)
@@ -50,6 +54,7 @@ impl<'w> Reader<'w> {
         // Structured ops and their exits come on top of the branches that they replace.
         func.reserve(code.len() + code.len() / 2);
 
+        self.ids.enter_function(landmarks.len());
         let mut reader = FunctionReader {
             func,
             cx,
@@ -60,11 +65,12 @@ impl<'w> Reader<'w> {
             annotations: &self.annotations,
             float_flags,
             is_shader,
-            local_ids: Vec::with_capacity(code.len()),
+            operands: Spare::new(),
         };
         reader.debug.set_line(self.line.take());
         reader.func.location = reader.location(header);
-        reader.declare_blocks(code)?;
+        reader.declare_blocks(landmarks)?;
+        reader.ids.enter_block(0);
         reader.code(code)?;
         reader.finish()
     }
@@ -107,6 +113,7 @@ impl FunctionReader<'_, '_> {
                 }
                 (Opcode::Label, None) => {
                     current = Some((labels, self.blocks.list[labels as usize]));
+                    self.ids.enter_block(labels);
                     labels += 1;
                 }
                 (Opcode::Label, Some(_)) => {
@@ -132,9 +139,15 @@ impl FunctionReader<'_, '_> {
     }
 
     fn finish(self) -> Result<(), Error> {
-        self.local_ids.iter().for_each(|&id| self.ids.redefine(id, Meaning::Unusable));
+        self.ids.leave_function();
         // A kernel's merges promise no structure.
-        match structurize_declared(self.func, self.cx, &self.blocks.merges, self.is_shader) {
+        match structurize_declared(
+            self.func,
+            self.cx,
+            &self.blocks.merges,
+            self.is_shader,
+            &self.ids.crossings,
+        ) {
             Some(fault) => {
                 let name = self.func[fault.op].kind.name();
                 let message = format!("`{name}` uses a value that is not defined on every path to it");
@@ -144,18 +157,58 @@ impl FunctionReader<'_, '_> {
         }
     }
 
-    #[inline(always)]
-    pub fn define(&mut self, inst: &RawInstruction, id: u32, meaning: Meaning) -> Result<Entry, Error> {
-        let entry = self.ids.define(inst, id, meaning)?;
-        self.local_ids.push(id);
-        Ok(entry)
-    }
-
     pub fn define_param(&mut self, inst: &RawInstruction, id: u32, param: Value) -> Result<(), Error> {
-        let entry = self.define(inst, id, Meaning::Value(param))?;
+        let entry = self.ids.define(inst, id, Meaning::Value(param))?;
         self.func[param].name = entry.name;
         self.func[param].decorations = self.annotations.decorations(self.ids, self.cx, entry)?;
         Ok(())
+    }
+
+    /// A value that the block being read uses.
+    #[inline(always)]
+    pub fn operand(&mut self, inst: &RawInstruction, id: u32) -> Result<Value, Error> {
+        match self.ids.operand(id) {
+            Some(value) => Ok(value),
+            None => self.other_operand(inst, id),
+        }
+    }
+
+    #[cold]
+    fn other_operand(&mut self, inst: &RawInstruction, id: u32) -> Result<Value, Error> {
+        self.ids.value(self.cx, inst, id)
+    }
+
+    /// Reads the ids among `words` into `self.operands`, and returns the rest.
+    #[inline(always)]
+    fn read_operands(
+        &mut self,
+        inst: &RawInstruction,
+        grammar: &'static Instruction,
+        words: &[u32],
+    ) -> Result<Literals, Error> {
+        self.operands.clear();
+        let Some((ids, integers)) = grammar.split_plainly(words) else {
+            return self.read_mixed(inst, grammar.operands, words);
+        };
+        for &id in ids {
+            let value = self.operand(inst, id)?;
+            self.operands.push(value);
+        }
+        Ok(self.cx.intern_literals(integers))
+    }
+
+    fn read_mixed(
+        &mut self,
+        inst: &RawInstruction,
+        grammar: &'static [Operand],
+        words: &[u32],
+    ) -> Result<Literals, Error> {
+        let (values, literals) = self.ids.mixed(self.cx, inst, grammar, words)?;
+        // A literal that happens to equal an id only makes for one needless look at the scopes.
+        words.iter().for_each(|&word| _ = self.ids.operand(word));
+        self.operands.clear();
+        self.operands.extend_from_slice(&values);
+        Ok(literals)
     }
 
     /// Returns the kind of op that the instruction is.
@@ -165,12 +218,12 @@ impl FunctionReader<'_, '_> {
             Opcode::Branch | Opcode::BranchConditional | Opcode::Switch => self.branch(inst, node)?,
             Opcode::Return => OpData::new(OpKind::Return, &[]),
             Opcode::ReturnValue => {
-                OpData::new(OpKind::Return, &[self.ids.value(self.cx, inst, leading::<1>(inst)?.0[0])?])
+                OpData::new(OpKind::Return, &[self.operand(inst, leading::<1>(inst)?.0[0])?])
             }
             Opcode::Undef => {
                 let ([ty, id], _) = leading(inst)?;
                 let undef = self.cx.undef(self.ids.ty(inst, ty)?);
-                return self.define(inst, id, Meaning::Value(undef)).map(|_| OpKind::CopyObject);
+                return self.ids.define(inst, id, Meaning::Value(undef)).map(|_| OpKind::CopyObject);
             }
             _ => {
                 let (grammar, kind) = (grammar_of(inst)?, OpKind::core(inst.opcode));
@@ -198,7 +251,7 @@ impl FunctionReader<'_, '_> {
         let ([_, _, set, number], _) = leading(inst)?;
         let set = self.ids.value(self.cx, inst, set)?;
         let name = self.cx.as_str(set).unwrap_or_default();
-        if self.cx.is_debug_set(set) {
+        if name != OpKind::GLSL_SET && self.cx.is_debug_set(set) {
             return self.debug_instruction(inst, set);
         }
         let block = block.ok_or_else(|| fault(inst, "the instruction stands outside any block"))?;
@@ -223,35 +276,48 @@ impl FunctionReader<'_, '_> {
         let words =
             inst.operands.get(skipped..).ok_or_else(|| fault(inst, "the instruction lacks its result"))?;
         // A variable's storage class is in its type, and is all the literals that it has.
-        let (grammar, words) = match (kind, words) {
-            (OpKind::Variable, [storage, rest @ ..]) if StorageClass(*storage) == StorageClass::Function => {
-                (&grammar.operands[1..], rest)
+        let literals = match (kind, words) {
+            (OpKind::Variable, &[storage, ref rest @ ..])
+                if StorageClass(storage) == StorageClass::Function =>
+            {
+                self.operands.clear();
+                if rest.is_empty() {
+                    Literals::NONE
+                } else {
+                    self.read_mixed(inst, &grammar.operands[1..], rest)?
+                }
             }
             (OpKind::Variable, [_, ..]) => {
                 return Err(fault(inst, "a variable in a function must have Function storage"));
             }
-            _ => (grammar.operands, words),
+            _ => self.read_operands(inst, grammar, words)?,
         };
-        let (operands, literals) = self.ids.mixed(self.cx, inst, grammar, words)?;
         let ty = if skipped == 0 { Type::VOID } else { self.ids.ty(inst, inst.operands[0])? };
-        // Two types that differed only by id are now one, and it is illegal to copy logically between equals.
-        let is_plain_copy = kind == OpKind::CopyLogical && self.func.type_of(self.cx, operands[0]) == ty;
-        let kind = if is_plain_copy { OpKind::CopyObject } else { kind };
-        let types = operands.iter().map(|&operand| self.func.type_of(self.cx, operand)).chain([ty]);
-        let flags = if kind.is_float_math() { self.float_flags.of(self.cx, types) } else { Flags::NONE };
-        let data = OpData::from_operands(kind, operands).with_literals(literals).with_flags(flags);
-        if ty == Type::VOID {
-            self.append(inst, block, data);
-            return if skipped == 0 {
-                Ok(())
-            } else {
-                self.define(inst, inst.operands[1], Meaning::Unusable).map(drop)
-            };
+        let mut head = Head { literals, ..Head::new(kind, self.location(inst)) };
+        let types = self.operands.iter().map(|&operand| self.func.type_of(self.cx, operand));
+        if kind.is_float_math() {
+            head.flags = self.float_flags.of(self.cx, types.chain([ty]));
+        } else if kind == OpKind::CopyLogical && types.eq([ty]) {
+            // Two types that differed only by id are now one, and it is illegal to copy logically between equals.
+            head.kind = OpKind::CopyObject;
         }
-        let data = data.located(self.location(inst));
-        let (op, result) = self.func.insert_plain(At::End(block), data, ValueData::new(ty));
+        let (op, result) =
+            self.func.append(block, head, &self.operands, (ty != Type::VOID).then_some(&ValueData::new(ty)));
         self.place_records(op);
-        let entry = self.define(inst, inst.operands[1], Meaning::Value(result))?;
+        if skipped == 0 {
+            return Ok(());
+        }
+        let entry =
+            self.ids.define(inst, inst.operands[1], result.map_or(Meaning::Unusable, Meaning::Value))?;
+        match result {
+            Some(result) if entry.name.is_some() || entry.last_annotation != 0 => {
+                self.annotate(op, result, entry)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn annotate(&mut self, op: Op, result: Value, entry: Entry) -> Result<(), Error> {
         self.func[result].name = entry.name;
         if entry.last_annotation == 0 { Ok(()) } else { self.decorate(op, result, entry) }
     }
@@ -278,7 +344,7 @@ impl FunctionReader<'_, '_> {
         if take(&mut list, Decoration::NonUniform).is_some() {
             flags = flags | Flags::NON_UNIFORM;
         }
-        self.func[op].flags = flags;
+        self.func.set_flags(op, flags);
         self.func[result].decorations = self.cx.intern_decorations(&list);
         Ok(())
     }

@@ -3,7 +3,7 @@
 use super::fault;
 use spirl_ir::analysis::Node;
 use spirl_ir::binary::RawInstruction;
-use spirl_ir::{Context, Error, Name, Type, Value};
+use spirl_ir::{Context, Error, Name, Spare, Type, Value};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) enum Meaning {
@@ -24,22 +24,57 @@ pub(super) struct Entry {
     pub name: Option<Name>,
     /// Its latest annotation, counted from 1.
     pub last_annotation: u32,
+    /// The block that defines it, counted through all functions from 1. Outside functions it is 0.
+    home: u32,
 }
 
+spirl_ir::pooled!(Entry);
+
 pub(super) struct Ids {
-    entries: Vec<Entry>,
+    entries: Spare<Entry>,
     bound: u32,
+    /// The numbers of the first block of the function being read, and of the block being read. Outside functions they are 0.
+    first_home: u32,
+    home: u32,
+    homes_used: u32,
+    /// The blocks that define and that use a value, where the two differ and the first is not the entry.
+    pub crossings: Spare<(Node, Node)>,
 }
 
 impl Ids {
     /// The table starts no larger than the input, whatever the bound claims.
     pub fn new(bound: u32, word_count: usize) -> Self {
-        Self { entries: vec![Entry::default(); word_count.min(bound as usize)], bound }
+        let entries = Spare::filled(Entry::default(), word_count.min(bound as usize));
+        Self { entries, bound, first_home: 0, home: 0, homes_used: 0, crossings: Spare::new() }
+    }
+
+    /// What is defined from here on belongs to a function, which has at most this many blocks.
+    pub fn enter_function(&mut self, block_count: usize) {
+        self.first_home = self.homes_used + 1;
+        self.homes_used += block_count.max(1) as u32;
+        self.crossings.clear();
+        self.enter_block(0);
+    }
+
+    #[inline]
+    pub fn enter_block(&mut self, node: Node) {
+        self.home = self.first_home + node;
+    }
+
+    pub fn leave_function(&mut self) {
+        (self.first_home, self.home) = (0, 0);
+    }
+
+    /// Whether an entry belongs to the module, or to the function being read.
+    #[inline]
+    fn is_own(&self, entry: &Entry) -> bool {
+        entry.home == 0 || self.first_home != 0 && entry.home >= self.first_home
     }
 
     #[inline]
     pub fn get(&self, id: u32) -> Entry {
-        self.entries.get(id as usize).copied().unwrap_or_default()
+        let entry = self.entries.get(id as usize).copied().unwrap_or_default();
+        if self.is_own(&entry) { entry } else { Entry { meaning: Meaning::Unusable, ..entry } }
     }
 
     #[inline(always)]
@@ -65,11 +100,12 @@ impl Ids {
     /// Returns the id's entry, for its name and annotations.
     #[inline(always)]
     pub fn define(&mut self, inst: &RawInstruction, id: u32, meaning: Meaning) -> Result<Entry, Error> {
+        let home = self.home;
         let entry = self.entry(inst, id)?;
         if !matches!(entry.meaning, Meaning::Undefined) {
             return Err(fault(inst, format!("%{id} is defined twice")));
         }
-        entry.meaning = meaning;
+        (entry.meaning, entry.home) = (meaning, home);
         Ok(*entry)
     }
 
@@ -81,10 +117,22 @@ impl Ids {
 
     #[inline]
     pub fn ty(&self, inst: &RawInstruction, id: u32) -> Result<Type, Error> {
-        match self.get(id).meaning {
-            Meaning::Type(ty) => Ok(ty),
+        match self.entries.get(id as usize) {
+            Some(&Entry { meaning: Meaning::Type(ty), .. }) => Ok(ty),
             _ => Err(self.misuse(inst, id, "a type")),
         }
+    }
+
+    /// An operand of an op in the block being read, if it is a value.
+    #[inline(always)]
+    pub fn operand(&mut self, id: u32) -> Option<Value> {
+        let &Entry { meaning: Meaning::Value(value), home, .. } = self.entries.get(id as usize)? else {
+            return None;
+        };
+        if home != self.home && home != 0 && home != self.first_home {
+            self.crossings.push((home.checked_sub(self.first_home)?, self.home - self.first_home));
+        }
+        Some(value)
     }
 
     /// An operand. A type is one too, for the instructions that take one.

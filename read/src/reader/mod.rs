@@ -18,9 +18,7 @@ use ids::{Ids, Meaning};
 use spirl_ir::binary::{Header, RawInstruction, instructions};
 use spirl_ir::grammar::{OperandKind, decode_string};
 use spirl_ir::spv::{AddressingModel, Capability, ExecutionMode, ExecutionModel, MemoryModel, Opcode};
-use spirl_ir::{
-    Attribute, EntryPoint, Env, Error, ErrorKind, Func, Module, Place, SourceNote, TypeKind, verify,
-};
+use spirl_ir::{Attribute, EntryPoint, Env, Error, ErrorKind, Func, Module, Place, SourceNote, TypeKind};
 
 /// The largest id bound that is read: SPIR-V's universal limit.
 pub const MAX_BOUND: u32 = 0x3F_FFFF;
@@ -41,6 +39,7 @@ struct Reader<'w> {
     ahead: declarations::Ahead<'w>,
     /// The `OpLine` in force outside functions.
     line: Option<spirl_ir::Line>,
+    has_debug_set: bool,
     records_origins: bool,
 }
 
@@ -85,9 +84,14 @@ impl<'w> Reader<'w> {
             let message = format!("the id bound is {}, and the limit is {MAX_BOUND}", header.bound);
             return Err(in_header(ErrorKind::Limit, 3, message));
         }
-        let mut all = Vec::with_capacity(words.len() / 3);
+        let (mut all, mut landmarks) =
+            (Vec::with_capacity(words.len() / 3), Vec::with_capacity(words.len() / 16));
         for inst in instructions(words) {
-            all.push(inst?);
+            let inst = inst?;
+            if matches!(inst.opcode, Opcode::Function | Opcode::FunctionEnd | Opcode::Label | Opcode::Phi) {
+                landmarks.push(inst);
+            }
+            all.push(inst);
         }
         let mut reader = Reader {
             module: Module::new(env),
@@ -95,20 +99,26 @@ impl<'w> Reader<'w> {
             annotations: Annotations::with_capacity(all.len().min(256)),
             ahead: Default::default(),
             line: None,
+            has_debug_set: false,
             records_origins,
         };
-        reader.module_level(&all)?;
+        reader.module_level(&all, &landmarks)?;
         // Only with `Shader` itself does the list count as all that the module asks of a device.
         let module = &mut reader.module;
         let implies_shader = module.capabilities.iter().any(|it| it.implies(Capability::Shader));
         if implies_shader && !module.is_kernel() && !module.lists_capabilities() {
             module.require_capability(Capability::Shader);
         }
-        verify(&reader.module)?;
+        reader.module.ensure_verified()?;
         Ok(reader.module)
     }
 
-    fn module_level(&mut self, all: &[RawInstruction<'w>]) -> Result<(), Error> {
+    /// `landmarks` are those of the instructions that start or end a function or a block, and the phis.
+    fn module_level(
+        &mut self,
+        all: &[RawInstruction<'w>],
+        mut landmarks: &[RawInstruction<'w>],
+    ) -> Result<(), Error> {
         let (mut rest, mut has_memory_model) = (all, false);
         let mut entries = Vec::new();
         let mut float_rules = None;
@@ -127,15 +137,16 @@ impl<'w> Reader<'w> {
                     let flags = match float_rules {
                         Some(flags) => flags,
                         None => {
-                            self.declare_functions(rest)?;
+                            self.declare_functions(landmarks)?;
                             entries.drain(..).try_for_each(|inst| self.entry(&inst))?;
                             *float_rules.insert(floats::FloatDefaults::new(&self.module))
                         }
                     };
-                    let end = rest.iter().position(|inst| inst.opcode == Opcode::FunctionEnd);
+                    let end = landmarks.iter().position(|inst| inst.opcode == Opcode::FunctionEnd);
                     let end = end.ok_or_else(|| fault(inst, "the function has no OpFunctionEnd"))?;
-                    self.function(&rest[..end], flags)?;
-                    rest = &rest[end + 1..];
+                    let length = rest.partition_point(|inst| inst.offset < landmarks[end].offset);
+                    self.function(&rest[..length], &landmarks[..end], flags)?;
+                    (rest, landmarks) = (&rest[length + 1..], &landmarks[end + 1..]);
                     continue;
                 }
                 _ => self.preamble_or_declaration(inst, after)?,
@@ -172,6 +183,7 @@ impl<'w> Reader<'w> {
                 let ([id], rest) = leading(inst)?;
                 let (text, cx) = (string(inst, rest)?.0, &mut self.module.cx);
                 let value = if inst.opcode == Opcode::String { cx.string(&text) } else { cx.ext_set(&text) };
+                self.has_debug_set |= inst.opcode == Opcode::ExtInstImport && cx.is_debug_set(value);
                 self.ids.define(inst, id, Meaning::Value(value))?;
             }
             Opcode::Source

@@ -3,7 +3,7 @@
 use super::ids::Ids;
 use super::{enumerant, fault};
 use spirl_ir::binary::RawInstruction;
-use spirl_ir::grammar::{self, Category, Instruction, Operand, OperandKind, OperandWalk, Quantifier};
+use spirl_ir::grammar::{self, Category, Instruction, Operand, OperandKind, OperandWalk};
 use spirl_ir::{Context, Error, ErrorKind, List, Literals, Operands};
 
 pub(super) const NEWER: &str =
@@ -21,28 +21,14 @@ pub(super) fn grammar_of(inst: &RawInstruction) -> Result<&'static Instruction, 
 
 impl Ids {
     /// The values and interned literals of `words`, which are the operands that `grammar` lists.
-    #[inline(always)]
     pub fn mixed(
         &self,
         cx: &mut Context,
         inst: &RawInstruction,
-        mut grammar: &'static [Operand],
-        mut words: &[u32],
+        grammar: &'static [Operand],
+        words: &[u32],
     ) -> Result<(Operands, Literals), Error> {
         let mut values = Operands::new();
-        // Most instructions are all ids, which needs no walk.
-        while let ([operand, later @ ..], [word, rest @ ..]) = (grammar, words)
-            && operand.kind == OperandKind::IdRef
-        {
-            values.push(self.value(cx, inst, *word)?);
-            (grammar, words) = (if operand.quantifier == Quantifier::Any { grammar } else { later }, rest);
-        }
-        if words.is_empty() && grammar.first().is_none_or(|operand| operand.quantifier != Quantifier::One) {
-            return Ok((values, Literals::NONE));
-        }
-        if let [Operand { kind: OperandKind::LiteralInteger, quantifier: Quantifier::Any, .. }] = grammar {
-            return Ok((values, cx.intern_literals(words)));
-        }
         let literals = self.walk(cx, inst, grammar, words, &mut values)?;
         Ok((values, cx.intern_literals(&literals)))
     }

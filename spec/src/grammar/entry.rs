@@ -26,11 +26,68 @@ pub struct Instruction {
     pub operands: &'static [Operand],
     /// Whether every word of `operands` is an id.
     pub only_ids: bool,
+    pub(super) shape: Shape,
     /// What a module needs to use it.
     pub requires: Requirements,
 }
 
+/// The start of an operand list, which is all that most instructions have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Shape {
+    /// How many ids it must start with.
+    ids: u8,
+    rest: Rest,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Rest {
+    /// Nothing, or only what may be left out.
+    Optional,
+    Ids,
+    Integers,
+    Other,
+}
+
+impl Shape {
+    pub const fn of(mut operands: &[Operand]) -> Self {
+        let mut ids = 0;
+        while let [
+            Operand {
+                kind: OperandKind::IdRef | OperandKind::IdScope | OperandKind::IdMemorySemantics,
+                quantifier: Quantifier::One,
+                ..
+            },
+            rest @ ..,
+        ] = operands
+        {
+            (ids, operands) = (ids + 1, rest);
+        }
+        let rest = match operands {
+            [Operand { kind: OperandKind::IdRef, quantifier: Quantifier::Any, .. }] => Rest::Ids,
+            [Operand { kind: OperandKind::LiteralInteger, quantifier: Quantifier::Any, .. }] => {
+                Rest::Integers
+            }
+            [Operand { quantifier: Quantifier::One, .. }, ..] => Rest::Other,
+            _ => Rest::Optional,
+        };
+        Self { ids, rest }
+    }
+}
+
 impl Instruction {
+    /// The words of its operands as ids and then integers, if they are so simple that no [walk](super::OperandWalk) is needed.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn split_plainly<'w>(&self, words: &'w [u32]) -> Option<(&'w [u32], &'w [u32])> {
+        let (ids, rest) = words.split_at_checked(self.shape.ids.into())?;
+        match self.shape.rest {
+            Rest::Optional if rest.is_empty() => Some((ids, rest)),
+            Rest::Ids => Some((words, &[])),
+            Rest::Integers => Some((ids, rest)),
+            _ => None,
+        }
+    }
+
     /// The opcode in the first word, which is `OpExtInst` for the instructions of an extended set.
     #[inline]
     pub fn opcode(&self) -> Opcode {

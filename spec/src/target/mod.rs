@@ -11,7 +11,7 @@ use std::str::FromStr;
 /// An environment, and what is known of the devices that must run the result. It is plain data.
 ///
 /// ```
-/// # use spirl::{Env, spv::Capability, target::Target};
+/// # use spirl::{Env, Target, spv::Capability};
 /// let mut target = Target::new(Env::VULKAN_1_1);
 /// target.capabilities = Some(vec![Capability::Int16, Capability::GroupNonUniformVote]);
 /// target.limits.push_constant_bytes = Some(128);

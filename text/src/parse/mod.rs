@@ -24,7 +24,7 @@ use super::DEFAULT_TARGET;
 use errors::LineCounter;
 use lexer::{Lexer, Token};
 use rustc_hash::FxHashMap;
-use spirl_ir::verify::{self, Fault, Subject};
+use spirl_ir::verify::{Fault, Subject};
 use spirl_ir::{Env, Error, Func, Module, Place, Type, Value};
 use strings::Key;
 
@@ -50,7 +50,7 @@ pub fn parse_for(text: &str, target: Option<Env>) -> Result<Module, Error> {
     };
     let items = parser.outline()?;
     parser.read_items(&items, target)?;
-    verify::find_fault(&parser.module).map_err(|fault| parser.place_fault(fault))?;
+    parser.module.find_new_fault().map_err(|fault| parser.place_fault(fault))?;
     Ok(parser.module)
 }
 

@@ -69,8 +69,7 @@ impl Sink<'_> {
     }
 
     #[inline]
-    pub(super) fn note_jump(&mut self, op: Op) {
-        let Some(target) = self.cx.func.target(op) else { return };
+    pub(super) fn note_jump(&mut self, op: Op, target: Op) {
         let Jumps { latest, links } = &mut self.jumps;
         if target.index() >= latest.len() {
             latest.resize(2 * target.index() + 64, 0);

@@ -44,7 +44,7 @@ impl Sink<'_> {
         self.cx.func.move_ops(rest, last, At::End(other_arm));
         for exit in [early, last] {
             self.cx.func.retarget(exit, test);
-            self.note_jump(exit);
+            self.note_jump(exit, test);
         }
         for result in self.cx.func.take_results(scope) {
             self.cx.func.attach_result(test, result);

@@ -11,6 +11,8 @@ mod composites;
 mod pointers;
 mod rules;
 
+pub(super) use rules::{Classes, Look};
+
 use crate::{Changed, FuncContext};
 use spirl_ir::marks::Marks;
 use spirl_ir::{Flags, List, Literals, Op, OpKind, Operands, Role, Type, Value, ops};
@@ -32,18 +34,40 @@ impl Rewrite {
     }
 }
 
+/// Whether an op is worth a closer look. Most are not.
+#[inline(always)]
+pub(super) fn may_fold(cx: &FuncContext, kind: OpKind, operands: &[Value], look: Look) -> bool {
+    match kind {
+        _ if kind.is(Role::CHAIN) => {
+            operands.len() == 1 || operands.first().is_some_and(|base| !base.is_global())
+        }
+        OpKind::Load => cx.facts.is_kernel,
+        OpKind::CopyObject | OpKind::Select | OpKind::CompositeExtract => true,
+        OpKind::VectorExtractDynamic | OpKind::VectorInsertDynamic => true,
+        _ => look.is_constant || kind.is(Role::REARRANGE) || rules::may_match(kind, look),
+    }
+}
+
 /// Rewrites an op for as long as that simplifies it, and returns a value that may stand for its result.
-#[inline]
-pub(super) fn reduce(cx: &mut FuncContext, op: Op, result: Value, changed: &mut Changed) -> Option<Value> {
+/// `look` is kept up with the op.
+pub(super) fn reduce(
+    cx: &mut FuncContext,
+    classes: &mut Classes,
+    look: &mut Look,
+    op: Op,
+    result: Value,
+    changed: &mut Changed,
+) -> Option<Value> {
     let ty = cx.func[result].ty;
     if !can_fold(cx, op) {
         return fold_marked(cx, op, ty);
     }
     for _ in 0..MAX_STEPS {
-        match simplify(cx, op, ty)? {
+        match simplify(cx, op, ty, *look)? {
             Rewrite::Value(value) => return Some(value),
             Rewrite::Op(kind, mut operands, literals) => {
                 operands.iter_mut().for_each(|operand| *operand = cx.func.resolve(*operand));
+                *look = classes.look_at(cx, &operands);
                 cx.func.rewrite(op, kind, operands, literals);
                 Marks::of_op(cx.func, op).licences(cx.cx).put_on(cx.func, op);
                 *changed = true;
@@ -77,10 +101,10 @@ fn fold_marked(cx: &mut FuncContext, op: Op, ty: Type) -> Option<Value> {
 }
 
 #[inline]
-fn simplify(cx: &mut FuncContext, op: Op, ty: Type) -> Option<Rewrite> {
+fn simplify(cx: &mut FuncContext, op: Op, ty: Type, look: Look) -> Option<Rewrite> {
     let data = &cx.func[op];
     let kind = data.kind;
-    if data.operands.iter().all(|&operand| cx.cx.is_constant(operand)) {
+    if look.is_constant {
         let (operands, literals, flags) = (data.operands.clone(), data.literals, data.flags);
         if let Some(value) = evaluate(cx, kind, &operands, literals, ty, flags) {
             return Some(Rewrite::Value(value));
@@ -89,13 +113,13 @@ fn simplify(cx: &mut FuncContext, op: Op, ty: Type) -> Option<Rewrite> {
     let rewrite = match kind {
         OpKind::Load => pointers::load_of_table(cx, op),
         OpKind::CopyObject => cx.func[op].operands.first().copied().map(Rewrite::Value),
-        OpKind::Select => select(cx, op).or_else(|| rules::simplify(cx, op, ty)),
+        OpKind::Select => select(cx, op).or_else(|| rules::simplify(cx, op, ty, look)),
         OpKind::CompositeExtract | OpKind::VectorExtractDynamic | OpKind::VectorInsertDynamic => {
             composites::simplify(cx, op, ty)
         }
         _ if kind.is(Role::REARRANGE) => composites::simplify(cx, op, ty),
         _ if kind.is(Role::CHAIN) => pointers::chain(cx, op),
-        _ => rules::simplify(cx, op, ty),
+        _ => rules::simplify(cx, op, ty, look),
     };
     rewrite.filter(|rewrite| !matches!(*rewrite, Rewrite::Value(value) if cx.type_of(value) != ty))
 }

@@ -56,7 +56,18 @@ pub(super) const fn op(
     only_ids: bool,
     requires: Requirements,
 ) -> Instruction {
-    Instruction { name, aliases, number, class, has_result_type, has_result, operands, only_ids, requires }
+    Instruction {
+        name,
+        aliases,
+        number,
+        class,
+        has_result_type,
+        has_result,
+        operands,
+        only_ids,
+        shape: crate::grammar::entry::Shape::of(operands),
+        requires,
+    }
 }
 
 pub(super) const fn value(

@@ -9,41 +9,34 @@ mod tests;
 use super::{Rewrite, evaluate, made_by};
 use crate::FuncContext;
 use parse::{MAX_NAMES, Number, Rule, Term, Test};
-use sieve::{Needs, Sieve};
+use sieve::Sieve;
+pub use sieve::{Classes, Look};
 use spirl_ir::marks::Marks;
 use spirl_ir::{Context, Flags, GlobalKind, Literals, Op, OpKind, Operands, Type, TypeKind, Value, ops};
-use std::sync::{LazyLock, OnceLock};
+use std::sync::OnceLock;
 
-/// The rules whose outermost op is of one kind. They are parsed when such an op is first met.
-#[derive(Default)]
+/// The rules whose outermost op is of one kind.
 struct Family {
-    texts: Vec<&'static str>,
-    parsed: OnceLock<(Vec<Needs>, Vec<Rule>)>,
+    sieve: Sieve,
+    rules: Vec<Rule>,
 }
 
-/// The families, and for each kind the position of its own.
-static FAMILIES: LazyLock<(Vec<Family>, Vec<u8>)> = LazyLock::new(|| {
-    let (mut families, mut positions) = (Vec::<Family>::new(), vec![u8::MAX; OpKind::COUNT]);
-    for &text in table::RULES {
-        let Some(kind) = text.split_once('(').and_then(|(name, _)| OpKind::from_name(name)) else { continue };
-        if positions[kind.index()] == u8::MAX {
-            positions[kind.index()] = families.len() as u8;
-            families.push(Family::default());
-        }
-        families[usize::from(positions[kind.index()])].texts.push(text);
-    }
-    (families, positions)
-});
-
 impl Family {
-    #[inline]
-    fn of(kind: OpKind) -> Option<&'static (Vec<Needs>, Vec<Rule>)> {
-        let (families, positions) = &*FAMILIES;
-        let family = families.get(usize::from(*positions.get(kind.index())?))?;
-        Some(family.parsed.get_or_init(|| {
-            let rules: Vec<Rule> = family.texts.iter().copied().filter_map(parse::parse).collect();
-            (rules.iter().map(Needs::of).collect(), rules)
-        }))
+    /// They are parsed when such an op is first met.
+    #[inline(always)]
+    fn of(kind: OpKind) -> Option<&'static Self> {
+        static FAMILIES: [OnceLock<Option<Box<Family>>>; OpKind::ROW_COUNT] =
+            [const { OnceLock::new() }; OpKind::ROW_COUNT];
+        FAMILIES.get(kind.row_number())?.get_or_init(|| Self::parse(kind)).as_deref()
+    }
+
+    #[cold]
+    fn parse(kind: OpKind) -> Option<Box<Self>> {
+        let name = kind.name();
+        let is_own = |text: &&str| text.strip_prefix(name).is_some_and(|rest| rest.starts_with('('));
+        let rules: Vec<Rule> = table::RULES.iter().copied().filter(is_own).filter_map(parse::parse).collect();
+        assert!(rules.len() <= sieve::Rules::BITS as usize, "`{name}` has more rules than a sieve holds");
+        (!rules.is_empty()).then(|| Box::new(Self { sieve: Sieve::new(kind, &rules), rules }))
     }
 }
 
@@ -60,17 +53,20 @@ struct Match {
     inner: [Option<Op>; MAX_OPS],
 }
 
-#[inline]
-pub(super) fn simplify(cx: &mut FuncContext, op: Op, ty: Type) -> Option<Rewrite> {
-    let (needs, rules) = Family::of(cx.func[op].kind)?;
-    let mut sieve = Sieve::new(cx, op);
-    for (&needs, rule) in needs.iter().zip(rules) {
-        if sieve.passes(cx, needs)
-            && is_plain(cx.cx, ty)
-            && let Some(rewrite) = apply(cx, rule, op, ty)
-        {
+/// Whether any rule may match an op of this kind.
+#[inline(always)]
+pub(super) fn may_match(kind: OpKind, look: Look) -> bool {
+    Family::of(kind).is_some_and(|family| family.sieve.pass(look) != 0)
+}
+
+pub(super) fn simplify(cx: &mut FuncContext, op: Op, ty: Type, look: Look) -> Option<Rewrite> {
+    let family = Family::of(cx.func[op].kind).filter(|_| is_plain(cx.cx, ty))?;
+    let mut left = family.sieve.narrow(cx, op, family.sieve.pass(look));
+    while left != 0 {
+        if let Some(rewrite) = apply(cx, &family.rules[left.trailing_zeros() as usize], op, ty) {
             return Some(rewrite);
         }
+        left &= left - 1;
     }
     None
 }

@@ -1,115 +1,198 @@
-//! Rules out most rules at a glance, by bits that say what is among an op's operands.
+//! Rules out most rules at a glance, by a small class for each operand of an op.
 
 use super::parse::{Number, Rule, Term};
 use super::splat_bits;
 use crate::FuncContext;
-use spirl_ir::{Op, OpKind, Value};
+use spirl_ir::{Op, OpKind, Spare, Value};
 
-/// What is among some operands. The bits above these stand for the kinds of ops that make them.
-type Signs = u64;
+/// What a value looks like to the rules: a sort of constant, or the kind of its op and whether that has a constant.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Class(u8);
 
-const CONSTANT: Signs = 1;
-const ZERO: Signs = 1 << 1;
-const ONE: Signs = 1 << 2;
-/// One value twice.
-const REPEATED: Signs = 1 << 3;
-/// Two results of ops with the same bit.
-const ALIKE: Signs = 1 << 4;
-const ALL_ONES: Signs = 1 << 5;
-const FIRST_KIND: usize = 6;
+impl Class {
+    const UNKNOWN: Self = Self(0);
+    const CONSTANT: Self = Self(1);
+    const ZERO: Self = Self(2);
+    const ONE: Self = Self(3);
+    const ALL_ONES: Self = Self(4);
+    /// It also stands for an operand that is not there.
+    const OTHER: Self = Self(5);
+    const FIRST_KIND: usize = 6;
 
-/// The signs with one more operand, which an op of this kind makes.
-#[inline]
-fn with_maker(signs: Signs, kind: OpKind) -> Signs {
-    let bit = 1 << (FIRST_KIND + kind.index() % (Signs::BITS as usize - FIRST_KIND));
-    signs | bit | if signs & bit == 0 { 0 } else { ALIKE }
+    #[inline(always)]
+    fn of_op(kind: OpKind, has_constant: bool) -> Self {
+        Self(
+            (Self::FIRST_KIND
+                + 2 * (kind.index() % ((256 - Self::FIRST_KIND) / 2))
+                + usize::from(has_constant)) as u8,
+        )
+    }
+
+    #[inline(always)]
+    fn is_constant(self) -> bool {
+        self.0 <= Self::ALL_ONES.0
+    }
 }
 
-/// What a rule needs of an op's operands, and of theirs.
+spirl_ir::pooled!(Class);
+
+/// The classes of an op's first operands.
 #[derive(Clone, Copy)]
-pub(super) struct Needs {
-    own: Signs,
-    inner: Signs,
+pub struct Look {
+    classes: [Class; 3],
+    /// Whether all of them are constants, and whether any is.
+    pub is_constant: bool,
+    has_constant: bool,
+    /// Whether one value may be there twice.
+    repeats: bool,
 }
 
-impl Needs {
-    pub fn of(rule: &Rule) -> Self {
-        let inner = |term: &Term| if let Term::Op(_, terms) = term { needed(terms) } else { 0 };
-        Self {
-            own: needed(&rule.operands),
-            inner: rule.operands.iter().fold(0, |all, term| all | inner(term)),
+/// The class of each value met so far. Module-level values and the function's own take turns.
+#[derive(Default)]
+pub struct Classes(Spare<Class>);
+
+impl Classes {
+    #[inline(always)]
+    fn position(value: Value) -> usize {
+        2 * value.index() + usize::from(value.is_global())
+    }
+
+    #[inline(always)]
+    fn of(&mut self, cx: &FuncContext, value: Value) -> Class {
+        match self.0.get(Self::position(value)) {
+            Some(&class) if class != Class::UNKNOWN => class,
+            _ => self.classify(cx, value),
         }
     }
-}
 
-fn needed(terms: &[Term]) -> Signs {
-    let is_repeated =
-        has_pair(terms, |a, b| matches!((a, b), (Term::Name(a, _), Term::Name(b, _)) if a == b));
-    terms.iter().fold(if is_repeated { REPEATED } else { 0 }, |signs, term| match *term {
-        Term::Op(kind, _) => with_maker(signs, kind),
-        Term::Number(Number::Int(0) | Number::Bool(false)) => signs | ZERO,
-        Term::Number(Number::Int(1) | Number::Bool(true)) => signs | ONE,
-        Term::Number(Number::Int(-1)) => signs | ALL_ONES,
-        Term::Number(Number::Float(value)) if value.to_bits() == 0 => signs | ZERO,
-        Term::Number(_) | Term::Name(_, true) => signs | CONSTANT,
-        Term::Name(_, false) => signs,
-    })
-}
+    fn classify(&mut self, cx: &FuncContext, value: Value) -> Class {
+        let class = match cx.func.def_op(value) {
+            Some(op) if cx.func.has_op(op) => {
+                Class::of_op(cx.func[op].kind, cx.func[op].operands.iter().any(|&it| cx.cx.is_constant(it)))
+            }
+            _ if !cx.cx.is_constant(value) => Class::OTHER,
+            _ => match splat_bits(cx.cx, value) {
+                Some(0) => Class::ZERO,
+                Some(1) => Class::ONE,
+                Some(bits) if cx.cx.width(cx.cx.lanes(cx.type_of(value)).0) == Some(bits.trailing_ones()) => {
+                    Class::ALL_ONES
+                }
+                _ => Class::CONSTANT,
+            },
+        };
+        self.set(value, class);
+        class
+    }
 
-#[inline]
-fn has_pair<T>(items: &[T], are_same: impl Fn(&T, &T) -> bool) -> bool {
-    match items {
-        [a, b] => are_same(a, b),
-        [a, b, c] => are_same(a, b) || are_same(a, c) || are_same(b, c),
-        _ => false,
+    #[inline(always)]
+    fn set(&mut self, value: Value, class: Class) {
+        let position = Self::position(value);
+        if position >= self.0.len() {
+            self.grow(position);
+        }
+        self.0[position] = class;
+    }
+
+    #[cold]
+    fn grow(&mut self, position: usize) {
+        self.0.resize(2 * position + 512, Class::UNKNOWN);
+    }
+
+    /// Notes the class of the result of an op that stays as it is.
+    #[inline(always)]
+    pub fn note(&mut self, result: Value, kind: OpKind, look: Look) {
+        self.set(result, Class::of_op(kind, look.has_constant));
+    }
+
+    #[inline(always)]
+    pub fn look_at(&mut self, cx: &FuncContext, operands: &[Value]) -> Look {
+        let (classes, repeats) = match *operands {
+            [] => ([Class::OTHER; 3], false),
+            [a] => ([self.of(cx, a); 3], false),
+            [a, b] => {
+                let second = self.of(cx, b);
+                ([self.of(cx, a), second, second], a == b)
+            }
+            [a, b, c, ..] => ([self.of(cx, a), self.of(cx, b), self.of(cx, c)], a == b || a == c || b == c),
+        };
+        let [a, b, c] = classes.map(Class::is_constant);
+        Look { classes, is_constant: a & b & c, has_constant: a | b | c, repeats }
     }
 }
 
-/// What one op has to offer.
+/// A set of the rules of one kind.
+pub(super) type Rules = u32;
+
+/// Which rules of one kind take each class in each place.
 pub(super) struct Sieve {
-    op: Op,
-    own: Signs,
-    inner: Option<Signs>,
+    places: [[Rules; 256]; 3],
+    commutes: bool,
+    /// The rules that need one operand twice, and those that need one value below two operands.
+    repeating: Rules,
+    sharing: Rules,
 }
 
 impl Sieve {
-    #[inline]
-    pub fn new(cx: &FuncContext, op: Op) -> Self {
-        Self { op, own: offered(cx, op), inner: None }
+    pub fn new(kind: OpKind, rules: &[Rule]) -> Self {
+        let mut sieve = Self { places: [[0; 256]; 3], commutes: kind.commutes(), repeating: 0, sharing: 0 };
+        for (rule, bit) in rules.iter().zip((0..Rules::BITS).map(|number| 1 << number)) {
+            for (place, table) in sieve.places.iter_mut().enumerate() {
+                let mut take =
+                    |classes: &[Class]| classes.iter().for_each(|class| table[usize::from(class.0)] |= bit);
+                match rule.operands.get(place) {
+                    None | Some(Term::Name(_, false)) => table.iter_mut().for_each(|rules| *rules |= bit),
+                    Some(Term::Op(kind, terms)) => {
+                        let has_constant =
+                            terms.iter().any(|term| matches!(term, Term::Number(_) | Term::Name(_, true)));
+                        take(&[Class::of_op(*kind, true), Class::of_op(*kind, has_constant)]);
+                    }
+                    Some(Term::Number(Number::Int(0) | Number::Bool(false))) => take(&[Class::ZERO]),
+                    Some(Term::Number(Number::Int(1) | Number::Bool(true))) => take(&[Class::ONE]),
+                    Some(Term::Number(Number::Int(-1))) => take(&[Class::ALL_ONES]),
+                    Some(Term::Number(Number::Float(value))) if value.to_bits() == 0 => take(&[Class::ZERO]),
+                    Some(_) => take(&[Class::CONSTANT, Class::ZERO, Class::ONE, Class::ALL_ONES]),
+                }
+            }
+            for (index, a) in rule.operands.iter().enumerate() {
+                for b in rule.operands[index + 1..]
+                    .iter()
+                    .filter(|b| near_names(a).any(|name| near_names(b).any(|it| it == name)))
+                {
+                    let are_names = matches!((a, b), (Term::Name(..), Term::Name(..)));
+                    *(if are_names { &mut sieve.repeating } else { &mut sieve.sharing }) |= bit;
+                }
+            }
+        }
+        sieve
     }
 
-    /// Whether a rule may match.
-    #[inline]
-    pub fn passes(&mut self, cx: &FuncContext, needs: Needs) -> bool {
-        let inner = || {
-            let makers = cx.func[self.op].operands.iter().filter_map(|&operand| cx.func.def_op(operand));
-            makers.filter(|&op| cx.func[op].operands.len() <= 3).fold(0, |all, op| all | offered(cx, op))
+    /// The rules that may match an op.
+    #[inline(always)]
+    pub fn pass(&self, look: Look) -> Rules {
+        let ([first, second, third], [a, b, c]) =
+            (&self.places, look.classes.map(|class| usize::from(class.0)));
+        let swapped = if self.commutes { first[b] & second[a] } else { 0 };
+        (first[a] & second[b] & third[c] | swapped) & if look.repeats { Rules::MAX } else { !self.repeating }
+    }
+
+    /// Takes out the rules that need one value below two operands, if the op has none.
+    pub fn narrow(&self, cx: &FuncContext, op: Op, rules: Rules) -> Rules {
+        let func = &*cx.func;
+        let below = |value| func.def_op(value).map_or(&[][..], |op| &func[op].operands[..]);
+        let share = |a: Value, b: Value| {
+            let (below_a, below_b) = (below(a), below(b));
+            let is_near_b = |value: Value| value == b || below_b.iter().any(|&it| func.resolve(it) == value);
+            is_near_b(a) || below_a.iter().take(3).any(|&it| is_near_b(func.resolve(it)))
         };
-        needs.own & !self.own == 0
-            && (needs.inner == 0 || needs.inner & !*self.inner.get_or_insert_with(inner) == 0)
+        match func[op].operands[..] {
+            [a, b] if rules & self.sharing != 0 && !share(a, b) => rules & !self.sharing,
+            _ => rules,
+        }
     }
 }
 
-#[inline]
-fn offered(cx: &FuncContext, op: Op) -> Signs {
-    let operands = &cx.func[op].operands[..];
-    let mut signs = if has_pair(operands, Value::eq) { REPEATED } else { 0 };
-    for &operand in operands {
-        if let Some(maker) = cx.func.def_op(operand) {
-            signs = with_maker(signs, cx.func[maker].kind);
-        } else if cx.cx.is_constant(operand) {
-            signs |= CONSTANT
-                | match splat_bits(cx.cx, operand) {
-                    Some(0) => ZERO,
-                    Some(1) => ONE,
-                    Some(bits)
-                        if cx.cx.width(cx.cx.lanes(cx.type_of(operand)).0) == Some(bits.trailing_ones()) =>
-                    {
-                        ALL_ONES
-                    }
-                    _ => 0,
-                };
-        }
-    }
-    signs
+/// The name that a term is, or the names that are its direct operands.
+fn near_names(term: &Term) -> impl Iterator<Item = usize> {
+    let terms = if let Term::Op(_, terms) = term { &terms[..] } else { std::slice::from_ref(term) };
+    terms.iter().filter_map(|term| if let Term::Name(name, _) = term { Some(*name) } else { None })
 }

@@ -181,7 +181,9 @@ fn try_rule(
         Some(result) => {
             let (op, ty) = (func.def_op(result).unwrap(), func[result].ty);
             let context = &mut FuncContext::new(func, cx, &facts);
-            let passes = super::Sieve::new(context, op).passes(context, super::Needs::of(rule));
+            let look = super::Classes::default().look_at(context, &context.func[op].operands);
+            let sieve = super::Sieve::new(rule.kind, std::slice::from_ref(rule));
+            let passes = sieve.narrow(context, op, sieve.pass(look)) != 0;
             match apply(context, rule, op, ty) {
                 Some(_) if !passes => panic!("the sieve stops {rule:?}"),
                 Some(rewrite) => compare(func, cx, result, rewrite, flags).map(|()| Some(true)),

@@ -2,7 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use spirl::pass::{Pass, PassReport, Pipeline};
+use spirl::ir::Identity;
+use spirl::pass::{Pass, PassReport, Pipeline, Replacement};
 use spirl::run::Kernel;
 use spirl::{Error, Level, Module, Options};
 
@@ -65,6 +66,7 @@ pub struct Step<'a> {
     pub name: &'a str,
     pub time: Duration,
     pub changed: bool,
+    pub replacements: &'a [(Identity, Replacement)],
     pub module: &'a Module,
 }
 
@@ -197,10 +199,14 @@ impl Stages {
         let mut module = self.target.load(&source.input).map_err(|error| source.blame(error))?;
         let time = start.elapsed();
         note(READ, time, &module);
-        observe(&Step { name: READ, time, changed: true, module: &module });
+        if is_watched {
+            module.identify_values();
+        }
+        observe(&Step { name: READ, time, changed: true, replacements: &[], module: &module });
         let watch = |report: &PassReport, module: &Module| {
             note(report.name, report.time, module);
-            observe(&Step { name: report.name, time: report.time, changed: report.changed, module });
+            let PassReport { name, time, changed, replacements, .. } = *report;
+            observe(&Step { name, time, changed, replacements, module });
             if self.print_after_each {
                 let text =
                     if report.changed { spirl::text::print(module) } else { "// (no change)\n".into() };

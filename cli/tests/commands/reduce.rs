@@ -98,3 +98,14 @@ fn what_a_stopped_test_has_started_is_stopped_too() {
         assert_eq!((&*heard, child.wait().unwrap().success()), ("", false));
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn an_interrupt_ends_the_test_s_command_and_leaves_no_folder() {
+    let folder =
+        super::folder_with("reduce interrupted", &[("k.spirl", super::compile::KERNEL), ("tmp/kept", "")]);
+    let line =
+        "TMPDIR=$PWD/tmp exec spirl reduce k.spirl -o out.spirl -- sh -c 'kill -TERM $PPID; sleep 1000'";
+    assert_eq!(super::shell(&folder, line).status.code(), None);
+    assert_eq!(std::fs::read_dir(folder.join("tmp")).unwrap().count(), 1);
+}

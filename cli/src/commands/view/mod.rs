@@ -4,6 +4,7 @@ mod history;
 mod listing;
 mod page;
 mod renamer;
+mod values;
 
 use std::path::PathBuf;
 

@@ -1,22 +1,21 @@
 //! Keeps a symbol's spelling from one print of a module to the next.
 //!
-//! The printer numbers values afresh, so without this one dropped op would change every line below it. Handles
-//! can't tell what is the same value, since some passes copy a whole function. So definitions are matched by a
-//! diff: first by what they compute from and what uses them, then, among those left between two matches, by less and less.
-//! A wrong match only makes a change look larger. The text always means what the printer's does.
+//! The printer numbers symbols afresh, so without this one dropped op would change every line below it. The
+//! compiler says which value is which. That leaves the copies of one value, and types, labels and globals. Those
+//! are matched by a diff: first by what they are made from and what uses them, then by less and less. A wrong
+//! match among them only makes a change look larger. The text always means what the printer's does.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 
 use imara_diff::{Algorithm, Diff, InternedInput};
 
-use super::listing::{Listing, Symbol};
+use super::listing::Listing;
+use super::values::{Origin, Values};
 
 /// Hashes that tell a symbol from others, the most telling first.
-type Keys = [u64; 6];
-/// The key by which a definition is known wherever it has moved to.
-const WHEN_MOVED: usize = 2;
+type Keys = [u64; 7];
 
 #[derive(Default)]
 pub struct Renamer {
@@ -24,49 +23,77 @@ pub struct Renamer {
     last: Vec<(Keys, String)>,
     /// The highest number that each stem has had, in any function.
     highest: HashMap<String, u64>,
+    /// The first symbol of each family.
+    firsts: HashMap<usize, String>,
 }
 
 impl Renamer {
     /// The text without its indentation, and with the symbols that the same things had in the last one.
-    pub fn rename(&mut self, printed: &str) -> String {
+    /// `origins` are those of the values that it defines, in order.
+    pub fn rename(&mut self, printed: &str, origins: &[Origin], values: &mut Values) -> String {
         let listing = Listing::new(printed);
-        let (defined, new_keys): (Vec<_>, Vec<_>) = definitions(&listing).into_iter().unzip();
+        let defined: Vec<_> = listing.lines.iter().flat_map(|line| line.defines.iter().copied()).collect();
+        let mut origin_of = vec![None; listing.symbols.len()];
+        let locals = defined.iter().filter(|&&symbol| listing.symbols[symbol].spelling.starts_with('%'));
+        debug_assert_eq!(locals.clone().count(), origins.len());
+        locals.zip(origins).for_each(|(&symbol, &origin)| origin_of[symbol] = Some(origin));
+
+        let keys = keys(&listing, &origin_of);
         let old_keys: Vec<_> = self.last.iter().map(|(keys, _)| *keys).collect();
-
         let mut inherited = vec![None; listing.symbols.len()];
-        let mut taken = HashSet::new();
-        for (old, new) in matches(&old_keys, &new_keys) {
-            let (spelling, index) = (&self.last[old].1, defined[new]);
-            // Inlined code may bring a symbol that its new function has already.
-            if taken.insert((listing.symbols[index].scope, spelling.clone())) {
-                inherited[index] = Some(spelling.clone());
-            }
+        for (old, new) in matches(&old_keys, &keys) {
+            inherited[defined[new]] = Some(self.last[old].1.clone());
         }
-        let is_first = self.last.is_empty();
-        let spell = |(symbol, inherited): (&Symbol, Option<String>)| {
-            let (stem, number) = split(symbol.spelling);
-            let highest = self.highest.entry(stem.to_owned()).or_default();
-            // A name is worth keeping where it is free. A number would pass for the value that had it.
-            let may_keep = is_first || number.is_none();
-            inherited.unwrap_or_else(|| {
-                if may_keep && taken.insert((symbol.scope, symbol.spelling.to_owned())) {
-                    *highest = number.unwrap_or(1).max(*highest);
-                    return symbol.spelling.to_owned();
-                }
-                *highest = (*highest).max(1) + 1;
-                format!("{stem}{}{highest}", if is_numbered(stem) { "" } else { "#" })
-            })
-        };
-        let spellings: Vec<_> = listing.symbols.iter().zip(inherited).map(spell).collect();
+        let spellings = self.spell(&listing, &inherited, &origin_of, values);
 
-        self.last =
-            new_keys.into_iter().zip(defined.iter().map(|&symbol| spellings[symbol].clone())).collect();
+        self.last = keys.into_iter().zip(defined.iter().map(|&symbol| spellings[symbol].clone())).collect();
         let mut text = String::with_capacity(printed.len());
         for line in &listing.lines {
             line.respell(&mut text, |symbol| &spellings[symbol]);
             text.push('\n');
         }
         text
+    }
+
+    fn spell(
+        &mut self,
+        listing: &Listing,
+        inherited: &[Option<String>],
+        origins: &[Option<Origin>],
+        values: &mut Values,
+    ) -> Vec<String> {
+        let functions = listing.lines.iter().filter(|line| line.text.starts_with("func "));
+        let functions: Vec<_> = functions.filter_map(|line| line.defines.first().copied()).collect();
+        // Functions get their symbols before their values do, and what is inherited is taken before what is new.
+        let mut order: Vec<_> = (0..listing.symbols.len()).collect();
+        order.sort_by_key(|&at| (listing.symbols[at].scope > 0, inherited[at].is_none()));
+        let (mut spellings, mut taken) = (vec![String::new(); order.len()], HashSet::new());
+        for at in order {
+            let (symbol, family) = (&listing.symbols[at], origins[at].map(|origin| origin.family));
+            let (stem, number) = split(symbol.spelling);
+            let mut take = |spelling: &String| {
+                let function = || &spellings[functions[symbol.scope - 1]];
+                !taken.contains(&(symbol.scope, spelling.clone()))
+                    && family.is_none_or(|family| values.claim(function(), spelling, family))
+                    && taken.insert((symbol.scope, spelling.clone()))
+            };
+            // An inlined value keeps its symbol where that is free, and so does a name. A number would pass for
+            // the thing that had it.
+            let original =
+                family.and_then(|family| self.firsts.get(&family)).filter(|it| split(it).0 == stem);
+            let own = (self.last.is_empty() || number.is_none()).then(|| symbol.spelling.to_owned());
+            let highest = self.highest.entry(stem.to_owned()).or_default();
+            let fresh = ((*highest).max(1) + 1..)
+                .map(|it| format!("{stem}{}{it}", if is_numbered(stem) { "" } else { "#" }));
+            let mut choices = inherited[at].iter().chain(original).cloned().chain(own).chain(fresh);
+            let spelling = choices.find(&mut take).expect("numbers don't end");
+            *highest = split(&spelling).1.unwrap_or(1).max(*highest);
+            family
+                .into_iter()
+                .for_each(|family| _ = self.firsts.entry(family).or_insert_with(|| spelling.clone()));
+            spellings[at] = spelling;
+        }
+        spellings
     }
 }
 
@@ -90,15 +117,16 @@ fn hash(what: impl Hash) -> u64 {
     hasher.finish()
 }
 
-/// Each symbol that is defined, with its keys. None depends on the printer's numbers, and all on the stem.
-fn definitions(listing: &Listing) -> Vec<(usize, Keys)> {
+/// The keys of each symbol that is defined. None depends on the printer's numbers, and all on the stem and the origin.
+fn keys(listing: &Listing, origins: &[Option<Origin>]) -> Vec<Keys> {
     let stem = |symbol: usize| split(listing.symbols[symbol].spelling).0;
     let (mut alone, mut ops, mut uses) = (Vec::new(), Vec::new(), vec![0; listing.symbols.len()]);
     for line in &listing.lines {
         let mut text = String::new();
         line.respell(&mut text, stem);
         let op = text.split_once(" = ").filter(|_| text.starts_with('%')).map_or(&*text, |(_, op)| op);
-        let (op, own) = (op.split(' ').next(), hash(&text));
+        let mentioned: Vec<_> = line.mentions.iter().map(|&(_, symbol)| origins[symbol]).collect();
+        let (op, own) = (op.split(' ').next(), hash((&text, mentioned)));
         let own_line = Some(alone.len());
         // What a jump carries changes along with its target's values, so it can't tell those apart.
         if !matches!(op, Some("exit" | "continue" | "repeat")) {
@@ -122,8 +150,11 @@ fn definitions(listing: &Listing) -> Vec<(usize, Keys)> {
     for (at, line) in listing.lines.iter().enumerate() {
         for (place, &symbol) in line.defines.iter().enumerate() {
             let [far, near, alone] = [far[at], near[at], alone[at]].map(|key| hash((key, place)));
-            let (op, uses) = (hash((ops[at], stem(symbol))), uses[symbol]);
-            all.push((symbol, [hash((far, uses)), far, near, hash((op, uses)), alone, op]));
+            let (op, uses) = (ops[at], uses[symbol]);
+            // A value is known by its origin alone, wherever it has moved to.
+            let anywhere = if origins[symbol].is_some() { 0 } else { near };
+            let keys = [hash((far, uses)), far, near, hash((op, uses)), alone, op, anywhere];
+            all.push(keys.map(|key| hash((key, stem(symbol), origins[symbol]))));
         }
     }
     all
@@ -132,12 +163,13 @@ fn definitions(listing: &Listing) -> Vec<(usize, Keys)> {
 /// Pairs of an old and a new definition that are likely the same.
 fn matches(old: &[Keys], new: &[Keys]) -> Vec<(usize, usize)> {
     let (mut pairs, mut gaps) = (Vec::new(), vec![(0..old.len(), 0..new.len())]);
-    for level in 0..Keys::default().len() {
+    let anywhere = Keys::default().len() - 1;
+    for level in 0..anywhere {
         for (before, after) in std::mem::take(&mut gaps) {
             let mut input = InternedInput::default();
             input.update_before(old[before.clone()].iter().map(|keys| keys[level]));
             input.update_after(new[after.clone()].iter().map(|keys| keys[level]));
-            let diff = Diff::compute(Algorithm::Histogram, &input);
+            let diff = Diff::compute(Algorithm::Myers, &input);
             let kept = before.clone().filter(|at| !diff.is_removed((at - before.start) as u32));
             pairs.extend(kept.zip(after.clone().filter(|at| !diff.is_added((at - after.start) as u32))));
             let from = |start, range: Range<u32>| start + range.start as usize..start + range.end as usize;
@@ -146,48 +178,58 @@ fn matches(old: &[Keys], new: &[Keys]) -> Vec<(usize, usize)> {
     }
     // What has moved is in two gaps.
     let (before, after): (Vec<_>, Vec<_>) = gaps.into_iter().unzip();
-    let mut gone: HashMap<_, _> = before.into_iter().flatten().map(|at| (old[at][WHEN_MOVED], at)).collect();
-    pairs.extend(after.into_iter().flatten().filter_map(|at| Some((gone.remove(&new[at][WHEN_MOVED])?, at))));
+    let mut gone = HashMap::<_, VecDeque<_>>::new();
+    before.into_iter().flatten().for_each(|at| gone.entry(old[at][anywhere]).or_default().push_back(at));
+    let moved = |at: usize| Some((gone.get_mut(&new[at][anywhere])?.pop_front()?, at));
+    pairs.extend(after.into_iter().flatten().filter_map(moved));
     pairs
 }
 
 #[cfg(test)]
 mod tests {
-    use super::Renamer;
+    use super::*;
 
-    fn second(first: &str, second: &str) -> String {
-        let mut renamer = Renamer::default();
-        assert_eq!(renamer.rename(first), first);
-        renamer.rename(second)
+    /// The second of two bodies of a function, renamed. Each comes with the families of its values.
+    fn second(first: (&str, &[usize]), second: (&str, &[usize])) -> String {
+        let (mut renamer, mut values) = (Renamer::default(), Values::default());
+        let [same, renamed] = [first, second].map(|(body, families)| {
+            let origins: Vec<_> = families.iter().map(|&family| Origin { function: 0, family }).collect();
+            renamer.rename(&format!("func @f()\n{body}"), &origins, &mut values).replace("func @f()\n", "")
+        });
+        assert_eq!(same, first.0);
+        renamed
     }
 
     #[test]
     fn what_stays_keeps_its_number_and_what_is_new_gets_an_unused_one() {
         let first = "%0: u32 = load @a\n%1: u32 = load @b\n%2: u32 = imul %1, 2\nstore @a, %2\n";
         let printed = "%0: u32 = load @b\n%1: u32 = shl %0, 1\nstore @a, %1\n";
-        assert_eq!(second(first, printed), "%1: u32 = load @b\n%3: u32 = shl %1, 1\nstore @a, %3\n");
+        let expected = "%1: u32 = load @b\n%3: u32 = shl %1, 1\nstore @a, %3\n";
+        assert_eq!(second((first, &[0, 1, 2]), (printed, &[1, 3])), expected);
     }
 
     #[test]
-    fn lines_that_look_alike_are_told_apart_by_their_operands() {
+    fn only_the_compiler_tells_lookalikes_apart() {
+        let (first, printed) = ("%0: u32 = load @a\n%1: u32 = load @a\n", "%0: u32 = load @a\n");
+        for (family, symbol) in [(0, "%0"), (1, "%1"), (2, "%2")] {
+            assert_eq!(second((first, &[0, 1]), (printed, &[family])), printed.replace("%0", symbol));
+        }
+    }
+
+    #[test]
+    fn copies_of_one_value_are_told_apart_by_their_operands() {
         let first = "%0: P = at @s, 0\n%1: P = at @s, 1\n%2: u32 = load %0\n%3: u32 = load %1\n";
         let printed = "%0: P = at @s, 0\n%1: P = at @s, 1\n%2: u32 = load %1\n";
-        assert_eq!(second(first, printed), first.replace("%2: u32 = load %0\n", ""));
+        let expected = first.replace("%2: u32 = load %0\n", "");
+        assert_eq!(second((first, &[0, 0, 1, 1]), (printed, &[0, 0, 1])), expected);
     }
 
     #[test]
-    fn what_moves_keeps_its_symbol() {
-        let first = "loop ^loop1 (%i: u32 = 0) {\n%0: u32 = iadd %i, 1\n%1: u32 = imul @n, 3\n}\n";
-        let printed = "%0: u32 = imul @n, 3\nloop ^loop1 (%i: u32 = 0) {\n%1: u32 = iadd %i, 1\n}\n";
-        let expected = "%1: u32 = imul @n, 3\nloop ^loop1 (%i: u32 = 0) {\n%0: u32 = iadd %i, 1\n}\n";
-        assert_eq!(second(first, printed), expected);
-    }
-
-    #[test]
-    fn a_loop_that_loses_values_keeps_the_symbols_of_the_rest() {
-        let first = "%0: u32 = loop ^loop2 (%1: u32 = 0, %2: u32 = 0) {\nstore @a, %2\nexit ^loop2 %1\n}\n";
-        let printed = "loop ^loop1 (%0: u32 = 0) {\nstore @a, %0\nexit ^loop1\n}\n";
-        assert_eq!(second(first, printed), "loop ^loop2 (%2: u32 = 0) {\nstore @a, %2\nexit ^loop2\n}\n");
+    fn what_moves_or_changes_its_op_keeps_its_symbol() {
+        let first = "loop ^loop2 (%i: u32 = 0) {\n%0: u32 = iadd %i, 1\n%1: u32 = imul @n, 4\n}\n";
+        let printed = "%0: u32 = shl @n, 2\nloop ^loop1 (%i: u32 = 0) {\n%1: u32 = iadd %i, 1\n}\n";
+        let expected = "%1: u32 = shl @n, 2\nloop ^loop2 (%i: u32 = 0) {\n%0: u32 = iadd %i, 1\n}\n";
+        assert_eq!(second((first, &[0, 1, 2]), (printed, &[2, 0, 1])), expected);
     }
 
     #[test]
@@ -195,6 +237,9 @@ mod tests {
         let last = r##"%"a\"%0"#2: u32 = log "%0 \\", %x#2"##;
         let first = format!("%x: u32 = not 1\n%x#2: u32 = neg 2\n%\"a\\\"%0\": u32 = abs 3\n{last}\n");
         let printed = format!("%x: u32 = neg 2\n{}\n", last.replace("#2", ""));
-        assert_eq!(second(&first, &printed), format!("%x#2: u32 = neg 2\n{last}\n"));
+        assert_eq!(
+            second((&first, &[0, 1, 2, 3]), (&printed, &[1, 3])),
+            format!("%x#2: u32 = neg 2\n{last}\n")
+        );
     }
 }

@@ -141,3 +141,46 @@ fn counts_have_units_and_a_failure_names_its_pass() {
         assert!(text_of(id).as_str().unwrap().ends_with(unit), "{id}");
     }
 }
+
+const CALLS: &str = "spirl 1
+    entry GLCompute @main
+    var @word: ptr<Workgroup, u32>
+    func @scale(%by: u32) { %0 = load @word; %1 = imul %0, %by; store @word, %1 }
+    func @main() mode LocalSize(1, 1, 1) {
+      %0 = load @word; %1 = imul %0, 7; %twin = imul %0, 7; %five = iadd 2, 3
+      call @scale(%twin); call @scale(%five); store @word, %1
+    }";
+
+#[test]
+fn a_lit_value_is_followed_into_its_copies_and_to_what_replaces_it() {
+    let Some(mut browser) = Browser::open("values", &page_of(CALLS, &["--passes", "inline,cse,fold"])) else {
+        return;
+    };
+    // Lights the first symbol of a line as it was read, and gives the lit definitions and the status at the end.
+    let mut follow = |line: &str| {
+        browser.evaluate("document.querySelector('.pass').click()");
+        browser.press("Escape 3").evaluate(&format!(
+            "[...document.querySelectorAll('.row')].find((it) => it.textContent.includes('{line}'))
+                .querySelector('.symbol').click()"
+        ));
+        let lit =
+            "[...document.querySelectorAll('.lit.definition')].map((it) => it.parentNode.textContent.trim())";
+        let lines: Vec<String> =
+            serde_json::from_value(browser.press("ArrowRight ArrowRight ArrowRight").evaluate(lit)).unwrap();
+        (lines, browser.evaluate(STATUS).as_str().unwrap().to_owned())
+    };
+    // Both functions have a `%1`, and only the callee's copies may light up.
+    let (lines, status) = follow("imul %0, %by");
+    assert!(
+        lines.len() >= 2 && lines.iter().all(|line| line.contains("imul") && !line.ends_with(", 7")),
+        "{lines:?}"
+    );
+    assert!(
+        lines.iter().any(|line| line.ends_with(", 5")) && status.contains("more place"),
+        "{lines:?} {status}"
+    );
+    let (lines, status) = follow("%twin: u32");
+    assert!(matches!(&lines[..], [only] if only.ends_with("imul %0, 7")), "{lines:?}");
+    assert!(status.starts_with("%twin: replaced by %"), "{status}");
+    assert_eq!(follow("%five: u32"), (vec![], "%five: replaced by 5".into()));
+}

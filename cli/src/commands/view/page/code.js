@@ -1,12 +1,14 @@
 // The program's text. Only the rows near the screen are in the document, so its length costs nothing.
 
 import { byId, clipped, counted, element, fill, html } from "./dom.js";
-import { defines, opIndex, tokenize } from "./text.js";
+import { defines, opIndex, symbolsOf, tokenize } from "./text.js";
 
 /**
  * @typedef {import("./steps.js").Row} CodeRow
  * @typedef {{start: number, end: number, isFold: boolean}} Entry One row, or a fold of several.
- * @typedef {{text: string, isSymbol: boolean, owner?: string}} Light What to light up, and in which function.
+ * @typedef {object} Light What to light up.
+ * @property {string} text What was typed, or the symbol that was chosen.
+ * @property {(owner: string, symbol: string) => boolean} [has] Whether a function's symbol is lit, unless text is.
  */
 
 /** As in the style sheet. */
@@ -81,15 +83,17 @@ export class Code {
   }
 
   /**
-   * For each time that a row has what is lit, whether it is defined there.
+   * Each time that a row has what is lit, and whether it is defined there.
    * @param {CodeRow} row
    */
   mentions({ text, owner }) {
-    const light = this.light;
-    if (!light || !text.includes(light.text) || (light.owner ?? owner) !== owner) return [];
-    if (!light.isSymbol) return [false];
+    const { has, text: wanted } = this.light ?? {};
+    if (!has) return wanted && text.includes(wanted) ? [{ symbol: wanted, isDefinition: false }] : [];
+    if (!symbolsOf(text).some((symbol) => has(owner, symbol))) return [];
     const tokens = tokenize(text);
-    return tokens.flatMap((token, at) => (token.text === light.text ? [defines(tokens, at)] : []));
+    return tokens.flatMap(({ kind, text: symbol }, at) =>
+      kind === "symbol" && has(owner, symbol) ? [{ symbol, isDefinition: defines(tokens, at) }] : [],
+    );
   }
 
   /**
@@ -237,7 +241,7 @@ export class Code {
         ? undefined
         : new Set(tokenize(row.twin.slice(0, LONGEST_LINE)).map((token) => token.text));
     const [op, isAside] = [opIndex(tokens), /^(loc|record) /.test(row.text)];
-    const found = light?.isSymbol === false ? row.text.indexOf(light.text) : Number.NaN;
+    const found = light && !light.has ? row.text.indexOf(light.text) : Number.NaN;
     let offset = 0;
     const parts = tokens.map((token, at) => {
       const part = html("span", tokenClass(token, at === op), token.text);
@@ -245,7 +249,8 @@ export class Code {
       offset += token.text.length;
       if (isAside) part.classList.add("aside");
       if (twin && token.kind !== "mark" && !twin.has(token.text)) part.classList.add("differs");
-      if (isFound || token.text === light?.text) part.classList.add("lit");
+      if (isFound || (token.kind === "symbol" && light?.has?.(row.owner, token.text)))
+        part.classList.add("lit");
       if (token.kind === "symbol" && defines(tokens, at)) part.classList.add("definition");
       return part.className ? part : token.text;
     });

@@ -1,6 +1,6 @@
 // What a pointer does in the text, for the keyboard: choosing a line, and a symbol in it.
 
-import { tokenize } from "./text.js";
+import { symbolsOf } from "./text.js";
 
 /** @typedef {import("./code.js").Code} CodePane */
 
@@ -29,8 +29,7 @@ export function moveCursor(code, direction) {
 export function lightNextSymbol(code, direction) {
   if (currentRow(code) === undefined) moveCursor(code, 1);
   const row = code.rows[code.focus.start];
-  const tokens = tokenize(row?.text ?? "").filter((token) => token.kind === "symbol");
-  const symbols = [...new Set(tokens.map((token) => token.text))];
+  const symbols = [...new Set(symbolsOf(row?.text ?? ""))];
   if (symbols.length === 0) return;
   if (direction < 0) symbols.reverse();
   const lit = code.mentions(row).length > 0 ? symbols.indexOf(code.light?.text ?? "") : -1;

@@ -8,15 +8,20 @@ import { milliseconds, Passes } from "./passes.js";
 import { Picture } from "./picture.js";
 import { Steps } from "./steps.js";
 import { indented, tokenize } from "./text.js";
+import { Values } from "./values.js";
 
 /**
+ * @typedef {import("./values.js").Symbols} Symbols
  * @typedef {{step: string, error: string}} Refusal
- * @type {{name: string, failure: Refusal | null, steps: import("./steps.js").Step[]}}
+ * @type {{name: string, failure: Refusal | null, steps: import("./steps.js").Step[], symbols: Symbols}}
  */
 const data = JSON.parse(byId("data").textContent);
 const HINT = "Click a value, or j k v, to light it up · ← → passes · n p changes · h l sideways";
 
 const steps = new Steps(data.steps);
+const values = new Values(data.symbols, data.steps);
+/** @type {{family: number, since: number} | undefined} The value that is lit, and the first step that may replace it. */
+let followed;
 const [finder, chooser] = [element("find", HTMLInputElement), element("functions", HTMLSelectElement)];
 const modeButtons = [...byId("modes").querySelectorAll("button")];
 /** `rows` are the step's, those that the mode hides too. */
@@ -28,10 +33,10 @@ const picture = new Picture((first, last) => {
   followCode();
 });
 const code = new Code(followCode, (row, symbol) => {
-  const owner = symbol && "%^".includes(symbol[0]) ? row.owner : undefined;
-  const isLit = code.light?.text === symbol && code.light?.owner === owner;
+  const isLit = code.light?.text === symbol && code.mentions(row).length > 0;
   finder.value = "";
-  lightUp(symbol && !isLit ? { text: symbol, isSymbol: true, owner } : undefined);
+  if (symbol && !isLit) lightSymbol(row, symbol);
+  else lightUp(undefined);
   if (row.owner && row.owner !== shown.func) showFunction(row.owner);
 });
 
@@ -52,6 +57,7 @@ function showStep(index) {
   const [{ rows }, { funcs, lines }] = [shown, steps.program(index)];
   const [added, removed] = ["added", "removed"].map((mark) => rows.filter((row) => row.mark === mark).length);
   const folds = shown.mode === "changes" && added + removed > 0;
+  if (code.light && followed) code.light.has = isFollowed(followed);
   code.show(shown.mode === "result" ? rows.filter((row) => row.mark !== "removed") : rows, folds);
 
   passes.mark(index);
@@ -134,24 +140,68 @@ function followCode() {
   else showFunction(name);
 }
 
-/** @param {import("./code.js").Light | undefined} light */
-function lightUp(light) {
+/**
+ * @param {import("./code.js").Light | undefined} light
+ * @param {typeof followed} [value]
+ */
+function lightUp(light, value) {
+  followed = value;
   code.lightUp(light);
   describeLight();
 }
 
+/**
+ * @param {import("./steps.js").Row} row
+ * @param {string} text
+ */
+function lightSymbol(row, text) {
+  const family = values.family(row.owner, text);
+  // A removed line is of the program before this step.
+  const value =
+    family === undefined ? undefined : { family, since: shown.step + Number(row.mark !== "removed") };
+  /** @type {(owner: string, symbol: string) => boolean} */
+  const isSame = (owner, symbol) => symbol === text && (owner === row.owner || !text.startsWith("^"));
+  lightUp({ text, has: value ? isFollowed(value) : isSame }, value);
+}
+
+/**
+ * @param {NonNullable<typeof followed>} value
+ * @returns {(owner: string, symbol: string) => boolean}
+ */
+function isFollowed({ family, since }) {
+  const lit = values.descendants(family, since, shown.step);
+  return (owner, symbol) => lit.has(values.family(owner, symbol) ?? -1);
+}
+
 function describeLight() {
   const { light } = code;
-  const rows = code.hits.map((at) => code.rows[at]).filter((row) => row.mark !== "removed");
-  const uses = rows.flatMap((row) => code.mentions(row)).filter((isDefinition) => !isDefinition).length;
-  const definition = rows.find((row) => code.mentions(row).includes(true));
-  const facts = definition
-    ? `defined on line ${figure(definition.line + 1)}, ${counted(uses, "use")}`
-    : "not in the program after this pass";
-  byId("status").textContent = light
-    ? `${clipped(light.text, 60)}: ${light.isSymbol ? facts : counted(code.hits.length, "line")}`
-    : HINT;
+  const facts = light?.has ? factsOf(light.text) : counted(code.hits.length, "line");
+  byId("status").textContent = light ? `${clipped(light.text, 60)}: ${facts}` : HINT;
   byId("hits").hidden = !light;
+}
+
+/**
+ * What has become of the lit symbol, where it is defined, and how often it is used.
+ * @param {string} text
+ */
+function factsOf(text) {
+  const rows = code.hits.map((at) => code.rows[at]).filter((row) => row.mark !== "removed");
+  const all = rows.flatMap((row) => code.mentions(row).map((mention) => ({ ...mention, row })));
+  const own = all.filter(({ row, symbol }) => values.family(row.owner, symbol) === followed?.family);
+  const mentions = own.length > 0 ? own : all;
+  const definitions = mentions.filter((mention) => mention.isDefinition);
+  const first = definitions.find((mention) => mention.symbol === text) ?? definitions[0];
+  if (!first) {
+    const successors = followed ? values.descendants(followed.family, followed.since, shown.step) : [];
+    const texts = [...successors].filter((successor) => typeof successor === "string");
+    return texts.length > 0
+      ? `replaced by ${clipped(texts.join(", "), 60)}`
+      : "not in the program after this pass";
+  }
+  const fate = own.length === 0 ? "replaced by" : first.symbol === text ? "" : "now";
+  const places = definitions.length > 1 ? ` and in ${counted(definitions.length - 1, "more place")}` : "";
+  const uses = counted(mentions.length - definitions.length, "use");
+  return `${fate && `${fate} ${clipped(first.symbol, 40)}, `}defined on line ${figure(first.row.line + 1)}${places}, ${uses}`;
 }
 
 /** @param {string} mode */
@@ -225,9 +275,7 @@ function listen() {
   for (const button of modeButtons) button.addEventListener("click", () => setMode(button.value));
   addEventListener("keydown", pressKey);
   addEventListener("hashchange", showLinkedStep);
-  finder.addEventListener("input", () =>
-    lightUp(finder.value ? { text: finder.value, isSymbol: false } : undefined),
-  );
+  finder.addEventListener("input", () => lightUp(finder.value ? { text: finder.value } : undefined));
   chooser.addEventListener("change", () => {
     const func = steps.program(shown.step).funcs.find((func) => func.name === chooser.value);
     if (!func) return;

@@ -9,6 +9,7 @@ const SCRIPTS: &[&str] = &[
     include_str!("dom.js"),
     include_str!("text.js"),
     include_str!("steps.js"),
+    include_str!("values.js"),
     include_str!("flow.js"),
     include_str!("routes.js"),
     include_str!("picture.js"),
@@ -23,7 +24,7 @@ pub fn render(name: &str, history: &History, failure: Option<(&str, String)>) ->
     let failure = failure.map(|(step, error)| json!({ "step": step, "error": error }));
     let lines = SCRIPTS.iter().flat_map(|script| script.split_inclusive('\n'));
     let script: String = lines.filter(|line| !line.starts_with("import ")).collect();
-    let data = json!({ "name": name, "failure": failure, "steps": history.steps() });
+    let data = json!({ "name": name, "failure": failure, "steps": history.steps(), "symbols": history.values.symbols() });
     // Only a `<` can end a script element or change how it is read, and JSON has them only in strings.
     let data = data.to_string().replace('<', "\\u003c");
     let (markup, style, version) =

@@ -4,8 +4,9 @@ import { outline } from "./text.js";
 
 /**
  * @typedef {import("./text.js").Program} Program
+ * @typedef {import("./values.js").Replacement} Replacement
  * @typedef {[start: number, removed: number, added: string[]]} Hunk `start` counts in the earlier text.
- * @typedef {{name: string, ms: number | null, ops: number, hunks: Hunk[]}} Step
+ * @typedef {{name: string, ms: number | null, ops: number, hunks: Hunk[], replacements: Replacement[]}} Step
  * @typedef {object} Row
  * @property {string} text
  * @property {number} depth

@@ -11,6 +11,7 @@
 const STRING = String.raw`"[^"\\]*(?:\\.[^"\\]*)*"?`;
 const SYMBOL = String.raw`[%@$^](?:${STRING}|[\p{Alphabetic}\p{N}_.]+)(?:#\d+)?`;
 const TOKEN = new RegExp(String.raw`(${SYMBOL})|(${STRING})|(-?\d(?:e-|[\w.])*)|(\w[\w.]*)|.`, "gsu");
+const SYMBOLS = new RegExp(`${SYMBOL}|${STRING}`, "gsu");
 
 /** As in the printer, so that the text stays linear. */
 const DEEPEST = 32;
@@ -25,6 +26,12 @@ export function tokenize(line) {
     return { kind, text };
   });
 }
+
+/**
+ * A line's symbols, found more quickly than its tokens.
+ * @param {string} line
+ */
+export const symbolsOf = (line) => (line.match(SYMBOLS) ?? []).filter((text) => !text.startsWith('"'));
 
 /**
  * Where the word that says what a statement does is: after its results, if it has any.

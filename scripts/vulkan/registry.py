@@ -59,7 +59,7 @@ class Structure:
     name: str
     s_type: int
     since: int | None
-    extension: str | None
+    extensions: tuple[str, ...]
 
     @property
     def constant(self) -> str:
@@ -117,13 +117,9 @@ class Registry:
         header = self.types[f"{name}2" if name == f"{PREFIX}Features" else name].find("member")
         assert header is not None
         since = min((int(it.attrib["number"][2:]) for it in self.versions if has_it(it)), default=None)
-        # Of two extensions that have a structure, more devices have the one that was promoted.
-        owners = sorted(
-            filter(has_it, self.extensions.values()), key=lambda it: "promotedto" not in it.attrib
-        )
+        owners = tuple(key for key, it in self.extensions.items() if has_it(it))
         is_gathered = since is not None and since <= LAST_GATHERED
-        extension = owners[0].attrib["name"] if owners and not is_gathered else None
-        return Structure(name, self.number(header.attrib["values"]), since, extension)
+        return Structure(name, self.number(header.attrib["values"]), since, () if is_gathered else owners)
 
     def home(self, name: str, member: str) -> Structure:
         """The one structure through which a feature is reached. Vulkan forbids chaining two that have it."""
@@ -134,7 +130,7 @@ class Registry:
             kind = "Features" if "Features" in name else "Properties"
             return self.structure(f"{PREFIX}Vulkan1{structure.since}{kind}")
         others = (it for it in self.types if it.endswith("Features") and member in self.words(it))
-        return next(it for it in map(self.structure, others) if it.extension and it.since == structure.since)
+        return next(it for it in map(self.structure, others) if it.extensions and it.since == structure.since)
 
     def dependencies(self, name: str) -> list[str]:
         """The device extensions that one needs on a device of Vulkan 1.2."""
@@ -188,10 +184,13 @@ class Offers:
             return "Extension"
         owner, member, *bit = re.split("::| & ", name)
         home = self.registry.home(owner, member)
-        extension = f"Some({self.add(home.extension)})" if home.extension else "None"
+        # The array has room for an extension and the one that it was promoted to.
+        extensions = ", ".join(
+            [f"Some({self.add(it)})" for it in home.extensions] + ["None"] * (2 - len(home.extensions))
+        )
         since = "None" if home.since is None else f"Some({home.since})"
         self.structures[home] = (
-            f"Structure {{ s_type: {home.s_type}, since: {since}, extension: {extension} }}"
+            f"Structure {{ s_type: {home.s_type}, since: {since}, extensions: [{extensions}] }}"
         )
         place = f"{home.constant}, {self.registry.words(home.name)[member]}"
         if "Features" in owner:

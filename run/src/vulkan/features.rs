@@ -20,7 +20,7 @@ const FOR_KERNELS: &str = "AMD_gcn_shader AMD_gpu_shader_half_float AMD_gpu_shad
     EXT_shader_subgroup_vote EXT_shader_uniform_buffer_unsized_array EXT_subgroup_size_control \
     GOOGLE_decorate_string GOOGLE_hlsl_functionality1 GOOGLE_user_type INTEL_shader_integer_functions2 \
     KHR_compute_shader_derivatives KHR_cooperative_matrix KHR_maintenance4 KHR_maintenance8 KHR_maintenance9 \
-    KHR_shader_bfloat16 KHR_shader_clock KHR_shader_expect_assume KHR_shader_float_controls2 KHR_shader_fma \
+    KHR_robustness2 KHR_shader_bfloat16 KHR_shader_clock KHR_shader_expect_assume KHR_shader_float_controls2 KHR_shader_fma \
     KHR_shader_integer_dot_product KHR_shader_maximal_reconvergence KHR_shader_non_semantic_info \
     KHR_shader_quad_control KHR_shader_relaxed_extended_instruction KHR_shader_subgroup_rotate \
     KHR_shader_subgroup_uniform_control_flow KHR_shader_terminate_invocation KHR_shader_untyped_pointers \
@@ -134,7 +134,8 @@ impl Offers {
             Source::Version(_) => true,
             Source::Extension => offer.dependencies().all(|other| self.has(other)),
             source @ (Source::Feature(structure, _) | Source::Property(structure, ..)) => {
-                (structure.since.is_some_and(is_core) || structure.extension.is_some_and(|it| self.has(it)))
+                (structure.since.is_some_and(is_core)
+                    || structure.extensions.iter().flatten().any(|&it| self.has(it)))
                     && COMPANIONS.iter().all(|&(one, other)| one.source() != source || self.has(other))
             }
         }

@@ -65,8 +65,8 @@ pub struct Structure {
     pub s_type: i32,
     /// The minor version of Vulkan from which every device knows it.
     pub since: Option<u8>,
-    /// The extension with which other devices do.
-    pub extension: Option<Offer>,
+    /// The extensions with either of which other devices do.
+    pub extensions: [Option<Offer>; 2],
 }
 
 impl Offer {
@@ -184,6 +184,6 @@ mod tests {
         let [Source::Feature(structure, 0), other] = ways[..] else { panic!("{ways:?}") };
         assert_eq!(ways[0], other);
         assert_eq!((structure.s_type, structure.since), (1000280000, Some(3)));
-        assert_eq!(structure.extension.map(Offer::name), Some("VK_KHR_shader_integer_dot_product"));
+        assert_eq!(structure.extensions[0].map(Offer::name), Some("VK_KHR_shader_integer_dot_product"));
     }
 }

@@ -6,75 +6,75 @@ use super::Source::{Extension, Feature, Property, Version};
 use super::{Names, Offer, Source, Structure};
 use crate::spv::Capability;
 
-const PHYSICAL_DEVICE_FEATURES: Structure = Structure { s_type: 1000059000, since: Some(0), extension: None };
-const PHYSICAL_DEVICE_VULKAN12_FEATURES: Structure = Structure { s_type: 51, since: Some(2), extension: None };
-const PHYSICAL_DEVICE_SHADER_IMAGE_ATOMIC_INT64_FEATURES_EXT: Structure = Structure { s_type: 1000234000, since: None, extension: Some(Offer(12)) };
-const PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT2_FEATURES_EXT: Structure = Structure { s_type: 1000273000, since: None, extension: Some(Offer(14)) };
-const PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT: Structure = Structure { s_type: 1000260000, since: None, extension: Some(Offer(15)) };
-const PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT16_VECTOR_FEATURES_NV: Structure = Structure { s_type: 1000563000, since: None, extension: Some(Offer(30)) };
-const PHYSICAL_DEVICE_VULKAN11_FEATURES: Structure = Structure { s_type: 49, since: Some(2), extension: None };
-const PHYSICAL_DEVICE_VULKAN11_PROPERTIES: Structure = Structure { s_type: 50, since: Some(2), extension: None };
-const PHYSICAL_DEVICE_SHADER_SUBGROUP_PARTITIONED_FEATURES_EXT: Structure = Structure { s_type: 1000662000, since: None, extension: Some(Offer(90)) };
-const PHYSICAL_DEVICE_VULKAN12_PROPERTIES: Structure = Structure { s_type: 52, since: Some(2), extension: None };
-const PHYSICAL_DEVICE_COMPUTE_SHADER_DERIVATIVES_FEATURES_KHR: Structure = Structure { s_type: 1000201000, since: None, extension: Some(Offer(130)) };
-const PHYSICAL_DEVICE_SHADER_IMAGE_FOOTPRINT_FEATURES_NV: Structure = Structure { s_type: 1000204000, since: None, extension: Some(Offer(135)) };
-const PHYSICAL_DEVICE_RAY_TRACING_PIPELINE_FEATURES_KHR: Structure = Structure { s_type: 1000347000, since: None, extension: Some(Offer(138)) };
-const PHYSICAL_DEVICE_RAY_QUERY_FEATURES_KHR: Structure = Structure { s_type: 1000348013, since: None, extension: Some(Offer(142)) };
-const PHYSICAL_DEVICE_RAY_TRACING_MAINTENANCE1_FEATURES_KHR: Structure = Structure { s_type: 1000386000, since: None, extension: Some(Offer(145)) };
-const PHYSICAL_DEVICE_RAY_TRACING_MOTION_BLUR_FEATURES_NV: Structure = Structure { s_type: 1000327001, since: None, extension: Some(Offer(148)) };
-const PHYSICAL_DEVICE_TRANSFORM_FEEDBACK_FEATURES_EXT: Structure = Structure { s_type: 1000028000, since: None, extension: Some(Offer(150)) };
-const PHYSICAL_DEVICE_FRAGMENT_DENSITY_MAP_FEATURES_EXT: Structure = Structure { s_type: 1000218000, since: None, extension: Some(Offer(153)) };
-const PHYSICAL_DEVICE_SHADING_RATE_IMAGE_FEATURES_NV: Structure = Structure { s_type: 1000164001, since: None, extension: Some(Offer(155)) };
-const PHYSICAL_DEVICE_BUFFER_DEVICE_ADDRESS_FEATURES_EXT: Structure = Structure { s_type: 1000244000, since: None, extension: Some(Offer(158)) };
-const PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_NV: Structure = Structure { s_type: 1000249000, since: None, extension: Some(Offer(160)) };
-const PHYSICAL_DEVICE_SHADER_INTEGER_FUNCTIONS2_FEATURES_INTEL: Structure = Structure { s_type: 1000209000, since: None, extension: Some(Offer(162)) };
-const PHYSICAL_DEVICE_SHADER_SMBUILTINS_FEATURES_NV: Structure = Structure { s_type: 1000154000, since: None, extension: Some(Offer(164)) };
-const PHYSICAL_DEVICE_FRAGMENT_SHADER_INTERLOCK_FEATURES_EXT: Structure = Structure { s_type: 1000251000, since: None, extension: Some(Offer(166)) };
-const PHYSICAL_DEVICE_SHADER_DEMOTE_TO_HELPER_INVOCATION_FEATURES: Structure = Structure { s_type: 1000276000, since: Some(3), extension: Some(Offer(170)) };
-const PHYSICAL_DEVICE_FRAGMENT_SHADING_RATE_FEATURES_KHR: Structure = Structure { s_type: 1000226003, since: None, extension: Some(Offer(173)) };
-const PHYSICAL_DEVICE_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_FEATURES_KHR: Structure = Structure { s_type: 1000336000, since: None, extension: Some(Offer(177)) };
-const PHYSICAL_DEVICE_SHADER_INTEGER_DOT_PRODUCT_FEATURES: Structure = Structure { s_type: 1000280000, since: Some(3), extension: Some(Offer(181)) };
-const PHYSICAL_DEVICE_FRAGMENT_SHADER_BARYCENTRIC_FEATURES_KHR: Structure = Structure { s_type: 1000203000, since: None, extension: Some(Offer(184)) };
-const PHYSICAL_DEVICE_IMAGE_PROCESSING_FEATURES_QCOM: Structure = Structure { s_type: 1000440000, since: None, extension: Some(Offer(187)) };
-const PHYSICAL_DEVICE_IMAGE_PROCESSING2_FEATURES_QCOM: Structure = Structure { s_type: 1000518000, since: None, extension: Some(Offer(191)) };
-const PHYSICAL_DEVICE_SHADER_CORE_BUILTINS_FEATURES_ARM: Structure = Structure { s_type: 1000497000, since: None, extension: Some(Offer(195)) };
-const PHYSICAL_DEVICE_RAY_TRACING_POSITION_FETCH_FEATURES_KHR: Structure = Structure { s_type: 1000481000, since: None, extension: Some(Offer(198)) };
-const PHYSICAL_DEVICE_SHADER_TILE_IMAGE_FEATURES_EXT: Structure = Structure { s_type: 1000395000, since: None, extension: Some(Offer(200)) };
-const PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR: Structure = Structure { s_type: 1000506000, since: None, extension: Some(Offer(204)) };
-const PHYSICAL_DEVICE_SHADER_ENQUEUE_FEATURES_AMDX: Structure = Structure { s_type: 1000134000, since: None, extension: Some(Offer(206)) };
-const PHYSICAL_DEVICE_SHADER_SUBGROUP_ROTATE_FEATURES: Structure = Structure { s_type: 1000416000, since: Some(4), extension: Some(Offer(209)) };
-const PHYSICAL_DEVICE_SHADER_EXPECT_ASSUME_FEATURES: Structure = Structure { s_type: 1000544000, since: Some(4), extension: Some(Offer(212)) };
-const PHYSICAL_DEVICE_SHADER_FLOAT_CONTROLS2_FEATURES: Structure = Structure { s_type: 1000528000, since: Some(4), extension: Some(Offer(215)) };
-const PHYSICAL_DEVICE_SHADER_QUAD_CONTROL_FEATURES_KHR: Structure = Structure { s_type: 1000235000, since: None, extension: Some(Offer(218)) };
-const PHYSICAL_DEVICE_SHADER_BFLOAT16_FEATURES_KHR: Structure = Structure { s_type: 1000141000, since: None, extension: Some(Offer(221)) };
-const PHYSICAL_DEVICE_RAW_ACCESS_CHAINS_FEATURES_NV: Structure = Structure { s_type: 1000555000, since: None, extension: Some(Offer(225)) };
-const PHYSICAL_DEVICE_SHADER_REPLICATED_COMPOSITES_FEATURES_EXT: Structure = Structure { s_type: 1000564000, since: None, extension: Some(Offer(227)) };
-const PHYSICAL_DEVICE_COOPERATIVE_MATRIX2_FEATURES_NV: Structure = Structure { s_type: 1000593000, since: None, extension: Some(Offer(229)) };
-const PHYSICAL_DEVICE_RAY_TRACING_LINEAR_SWEPT_SPHERES_FEATURES_NV: Structure = Structure { s_type: 1000429008, since: None, extension: Some(Offer(235)) };
-const PHYSICAL_DEVICE_CLUSTER_ACCELERATION_STRUCTURE_FEATURES_NV: Structure = Structure { s_type: 1000569000, since: None, extension: Some(Offer(238)) };
-const PHYSICAL_DEVICE_COOPERATIVE_VECTOR_FEATURES_NV: Structure = Structure { s_type: 1000491000, since: None, extension: Some(Offer(240)) };
-const PHYSICAL_DEVICE_PUSH_CONSTANT_BANK_FEATURES_NV: Structure = Structure { s_type: 1000580001, since: None, extension: Some(Offer(243)) };
-const PHYSICAL_DEVICE_TILE_SHADING_FEATURES_QCOM: Structure = Structure { s_type: 1000309000, since: None, extension: Some(Offer(246)) };
-const PHYSICAL_DEVICE_TENSOR_FEATURES_ARM: Structure = Structure { s_type: 1000460009, since: None, extension: Some(Offer(249)) };
-const PHYSICAL_DEVICE_SHADER_FLOAT8_FEATURES_EXT: Structure = Structure { s_type: 1000567000, since: None, extension: Some(Offer(253)) };
-const PHYSICAL_DEVICE_DATA_GRAPH_FEATURES_ARM: Structure = Structure { s_type: 1000507006, since: None, extension: Some(Offer(256)) };
-const PHYSICAL_DEVICE_SHADER_UNTYPED_POINTERS_FEATURES_KHR: Structure = Structure { s_type: 1000387000, since: None, extension: Some(Offer(258)) };
-const PHYSICAL_DEVICE_SHADER_FMA_FEATURES_KHR: Structure = Structure { s_type: 1000579000, since: None, extension: Some(Offer(260)) };
-const PHYSICAL_DEVICE_SHADER64_BIT_INDEXING_FEATURES_EXT: Structure = Structure { s_type: 1000627000, since: None, extension: Some(Offer(264)) };
-const PHYSICAL_DEVICE_SHADER_LONG_VECTOR_FEATURES_EXT: Structure = Structure { s_type: 1000635000, since: None, extension: Some(Offer(266)) };
-const PHYSICAL_DEVICE_DESCRIPTOR_HEAP_FEATURES_EXT: Structure = Structure { s_type: 1000135009, since: None, extension: Some(Offer(268)) };
-const PHYSICAL_DEVICE_MAINTENANCE4_FEATURES: Structure = Structure { s_type: 1000413000, since: Some(3), extension: Some(Offer(306)) };
-const PHYSICAL_DEVICE_ZERO_INITIALIZE_WORKGROUP_MEMORY_FEATURES: Structure = Structure { s_type: 1000325000, since: Some(3), extension: Some(Offer(308)) };
-const PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES: Structure = Structure { s_type: 1000225002, since: Some(3), extension: Some(Offer(310)) };
-const PHYSICAL_DEVICE_SHADER_TERMINATE_INVOCATION_FEATURES: Structure = Structure { s_type: 1000215000, since: Some(3), extension: Some(Offer(287)) };
-const PHYSICAL_DEVICE_MAINTENANCE8_FEATURES_KHR: Structure = Structure { s_type: 1000574000, since: None, extension: Some(Offer(317)) };
-const PHYSICAL_DEVICE_MAINTENANCE9_FEATURES_KHR: Structure = Structure { s_type: 1000584000, since: None, extension: Some(Offer(319)) };
-const PHYSICAL_DEVICE_ROBUSTNESS2_FEATURES_KHR: Structure = Structure { s_type: 1000286000, since: None, extension: Some(Offer(321)) };
-const PHYSICAL_DEVICE_SHADER_CLOCK_FEATURES_KHR: Structure = Structure { s_type: 1000181000, since: None, extension: Some(Offer(59)) };
-const PHYSICAL_DEVICE_SHADER_MAXIMAL_RECONVERGENCE_FEATURES_KHR: Structure = Structure { s_type: 1000434000, since: None, extension: Some(Offer(219)) };
-const PHYSICAL_DEVICE_SHADER_RELAXED_EXTENDED_INSTRUCTION_FEATURES_KHR: Structure = Structure { s_type: 1000558000, since: None, extension: Some(Offer(294)) };
-const PHYSICAL_DEVICE_SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW_FEATURES_KHR: Structure = Structure { s_type: 1000323000, since: None, extension: Some(Offer(290)) };
-const PHYSICAL_DEVICE_SHADER_UNIFORM_BUFFER_UNSIZED_ARRAY_FEATURES_EXT: Structure = Structure { s_type: 1000642000, since: None, extension: Some(Offer(338)) };
+const PHYSICAL_DEVICE_FEATURES: Structure = Structure { s_type: 1000059000, since: Some(0), extensions: [None, None] };
+const PHYSICAL_DEVICE_VULKAN12_FEATURES: Structure = Structure { s_type: 51, since: Some(2), extensions: [None, None] };
+const PHYSICAL_DEVICE_SHADER_IMAGE_ATOMIC_INT64_FEATURES_EXT: Structure = Structure { s_type: 1000234000, since: None, extensions: [Some(Offer(12)), None] };
+const PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT2_FEATURES_EXT: Structure = Structure { s_type: 1000273000, since: None, extensions: [Some(Offer(14)), None] };
+const PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT: Structure = Structure { s_type: 1000260000, since: None, extensions: [Some(Offer(15)), None] };
+const PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT16_VECTOR_FEATURES_NV: Structure = Structure { s_type: 1000563000, since: None, extensions: [Some(Offer(30)), None] };
+const PHYSICAL_DEVICE_VULKAN11_FEATURES: Structure = Structure { s_type: 49, since: Some(2), extensions: [None, None] };
+const PHYSICAL_DEVICE_VULKAN11_PROPERTIES: Structure = Structure { s_type: 50, since: Some(2), extensions: [None, None] };
+const PHYSICAL_DEVICE_SHADER_SUBGROUP_PARTITIONED_FEATURES_EXT: Structure = Structure { s_type: 1000662000, since: None, extensions: [Some(Offer(90)), None] };
+const PHYSICAL_DEVICE_VULKAN12_PROPERTIES: Structure = Structure { s_type: 52, since: Some(2), extensions: [None, None] };
+const PHYSICAL_DEVICE_COMPUTE_SHADER_DERIVATIVES_FEATURES_KHR: Structure = Structure { s_type: 1000201000, since: None, extensions: [Some(Offer(130)), Some(Offer(131))] };
+const PHYSICAL_DEVICE_SHADER_IMAGE_FOOTPRINT_FEATURES_NV: Structure = Structure { s_type: 1000204000, since: None, extensions: [Some(Offer(136)), None] };
+const PHYSICAL_DEVICE_RAY_TRACING_PIPELINE_FEATURES_KHR: Structure = Structure { s_type: 1000347000, since: None, extensions: [Some(Offer(139)), None] };
+const PHYSICAL_DEVICE_RAY_QUERY_FEATURES_KHR: Structure = Structure { s_type: 1000348013, since: None, extensions: [Some(Offer(143)), None] };
+const PHYSICAL_DEVICE_RAY_TRACING_MAINTENANCE1_FEATURES_KHR: Structure = Structure { s_type: 1000386000, since: None, extensions: [Some(Offer(146)), None] };
+const PHYSICAL_DEVICE_RAY_TRACING_MOTION_BLUR_FEATURES_NV: Structure = Structure { s_type: 1000327001, since: None, extensions: [Some(Offer(149)), None] };
+const PHYSICAL_DEVICE_TRANSFORM_FEEDBACK_FEATURES_EXT: Structure = Structure { s_type: 1000028000, since: None, extensions: [Some(Offer(151)), None] };
+const PHYSICAL_DEVICE_FRAGMENT_DENSITY_MAP_FEATURES_EXT: Structure = Structure { s_type: 1000218000, since: None, extensions: [Some(Offer(154)), None] };
+const PHYSICAL_DEVICE_SHADING_RATE_IMAGE_FEATURES_NV: Structure = Structure { s_type: 1000164001, since: None, extensions: [Some(Offer(156)), None] };
+const PHYSICAL_DEVICE_BUFFER_DEVICE_ADDRESS_FEATURES_EXT: Structure = Structure { s_type: 1000244000, since: None, extensions: [Some(Offer(159)), None] };
+const PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_NV: Structure = Structure { s_type: 1000249000, since: None, extensions: [Some(Offer(161)), None] };
+const PHYSICAL_DEVICE_SHADER_INTEGER_FUNCTIONS2_FEATURES_INTEL: Structure = Structure { s_type: 1000209000, since: None, extensions: [Some(Offer(163)), None] };
+const PHYSICAL_DEVICE_SHADER_SMBUILTINS_FEATURES_NV: Structure = Structure { s_type: 1000154000, since: None, extensions: [Some(Offer(165)), None] };
+const PHYSICAL_DEVICE_FRAGMENT_SHADER_INTERLOCK_FEATURES_EXT: Structure = Structure { s_type: 1000251000, since: None, extensions: [Some(Offer(167)), None] };
+const PHYSICAL_DEVICE_SHADER_DEMOTE_TO_HELPER_INVOCATION_FEATURES: Structure = Structure { s_type: 1000276000, since: Some(3), extensions: [Some(Offer(171)), None] };
+const PHYSICAL_DEVICE_FRAGMENT_SHADING_RATE_FEATURES_KHR: Structure = Structure { s_type: 1000226003, since: None, extensions: [Some(Offer(174)), None] };
+const PHYSICAL_DEVICE_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_FEATURES_KHR: Structure = Structure { s_type: 1000336000, since: None, extensions: [Some(Offer(178)), None] };
+const PHYSICAL_DEVICE_SHADER_INTEGER_DOT_PRODUCT_FEATURES: Structure = Structure { s_type: 1000280000, since: Some(3), extensions: [Some(Offer(182)), None] };
+const PHYSICAL_DEVICE_FRAGMENT_SHADER_BARYCENTRIC_FEATURES_KHR: Structure = Structure { s_type: 1000203000, since: None, extensions: [Some(Offer(185)), Some(Offer(186))] };
+const PHYSICAL_DEVICE_IMAGE_PROCESSING_FEATURES_QCOM: Structure = Structure { s_type: 1000440000, since: None, extensions: [Some(Offer(189)), None] };
+const PHYSICAL_DEVICE_IMAGE_PROCESSING2_FEATURES_QCOM: Structure = Structure { s_type: 1000518000, since: None, extensions: [Some(Offer(193)), None] };
+const PHYSICAL_DEVICE_SHADER_CORE_BUILTINS_FEATURES_ARM: Structure = Structure { s_type: 1000497000, since: None, extensions: [Some(Offer(197)), None] };
+const PHYSICAL_DEVICE_RAY_TRACING_POSITION_FETCH_FEATURES_KHR: Structure = Structure { s_type: 1000481000, since: None, extensions: [Some(Offer(200)), None] };
+const PHYSICAL_DEVICE_SHADER_TILE_IMAGE_FEATURES_EXT: Structure = Structure { s_type: 1000395000, since: None, extensions: [Some(Offer(202)), None] };
+const PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR: Structure = Structure { s_type: 1000506000, since: None, extensions: [Some(Offer(206)), None] };
+const PHYSICAL_DEVICE_SHADER_ENQUEUE_FEATURES_AMDX: Structure = Structure { s_type: 1000134000, since: None, extensions: [Some(Offer(208)), None] };
+const PHYSICAL_DEVICE_SHADER_SUBGROUP_ROTATE_FEATURES: Structure = Structure { s_type: 1000416000, since: Some(4), extensions: [Some(Offer(211)), None] };
+const PHYSICAL_DEVICE_SHADER_EXPECT_ASSUME_FEATURES: Structure = Structure { s_type: 1000544000, since: Some(4), extensions: [Some(Offer(214)), None] };
+const PHYSICAL_DEVICE_SHADER_FLOAT_CONTROLS2_FEATURES: Structure = Structure { s_type: 1000528000, since: Some(4), extensions: [Some(Offer(217)), None] };
+const PHYSICAL_DEVICE_SHADER_QUAD_CONTROL_FEATURES_KHR: Structure = Structure { s_type: 1000235000, since: None, extensions: [Some(Offer(220)), None] };
+const PHYSICAL_DEVICE_SHADER_BFLOAT16_FEATURES_KHR: Structure = Structure { s_type: 1000141000, since: None, extensions: [Some(Offer(223)), None] };
+const PHYSICAL_DEVICE_RAW_ACCESS_CHAINS_FEATURES_NV: Structure = Structure { s_type: 1000555000, since: None, extensions: [Some(Offer(227)), None] };
+const PHYSICAL_DEVICE_SHADER_REPLICATED_COMPOSITES_FEATURES_EXT: Structure = Structure { s_type: 1000564000, since: None, extensions: [Some(Offer(229)), None] };
+const PHYSICAL_DEVICE_COOPERATIVE_MATRIX2_FEATURES_NV: Structure = Structure { s_type: 1000593000, since: None, extensions: [Some(Offer(231)), None] };
+const PHYSICAL_DEVICE_RAY_TRACING_LINEAR_SWEPT_SPHERES_FEATURES_NV: Structure = Structure { s_type: 1000429008, since: None, extensions: [Some(Offer(237)), None] };
+const PHYSICAL_DEVICE_CLUSTER_ACCELERATION_STRUCTURE_FEATURES_NV: Structure = Structure { s_type: 1000569000, since: None, extensions: [Some(Offer(240)), None] };
+const PHYSICAL_DEVICE_COOPERATIVE_VECTOR_FEATURES_NV: Structure = Structure { s_type: 1000491000, since: None, extensions: [Some(Offer(242)), None] };
+const PHYSICAL_DEVICE_PUSH_CONSTANT_BANK_FEATURES_NV: Structure = Structure { s_type: 1000580001, since: None, extensions: [Some(Offer(245)), None] };
+const PHYSICAL_DEVICE_TILE_SHADING_FEATURES_QCOM: Structure = Structure { s_type: 1000309000, since: None, extensions: [Some(Offer(248)), None] };
+const PHYSICAL_DEVICE_TENSOR_FEATURES_ARM: Structure = Structure { s_type: 1000460009, since: None, extensions: [Some(Offer(251)), None] };
+const PHYSICAL_DEVICE_SHADER_FLOAT8_FEATURES_EXT: Structure = Structure { s_type: 1000567000, since: None, extensions: [Some(Offer(255)), None] };
+const PHYSICAL_DEVICE_DATA_GRAPH_FEATURES_ARM: Structure = Structure { s_type: 1000507006, since: None, extensions: [Some(Offer(258)), None] };
+const PHYSICAL_DEVICE_SHADER_UNTYPED_POINTERS_FEATURES_KHR: Structure = Structure { s_type: 1000387000, since: None, extensions: [Some(Offer(260)), None] };
+const PHYSICAL_DEVICE_SHADER_FMA_FEATURES_KHR: Structure = Structure { s_type: 1000579000, since: None, extensions: [Some(Offer(262)), None] };
+const PHYSICAL_DEVICE_SHADER64_BIT_INDEXING_FEATURES_EXT: Structure = Structure { s_type: 1000627000, since: None, extensions: [Some(Offer(266)), None] };
+const PHYSICAL_DEVICE_SHADER_LONG_VECTOR_FEATURES_EXT: Structure = Structure { s_type: 1000635000, since: None, extensions: [Some(Offer(268)), None] };
+const PHYSICAL_DEVICE_DESCRIPTOR_HEAP_FEATURES_EXT: Structure = Structure { s_type: 1000135009, since: None, extensions: [Some(Offer(270)), None] };
+const PHYSICAL_DEVICE_MAINTENANCE4_FEATURES: Structure = Structure { s_type: 1000413000, since: Some(3), extensions: [Some(Offer(306)), None] };
+const PHYSICAL_DEVICE_ZERO_INITIALIZE_WORKGROUP_MEMORY_FEATURES: Structure = Structure { s_type: 1000325000, since: Some(3), extensions: [Some(Offer(308)), None] };
+const PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES: Structure = Structure { s_type: 1000225002, since: Some(3), extensions: [Some(Offer(310)), None] };
+const PHYSICAL_DEVICE_SHADER_TERMINATE_INVOCATION_FEATURES: Structure = Structure { s_type: 1000215000, since: Some(3), extensions: [Some(Offer(289)), None] };
+const PHYSICAL_DEVICE_MAINTENANCE8_FEATURES_KHR: Structure = Structure { s_type: 1000574000, since: None, extensions: [Some(Offer(317)), None] };
+const PHYSICAL_DEVICE_MAINTENANCE9_FEATURES_KHR: Structure = Structure { s_type: 1000584000, since: None, extensions: [Some(Offer(319)), None] };
+const PHYSICAL_DEVICE_ROBUSTNESS2_FEATURES_KHR: Structure = Structure { s_type: 1000286000, since: None, extensions: [Some(Offer(321)), Some(Offer(322))] };
+const PHYSICAL_DEVICE_SHADER_CLOCK_FEATURES_KHR: Structure = Structure { s_type: 1000181000, since: None, extensions: [Some(Offer(59)), None] };
+const PHYSICAL_DEVICE_SHADER_MAXIMAL_RECONVERGENCE_FEATURES_KHR: Structure = Structure { s_type: 1000434000, since: None, extensions: [Some(Offer(221)), None] };
+const PHYSICAL_DEVICE_SHADER_RELAXED_EXTENDED_INSTRUCTION_FEATURES_KHR: Structure = Structure { s_type: 1000558000, since: None, extensions: [Some(Offer(294)), None] };
+const PHYSICAL_DEVICE_SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW_FEATURES_KHR: Structure = Structure { s_type: 1000323000, since: None, extensions: [Some(Offer(291)), None] };
+const PHYSICAL_DEVICE_SHADER_UNIFORM_BUFFER_UNSIZED_ARRAY_FEATURES_EXT: Structure = Structure { s_type: 1000642000, since: None, extensions: [Some(Offer(339)), None] };
 
 offers! {
     0 "VK_VERSION_1_0" Version(0),
@@ -208,169 +208,169 @@ offers! {
     128 "VkPhysicalDeviceVulkan12Properties::shaderRoundingModeRTZFloat64" Property(PHYSICAL_DEVICE_VULKAN12_PROPERTIES, 146, 1),
     129 "VkPhysicalDeviceComputeShaderDerivativesFeaturesKHR::computeDerivativeGroupQuads" Feature(PHYSICAL_DEVICE_COMPUTE_SHADER_DERIVATIVES_FEATURES_KHR, 0),
     130 "VK_NV_compute_shader_derivatives" Extension,
-    131 "VkPhysicalDeviceComputeShaderDerivativesFeaturesNV::computeDerivativeGroupQuads" Feature(PHYSICAL_DEVICE_COMPUTE_SHADER_DERIVATIVES_FEATURES_KHR, 0),
-    132 "VkPhysicalDeviceComputeShaderDerivativesFeaturesKHR::computeDerivativeGroupLinear" Feature(PHYSICAL_DEVICE_COMPUTE_SHADER_DERIVATIVES_FEATURES_KHR, 1),
-    133 "VkPhysicalDeviceComputeShaderDerivativesFeaturesNV::computeDerivativeGroupLinear" Feature(PHYSICAL_DEVICE_COMPUTE_SHADER_DERIVATIVES_FEATURES_KHR, 1),
-    134 "VkPhysicalDeviceShaderImageFootprintFeaturesNV::imageFootprint" Feature(PHYSICAL_DEVICE_SHADER_IMAGE_FOOTPRINT_FEATURES_NV, 0),
-    135 "VK_NV_shader_image_footprint" Extension,
-    136 "VK_NV_mesh_shader" Extension,
-    137 "VkPhysicalDeviceRayTracingPipelineFeaturesKHR::rayTracingPipeline" Feature(PHYSICAL_DEVICE_RAY_TRACING_PIPELINE_FEATURES_KHR, 0),
-    138 "VK_KHR_ray_tracing_pipeline" Extension,
-    139 "VK_KHR_acceleration_structure" Extension,
-    140 "VK_KHR_deferred_host_operations" Extension,
-    141 "VkPhysicalDeviceRayQueryFeaturesKHR::rayQuery" Feature(PHYSICAL_DEVICE_RAY_QUERY_FEATURES_KHR, 0),
-    142 "VK_KHR_ray_query" Extension,
-    143 "VkPhysicalDeviceRayTracingPipelineFeaturesKHR::rayTraversalPrimitiveCulling" Feature(PHYSICAL_DEVICE_RAY_TRACING_PIPELINE_FEATURES_KHR, 4),
-    144 "VkPhysicalDeviceRayTracingMaintenance1FeaturesKHR::rayTracingMaintenance1" Feature(PHYSICAL_DEVICE_RAY_TRACING_MAINTENANCE1_FEATURES_KHR, 0),
-    145 "VK_KHR_ray_tracing_maintenance1" Extension,
-    146 "VK_NV_ray_tracing" Extension,
-    147 "VkPhysicalDeviceRayTracingMotionBlurFeaturesNV::rayTracingMotionBlur" Feature(PHYSICAL_DEVICE_RAY_TRACING_MOTION_BLUR_FEATURES_NV, 0),
-    148 "VK_NV_ray_tracing_motion_blur" Extension,
-    149 "VkPhysicalDeviceTransformFeedbackFeaturesEXT::transformFeedback" Feature(PHYSICAL_DEVICE_TRANSFORM_FEEDBACK_FEATURES_EXT, 0),
-    150 "VK_EXT_transform_feedback" Extension,
-    151 "VkPhysicalDeviceTransformFeedbackFeaturesEXT::geometryStreams" Feature(PHYSICAL_DEVICE_TRANSFORM_FEEDBACK_FEATURES_EXT, 1),
-    152 "VkPhysicalDeviceFragmentDensityMapFeaturesEXT::fragmentDensityMap" Feature(PHYSICAL_DEVICE_FRAGMENT_DENSITY_MAP_FEATURES_EXT, 0),
-    153 "VK_EXT_fragment_density_map" Extension,
-    154 "VkPhysicalDeviceShadingRateImageFeaturesNV::shadingRateImage" Feature(PHYSICAL_DEVICE_SHADING_RATE_IMAGE_FEATURES_NV, 0),
-    155 "VK_NV_shading_rate_image" Extension,
-    156 "VkPhysicalDeviceVulkan12Features::bufferDeviceAddress" Feature(PHYSICAL_DEVICE_VULKAN12_FEATURES, 38),
-    157 "VkPhysicalDeviceBufferDeviceAddressFeaturesEXT::bufferDeviceAddress" Feature(PHYSICAL_DEVICE_BUFFER_DEVICE_ADDRESS_FEATURES_EXT, 0),
-    158 "VK_EXT_buffer_device_address" Extension,
-    159 "VkPhysicalDeviceCooperativeMatrixFeaturesNV::cooperativeMatrix" Feature(PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_NV, 0),
-    160 "VK_NV_cooperative_matrix" Extension,
-    161 "VkPhysicalDeviceShaderIntegerFunctions2FeaturesINTEL::shaderIntegerFunctions2" Feature(PHYSICAL_DEVICE_SHADER_INTEGER_FUNCTIONS2_FEATURES_INTEL, 0),
-    162 "VK_INTEL_shader_integer_functions2" Extension,
-    163 "VkPhysicalDeviceShaderSMBuiltinsFeaturesNV::shaderSMBuiltins" Feature(PHYSICAL_DEVICE_SHADER_SMBUILTINS_FEATURES_NV, 0),
-    164 "VK_NV_shader_sm_builtins" Extension,
-    165 "VkPhysicalDeviceFragmentShaderInterlockFeaturesEXT::fragmentShaderSampleInterlock" Feature(PHYSICAL_DEVICE_FRAGMENT_SHADER_INTERLOCK_FEATURES_EXT, 0),
-    166 "VK_EXT_fragment_shader_interlock" Extension,
-    167 "VkPhysicalDeviceFragmentShaderInterlockFeaturesEXT::fragmentShaderPixelInterlock" Feature(PHYSICAL_DEVICE_FRAGMENT_SHADER_INTERLOCK_FEATURES_EXT, 1),
-    168 "VkPhysicalDeviceFragmentShaderInterlockFeaturesEXT::fragmentShaderShadingRateInterlock" Feature(PHYSICAL_DEVICE_FRAGMENT_SHADER_INTERLOCK_FEATURES_EXT, 2),
-    169 "VkPhysicalDeviceVulkan13Features::shaderDemoteToHelperInvocation" Feature(PHYSICAL_DEVICE_SHADER_DEMOTE_TO_HELPER_INVOCATION_FEATURES, 0),
-    170 "VK_EXT_shader_demote_to_helper_invocation" Extension,
-    171 "VkPhysicalDeviceShaderDemoteToHelperInvocationFeaturesEXT::shaderDemoteToHelperInvocation" Feature(PHYSICAL_DEVICE_SHADER_DEMOTE_TO_HELPER_INVOCATION_FEATURES, 0),
-    172 "VkPhysicalDeviceFragmentShadingRateFeaturesKHR::pipelineFragmentShadingRate" Feature(PHYSICAL_DEVICE_FRAGMENT_SHADING_RATE_FEATURES_KHR, 0),
-    173 "VK_KHR_fragment_shading_rate" Extension,
-    174 "VkPhysicalDeviceFragmentShadingRateFeaturesKHR::primitiveFragmentShadingRate" Feature(PHYSICAL_DEVICE_FRAGMENT_SHADING_RATE_FEATURES_KHR, 1),
-    175 "VkPhysicalDeviceFragmentShadingRateFeaturesKHR::attachmentFragmentShadingRate" Feature(PHYSICAL_DEVICE_FRAGMENT_SHADING_RATE_FEATURES_KHR, 2),
-    176 "VkPhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR::workgroupMemoryExplicitLayout" Feature(PHYSICAL_DEVICE_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_FEATURES_KHR, 0),
-    177 "VK_KHR_workgroup_memory_explicit_layout" Extension,
-    178 "VkPhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR::workgroupMemoryExplicitLayout8BitAccess" Feature(PHYSICAL_DEVICE_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_FEATURES_KHR, 2),
-    179 "VkPhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR::workgroupMemoryExplicitLayout16BitAccess" Feature(PHYSICAL_DEVICE_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_FEATURES_KHR, 3),
-    180 "VkPhysicalDeviceVulkan13Features::shaderIntegerDotProduct" Feature(PHYSICAL_DEVICE_SHADER_INTEGER_DOT_PRODUCT_FEATURES, 0),
-    181 "VK_KHR_shader_integer_dot_product" Extension,
-    182 "VkPhysicalDeviceShaderIntegerDotProductFeaturesKHR::shaderIntegerDotProduct" Feature(PHYSICAL_DEVICE_SHADER_INTEGER_DOT_PRODUCT_FEATURES, 0),
-    183 "VkPhysicalDeviceFragmentShaderBarycentricFeaturesKHR::fragmentShaderBarycentric" Feature(PHYSICAL_DEVICE_FRAGMENT_SHADER_BARYCENTRIC_FEATURES_KHR, 0),
-    184 "VK_NV_fragment_shader_barycentric" Extension,
-    185 "VkPhysicalDeviceFragmentShaderBarycentricFeaturesNV::fragmentShaderBarycentric" Feature(PHYSICAL_DEVICE_FRAGMENT_SHADER_BARYCENTRIC_FEATURES_KHR, 0),
-    186 "VkPhysicalDeviceImageProcessingFeaturesQCOM::textureSampleWeighted" Feature(PHYSICAL_DEVICE_IMAGE_PROCESSING_FEATURES_QCOM, 0),
-    187 "VK_QCOM_image_processing" Extension,
-    188 "VkPhysicalDeviceImageProcessingFeaturesQCOM::textureBoxFilter" Feature(PHYSICAL_DEVICE_IMAGE_PROCESSING_FEATURES_QCOM, 1),
-    189 "VkPhysicalDeviceImageProcessingFeaturesQCOM::textureBlockMatch" Feature(PHYSICAL_DEVICE_IMAGE_PROCESSING_FEATURES_QCOM, 2),
-    190 "VkPhysicalDeviceImageProcessing2FeaturesQCOM::textureBlockMatch2" Feature(PHYSICAL_DEVICE_IMAGE_PROCESSING2_FEATURES_QCOM, 0),
-    191 "VK_QCOM_image_processing2" Extension,
-    192 "VK_EXT_mesh_shader" Extension,
-    193 "VK_EXT_opacity_micromap" Extension,
-    194 "VkPhysicalDeviceShaderCoreBuiltinsFeaturesARM::shaderCoreBuiltins" Feature(PHYSICAL_DEVICE_SHADER_CORE_BUILTINS_FEATURES_ARM, 0),
-    195 "VK_ARM_shader_core_builtins" Extension,
-    196 "VK_NV_ray_tracing_invocation_reorder" Extension,
-    197 "VkPhysicalDeviceRayTracingPositionFetchFeaturesKHR::rayTracingPositionFetch" Feature(PHYSICAL_DEVICE_RAY_TRACING_POSITION_FETCH_FEATURES_KHR, 0),
-    198 "VK_KHR_ray_tracing_position_fetch" Extension,
-    199 "VkPhysicalDeviceShaderTileImageFeaturesEXT::shaderTileImageColorReadAccess" Feature(PHYSICAL_DEVICE_SHADER_TILE_IMAGE_FEATURES_EXT, 0),
-    200 "VK_EXT_shader_tile_image" Extension,
-    201 "VkPhysicalDeviceShaderTileImageFeaturesEXT::shaderTileImageDepthReadAccess" Feature(PHYSICAL_DEVICE_SHADER_TILE_IMAGE_FEATURES_EXT, 1),
-    202 "VkPhysicalDeviceShaderTileImageFeaturesEXT::shaderTileImageStencilReadAccess" Feature(PHYSICAL_DEVICE_SHADER_TILE_IMAGE_FEATURES_EXT, 2),
-    203 "VkPhysicalDeviceCooperativeMatrixFeaturesKHR::cooperativeMatrix" Feature(PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR, 0),
-    204 "VK_KHR_cooperative_matrix" Extension,
-    205 "VkPhysicalDeviceShaderEnqueueFeaturesAMDX::shaderEnqueue" Feature(PHYSICAL_DEVICE_SHADER_ENQUEUE_FEATURES_AMDX, 0),
-    206 "VK_AMDX_shader_enqueue" Extension,
-    207 "VK_KHR_pipeline_library" Extension,
-    208 "VkPhysicalDeviceVulkan14Features::shaderSubgroupRotate" Feature(PHYSICAL_DEVICE_SHADER_SUBGROUP_ROTATE_FEATURES, 0),
-    209 "VK_KHR_shader_subgroup_rotate" Extension,
-    210 "VkPhysicalDeviceShaderSubgroupRotateFeatures::shaderSubgroupRotate" Feature(PHYSICAL_DEVICE_SHADER_SUBGROUP_ROTATE_FEATURES, 0),
-    211 "VkPhysicalDeviceVulkan14Features::shaderExpectAssume" Feature(PHYSICAL_DEVICE_SHADER_EXPECT_ASSUME_FEATURES, 0),
-    212 "VK_KHR_shader_expect_assume" Extension,
-    213 "VkPhysicalDeviceShaderExpectAssumeFeatures::shaderExpectAssume" Feature(PHYSICAL_DEVICE_SHADER_EXPECT_ASSUME_FEATURES, 0),
-    214 "VkPhysicalDeviceVulkan14Features::shaderFloatControls2" Feature(PHYSICAL_DEVICE_SHADER_FLOAT_CONTROLS2_FEATURES, 0),
-    215 "VK_KHR_shader_float_controls2" Extension,
-    216 "VkPhysicalDeviceShaderFloatControls2Features::shaderFloatControls2" Feature(PHYSICAL_DEVICE_SHADER_FLOAT_CONTROLS2_FEATURES, 0),
-    217 "VkPhysicalDeviceShaderQuadControlFeaturesKHR::shaderQuadControl" Feature(PHYSICAL_DEVICE_SHADER_QUAD_CONTROL_FEATURES_KHR, 0),
-    218 "VK_KHR_shader_quad_control" Extension,
-    219 "VK_KHR_shader_maximal_reconvergence" Extension,
-    220 "VkPhysicalDeviceShaderBfloat16FeaturesKHR::shaderBFloat16Type" Feature(PHYSICAL_DEVICE_SHADER_BFLOAT16_FEATURES_KHR, 0),
-    221 "VK_KHR_shader_bfloat16" Extension,
-    222 "VkPhysicalDeviceShaderBfloat16FeaturesKHR::shaderBFloat16DotProduct" Feature(PHYSICAL_DEVICE_SHADER_BFLOAT16_FEATURES_KHR, 1),
-    223 "VkPhysicalDeviceShaderBfloat16FeaturesKHR::shaderBFloat16CooperativeMatrix" Feature(PHYSICAL_DEVICE_SHADER_BFLOAT16_FEATURES_KHR, 2),
-    224 "VkPhysicalDeviceRawAccessChainsFeaturesNV::shaderRawAccessChains" Feature(PHYSICAL_DEVICE_RAW_ACCESS_CHAINS_FEATURES_NV, 0),
-    225 "VK_NV_raw_access_chains" Extension,
-    226 "VkPhysicalDeviceShaderReplicatedCompositesFeaturesEXT::shaderReplicatedComposites" Feature(PHYSICAL_DEVICE_SHADER_REPLICATED_COMPOSITES_FEATURES_EXT, 0),
-    227 "VK_EXT_shader_replicated_composites" Extension,
-    228 "VkPhysicalDeviceCooperativeMatrix2FeaturesNV::cooperativeMatrixTensorAddressing" Feature(PHYSICAL_DEVICE_COOPERATIVE_MATRIX2_FEATURES_NV, 5),
-    229 "VK_NV_cooperative_matrix2" Extension,
-    230 "VkPhysicalDeviceCooperativeMatrix2FeaturesNV::cooperativeMatrixReductions" Feature(PHYSICAL_DEVICE_COOPERATIVE_MATRIX2_FEATURES_NV, 2),
-    231 "VkPhysicalDeviceCooperativeMatrix2FeaturesNV::cooperativeMatrixConversions" Feature(PHYSICAL_DEVICE_COOPERATIVE_MATRIX2_FEATURES_NV, 3),
-    232 "VkPhysicalDeviceCooperativeMatrix2FeaturesNV::cooperativeMatrixPerElementOperations" Feature(PHYSICAL_DEVICE_COOPERATIVE_MATRIX2_FEATURES_NV, 4),
-    233 "VkPhysicalDeviceCooperativeMatrix2FeaturesNV::cooperativeMatrixBlockLoads" Feature(PHYSICAL_DEVICE_COOPERATIVE_MATRIX2_FEATURES_NV, 6),
-    234 "VkPhysicalDeviceRayTracingLinearSweptSpheresFeaturesNV::spheres" Feature(PHYSICAL_DEVICE_RAY_TRACING_LINEAR_SWEPT_SPHERES_FEATURES_NV, 0),
-    235 "VK_NV_ray_tracing_linear_swept_spheres" Extension,
-    236 "VkPhysicalDeviceRayTracingLinearSweptSpheresFeaturesNV::linearSweptSpheres" Feature(PHYSICAL_DEVICE_RAY_TRACING_LINEAR_SWEPT_SPHERES_FEATURES_NV, 1),
-    237 "VkPhysicalDeviceClusterAccelerationStructureFeaturesNV::clusterAccelerationStructure" Feature(PHYSICAL_DEVICE_CLUSTER_ACCELERATION_STRUCTURE_FEATURES_NV, 0),
-    238 "VK_NV_cluster_acceleration_structure" Extension,
-    239 "VkPhysicalDeviceCooperativeVectorFeaturesNV::cooperativeVector" Feature(PHYSICAL_DEVICE_COOPERATIVE_VECTOR_FEATURES_NV, 0),
-    240 "VK_NV_cooperative_vector" Extension,
-    241 "VkPhysicalDeviceCooperativeVectorFeaturesNV::cooperativeVectorTraining" Feature(PHYSICAL_DEVICE_COOPERATIVE_VECTOR_FEATURES_NV, 1),
-    242 "VkPhysicalDevicePushConstantBankFeaturesNV::pushConstantBank" Feature(PHYSICAL_DEVICE_PUSH_CONSTANT_BANK_FEATURES_NV, 0),
-    243 "VK_NV_push_constant_bank" Extension,
-    244 "VK_EXT_ray_tracing_invocation_reorder" Extension,
-    245 "VkPhysicalDeviceTileShadingFeaturesQCOM::tileShading" Feature(PHYSICAL_DEVICE_TILE_SHADING_FEATURES_QCOM, 0),
-    246 "VK_QCOM_tile_shading" Extension,
-    247 "VK_QCOM_tile_properties" Extension,
-    248 "VkPhysicalDeviceTensorFeaturesARM::shaderTensorAccess" Feature(PHYSICAL_DEVICE_TENSOR_FEATURES_ARM, 1),
-    249 "VK_ARM_tensors" Extension,
-    250 "VkPhysicalDeviceTensorFeaturesARM::shaderStorageTensorArrayDynamicIndexing" Feature(PHYSICAL_DEVICE_TENSOR_FEATURES_ARM, 2),
-    251 "VkPhysicalDeviceTensorFeaturesARM::shaderStorageTensorArrayNonUniformIndexing" Feature(PHYSICAL_DEVICE_TENSOR_FEATURES_ARM, 3),
-    252 "VkPhysicalDeviceShaderFloat8FeaturesEXT::shaderFloat8" Feature(PHYSICAL_DEVICE_SHADER_FLOAT8_FEATURES_EXT, 0),
-    253 "VK_EXT_shader_float8" Extension,
-    254 "VkPhysicalDeviceShaderFloat8FeaturesEXT::shaderFloat8CooperativeMatrix" Feature(PHYSICAL_DEVICE_SHADER_FLOAT8_FEATURES_EXT, 1),
-    255 "VkPhysicalDeviceDataGraphFeaturesARM::dataGraph" Feature(PHYSICAL_DEVICE_DATA_GRAPH_FEATURES_ARM, 0),
-    256 "VK_ARM_data_graph" Extension,
-    257 "VkPhysicalDeviceShaderUntypedPointersFeaturesKHR::shaderUntypedPointers" Feature(PHYSICAL_DEVICE_SHADER_UNTYPED_POINTERS_FEATURES_KHR, 0),
-    258 "VK_KHR_shader_untyped_pointers" Extension,
-    259 "VkPhysicalDeviceShaderFmaFeaturesKHR::shaderFmaFloat16" Feature(PHYSICAL_DEVICE_SHADER_FMA_FEATURES_KHR, 0),
-    260 "VK_KHR_shader_fma" Extension,
-    261 "VkPhysicalDeviceShaderFmaFeaturesKHR::shaderFmaFloat32" Feature(PHYSICAL_DEVICE_SHADER_FMA_FEATURES_KHR, 1),
-    262 "VkPhysicalDeviceShaderFmaFeaturesKHR::shaderFmaFloat64" Feature(PHYSICAL_DEVICE_SHADER_FMA_FEATURES_KHR, 2),
-    263 "VkPhysicalDeviceShader64BitIndexingFeaturesEXT::shader64BitIndexing" Feature(PHYSICAL_DEVICE_SHADER64_BIT_INDEXING_FEATURES_EXT, 0),
-    264 "VK_EXT_shader_64bit_indexing" Extension,
-    265 "VkPhysicalDeviceShaderLongVectorFeaturesEXT::longVector" Feature(PHYSICAL_DEVICE_SHADER_LONG_VECTOR_FEATURES_EXT, 0),
-    266 "VK_EXT_shader_long_vector" Extension,
-    267 "VkPhysicalDeviceDescriptorHeapFeaturesEXT::descriptorHeap" Feature(PHYSICAL_DEVICE_DESCRIPTOR_HEAP_FEATURES_EXT, 0),
-    268 "VK_EXT_descriptor_heap" Extension,
-    269 "VK_AMD_shader_ballot" Extension,
-    270 "VK_KHR_variable_pointers" Extension,
-    271 "VK_AMD_shader_explicit_vertex_parameter" Extension,
-    272 "VK_AMD_gcn_shader" Extension,
-    273 "VK_AMD_gpu_shader_int16" Extension,
-    274 "VK_AMD_shader_trinary_minmax" Extension,
-    275 "VK_AMD_shader_early_and_late_fragment_tests" Extension,
-    276 "VK_KHR_8bit_storage" Extension,
-    277 "VK_KHR_16bit_storage" Extension,
-    278 "VK_KHR_shader_float_controls" Extension,
-    279 "VK_KHR_storage_buffer_storage_class" Extension,
-    280 "VK_NV_shader_subgroup_partitioned" Extension,
-    281 "VK_KHR_vulkan_memory_model" Extension,
-    282 "VK_GOOGLE_hlsl_functionality1" Extension,
-    283 "VK_GOOGLE_user_type" Extension,
-    284 "VK_GOOGLE_decorate_string" Extension,
-    285 "VK_KHR_buffer_device_address" Extension,
-    286 "VK_KHR_shader_non_semantic_info" Extension,
-    287 "VK_KHR_shader_terminate_invocation" Extension,
-    288 "VK_KHR_multiview" Extension,
-    289 "VK_KHR_fragment_shader_barycentric" Extension,
-    290 "VK_KHR_shader_subgroup_uniform_control_flow" Extension,
-    291 "VK_HUAWEI_cluster_culling_shader" Extension,
-    292 "VK_HUAWEI_subpass_shading" Extension,
-    293 "VK_KHR_compute_shader_derivatives" Extension,
+    131 "VK_KHR_compute_shader_derivatives" Extension,
+    132 "VkPhysicalDeviceComputeShaderDerivativesFeaturesNV::computeDerivativeGroupQuads" Feature(PHYSICAL_DEVICE_COMPUTE_SHADER_DERIVATIVES_FEATURES_KHR, 0),
+    133 "VkPhysicalDeviceComputeShaderDerivativesFeaturesKHR::computeDerivativeGroupLinear" Feature(PHYSICAL_DEVICE_COMPUTE_SHADER_DERIVATIVES_FEATURES_KHR, 1),
+    134 "VkPhysicalDeviceComputeShaderDerivativesFeaturesNV::computeDerivativeGroupLinear" Feature(PHYSICAL_DEVICE_COMPUTE_SHADER_DERIVATIVES_FEATURES_KHR, 1),
+    135 "VkPhysicalDeviceShaderImageFootprintFeaturesNV::imageFootprint" Feature(PHYSICAL_DEVICE_SHADER_IMAGE_FOOTPRINT_FEATURES_NV, 0),
+    136 "VK_NV_shader_image_footprint" Extension,
+    137 "VK_NV_mesh_shader" Extension,
+    138 "VkPhysicalDeviceRayTracingPipelineFeaturesKHR::rayTracingPipeline" Feature(PHYSICAL_DEVICE_RAY_TRACING_PIPELINE_FEATURES_KHR, 0),
+    139 "VK_KHR_ray_tracing_pipeline" Extension,
+    140 "VK_KHR_acceleration_structure" Extension,
+    141 "VK_KHR_deferred_host_operations" Extension,
+    142 "VkPhysicalDeviceRayQueryFeaturesKHR::rayQuery" Feature(PHYSICAL_DEVICE_RAY_QUERY_FEATURES_KHR, 0),
+    143 "VK_KHR_ray_query" Extension,
+    144 "VkPhysicalDeviceRayTracingPipelineFeaturesKHR::rayTraversalPrimitiveCulling" Feature(PHYSICAL_DEVICE_RAY_TRACING_PIPELINE_FEATURES_KHR, 4),
+    145 "VkPhysicalDeviceRayTracingMaintenance1FeaturesKHR::rayTracingMaintenance1" Feature(PHYSICAL_DEVICE_RAY_TRACING_MAINTENANCE1_FEATURES_KHR, 0),
+    146 "VK_KHR_ray_tracing_maintenance1" Extension,
+    147 "VK_NV_ray_tracing" Extension,
+    148 "VkPhysicalDeviceRayTracingMotionBlurFeaturesNV::rayTracingMotionBlur" Feature(PHYSICAL_DEVICE_RAY_TRACING_MOTION_BLUR_FEATURES_NV, 0),
+    149 "VK_NV_ray_tracing_motion_blur" Extension,
+    150 "VkPhysicalDeviceTransformFeedbackFeaturesEXT::transformFeedback" Feature(PHYSICAL_DEVICE_TRANSFORM_FEEDBACK_FEATURES_EXT, 0),
+    151 "VK_EXT_transform_feedback" Extension,
+    152 "VkPhysicalDeviceTransformFeedbackFeaturesEXT::geometryStreams" Feature(PHYSICAL_DEVICE_TRANSFORM_FEEDBACK_FEATURES_EXT, 1),
+    153 "VkPhysicalDeviceFragmentDensityMapFeaturesEXT::fragmentDensityMap" Feature(PHYSICAL_DEVICE_FRAGMENT_DENSITY_MAP_FEATURES_EXT, 0),
+    154 "VK_EXT_fragment_density_map" Extension,
+    155 "VkPhysicalDeviceShadingRateImageFeaturesNV::shadingRateImage" Feature(PHYSICAL_DEVICE_SHADING_RATE_IMAGE_FEATURES_NV, 0),
+    156 "VK_NV_shading_rate_image" Extension,
+    157 "VkPhysicalDeviceVulkan12Features::bufferDeviceAddress" Feature(PHYSICAL_DEVICE_VULKAN12_FEATURES, 38),
+    158 "VkPhysicalDeviceBufferDeviceAddressFeaturesEXT::bufferDeviceAddress" Feature(PHYSICAL_DEVICE_BUFFER_DEVICE_ADDRESS_FEATURES_EXT, 0),
+    159 "VK_EXT_buffer_device_address" Extension,
+    160 "VkPhysicalDeviceCooperativeMatrixFeaturesNV::cooperativeMatrix" Feature(PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_NV, 0),
+    161 "VK_NV_cooperative_matrix" Extension,
+    162 "VkPhysicalDeviceShaderIntegerFunctions2FeaturesINTEL::shaderIntegerFunctions2" Feature(PHYSICAL_DEVICE_SHADER_INTEGER_FUNCTIONS2_FEATURES_INTEL, 0),
+    163 "VK_INTEL_shader_integer_functions2" Extension,
+    164 "VkPhysicalDeviceShaderSMBuiltinsFeaturesNV::shaderSMBuiltins" Feature(PHYSICAL_DEVICE_SHADER_SMBUILTINS_FEATURES_NV, 0),
+    165 "VK_NV_shader_sm_builtins" Extension,
+    166 "VkPhysicalDeviceFragmentShaderInterlockFeaturesEXT::fragmentShaderSampleInterlock" Feature(PHYSICAL_DEVICE_FRAGMENT_SHADER_INTERLOCK_FEATURES_EXT, 0),
+    167 "VK_EXT_fragment_shader_interlock" Extension,
+    168 "VkPhysicalDeviceFragmentShaderInterlockFeaturesEXT::fragmentShaderPixelInterlock" Feature(PHYSICAL_DEVICE_FRAGMENT_SHADER_INTERLOCK_FEATURES_EXT, 1),
+    169 "VkPhysicalDeviceFragmentShaderInterlockFeaturesEXT::fragmentShaderShadingRateInterlock" Feature(PHYSICAL_DEVICE_FRAGMENT_SHADER_INTERLOCK_FEATURES_EXT, 2),
+    170 "VkPhysicalDeviceVulkan13Features::shaderDemoteToHelperInvocation" Feature(PHYSICAL_DEVICE_SHADER_DEMOTE_TO_HELPER_INVOCATION_FEATURES, 0),
+    171 "VK_EXT_shader_demote_to_helper_invocation" Extension,
+    172 "VkPhysicalDeviceShaderDemoteToHelperInvocationFeaturesEXT::shaderDemoteToHelperInvocation" Feature(PHYSICAL_DEVICE_SHADER_DEMOTE_TO_HELPER_INVOCATION_FEATURES, 0),
+    173 "VkPhysicalDeviceFragmentShadingRateFeaturesKHR::pipelineFragmentShadingRate" Feature(PHYSICAL_DEVICE_FRAGMENT_SHADING_RATE_FEATURES_KHR, 0),
+    174 "VK_KHR_fragment_shading_rate" Extension,
+    175 "VkPhysicalDeviceFragmentShadingRateFeaturesKHR::primitiveFragmentShadingRate" Feature(PHYSICAL_DEVICE_FRAGMENT_SHADING_RATE_FEATURES_KHR, 1),
+    176 "VkPhysicalDeviceFragmentShadingRateFeaturesKHR::attachmentFragmentShadingRate" Feature(PHYSICAL_DEVICE_FRAGMENT_SHADING_RATE_FEATURES_KHR, 2),
+    177 "VkPhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR::workgroupMemoryExplicitLayout" Feature(PHYSICAL_DEVICE_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_FEATURES_KHR, 0),
+    178 "VK_KHR_workgroup_memory_explicit_layout" Extension,
+    179 "VkPhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR::workgroupMemoryExplicitLayout8BitAccess" Feature(PHYSICAL_DEVICE_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_FEATURES_KHR, 2),
+    180 "VkPhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR::workgroupMemoryExplicitLayout16BitAccess" Feature(PHYSICAL_DEVICE_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_FEATURES_KHR, 3),
+    181 "VkPhysicalDeviceVulkan13Features::shaderIntegerDotProduct" Feature(PHYSICAL_DEVICE_SHADER_INTEGER_DOT_PRODUCT_FEATURES, 0),
+    182 "VK_KHR_shader_integer_dot_product" Extension,
+    183 "VkPhysicalDeviceShaderIntegerDotProductFeaturesKHR::shaderIntegerDotProduct" Feature(PHYSICAL_DEVICE_SHADER_INTEGER_DOT_PRODUCT_FEATURES, 0),
+    184 "VkPhysicalDeviceFragmentShaderBarycentricFeaturesKHR::fragmentShaderBarycentric" Feature(PHYSICAL_DEVICE_FRAGMENT_SHADER_BARYCENTRIC_FEATURES_KHR, 0),
+    185 "VK_NV_fragment_shader_barycentric" Extension,
+    186 "VK_KHR_fragment_shader_barycentric" Extension,
+    187 "VkPhysicalDeviceFragmentShaderBarycentricFeaturesNV::fragmentShaderBarycentric" Feature(PHYSICAL_DEVICE_FRAGMENT_SHADER_BARYCENTRIC_FEATURES_KHR, 0),
+    188 "VkPhysicalDeviceImageProcessingFeaturesQCOM::textureSampleWeighted" Feature(PHYSICAL_DEVICE_IMAGE_PROCESSING_FEATURES_QCOM, 0),
+    189 "VK_QCOM_image_processing" Extension,
+    190 "VkPhysicalDeviceImageProcessingFeaturesQCOM::textureBoxFilter" Feature(PHYSICAL_DEVICE_IMAGE_PROCESSING_FEATURES_QCOM, 1),
+    191 "VkPhysicalDeviceImageProcessingFeaturesQCOM::textureBlockMatch" Feature(PHYSICAL_DEVICE_IMAGE_PROCESSING_FEATURES_QCOM, 2),
+    192 "VkPhysicalDeviceImageProcessing2FeaturesQCOM::textureBlockMatch2" Feature(PHYSICAL_DEVICE_IMAGE_PROCESSING2_FEATURES_QCOM, 0),
+    193 "VK_QCOM_image_processing2" Extension,
+    194 "VK_EXT_mesh_shader" Extension,
+    195 "VK_EXT_opacity_micromap" Extension,
+    196 "VkPhysicalDeviceShaderCoreBuiltinsFeaturesARM::shaderCoreBuiltins" Feature(PHYSICAL_DEVICE_SHADER_CORE_BUILTINS_FEATURES_ARM, 0),
+    197 "VK_ARM_shader_core_builtins" Extension,
+    198 "VK_NV_ray_tracing_invocation_reorder" Extension,
+    199 "VkPhysicalDeviceRayTracingPositionFetchFeaturesKHR::rayTracingPositionFetch" Feature(PHYSICAL_DEVICE_RAY_TRACING_POSITION_FETCH_FEATURES_KHR, 0),
+    200 "VK_KHR_ray_tracing_position_fetch" Extension,
+    201 "VkPhysicalDeviceShaderTileImageFeaturesEXT::shaderTileImageColorReadAccess" Feature(PHYSICAL_DEVICE_SHADER_TILE_IMAGE_FEATURES_EXT, 0),
+    202 "VK_EXT_shader_tile_image" Extension,
+    203 "VkPhysicalDeviceShaderTileImageFeaturesEXT::shaderTileImageDepthReadAccess" Feature(PHYSICAL_DEVICE_SHADER_TILE_IMAGE_FEATURES_EXT, 1),
+    204 "VkPhysicalDeviceShaderTileImageFeaturesEXT::shaderTileImageStencilReadAccess" Feature(PHYSICAL_DEVICE_SHADER_TILE_IMAGE_FEATURES_EXT, 2),
+    205 "VkPhysicalDeviceCooperativeMatrixFeaturesKHR::cooperativeMatrix" Feature(PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR, 0),
+    206 "VK_KHR_cooperative_matrix" Extension,
+    207 "VkPhysicalDeviceShaderEnqueueFeaturesAMDX::shaderEnqueue" Feature(PHYSICAL_DEVICE_SHADER_ENQUEUE_FEATURES_AMDX, 0),
+    208 "VK_AMDX_shader_enqueue" Extension,
+    209 "VK_KHR_pipeline_library" Extension,
+    210 "VkPhysicalDeviceVulkan14Features::shaderSubgroupRotate" Feature(PHYSICAL_DEVICE_SHADER_SUBGROUP_ROTATE_FEATURES, 0),
+    211 "VK_KHR_shader_subgroup_rotate" Extension,
+    212 "VkPhysicalDeviceShaderSubgroupRotateFeatures::shaderSubgroupRotate" Feature(PHYSICAL_DEVICE_SHADER_SUBGROUP_ROTATE_FEATURES, 0),
+    213 "VkPhysicalDeviceVulkan14Features::shaderExpectAssume" Feature(PHYSICAL_DEVICE_SHADER_EXPECT_ASSUME_FEATURES, 0),
+    214 "VK_KHR_shader_expect_assume" Extension,
+    215 "VkPhysicalDeviceShaderExpectAssumeFeatures::shaderExpectAssume" Feature(PHYSICAL_DEVICE_SHADER_EXPECT_ASSUME_FEATURES, 0),
+    216 "VkPhysicalDeviceVulkan14Features::shaderFloatControls2" Feature(PHYSICAL_DEVICE_SHADER_FLOAT_CONTROLS2_FEATURES, 0),
+    217 "VK_KHR_shader_float_controls2" Extension,
+    218 "VkPhysicalDeviceShaderFloatControls2Features::shaderFloatControls2" Feature(PHYSICAL_DEVICE_SHADER_FLOAT_CONTROLS2_FEATURES, 0),
+    219 "VkPhysicalDeviceShaderQuadControlFeaturesKHR::shaderQuadControl" Feature(PHYSICAL_DEVICE_SHADER_QUAD_CONTROL_FEATURES_KHR, 0),
+    220 "VK_KHR_shader_quad_control" Extension,
+    221 "VK_KHR_shader_maximal_reconvergence" Extension,
+    222 "VkPhysicalDeviceShaderBfloat16FeaturesKHR::shaderBFloat16Type" Feature(PHYSICAL_DEVICE_SHADER_BFLOAT16_FEATURES_KHR, 0),
+    223 "VK_KHR_shader_bfloat16" Extension,
+    224 "VkPhysicalDeviceShaderBfloat16FeaturesKHR::shaderBFloat16DotProduct" Feature(PHYSICAL_DEVICE_SHADER_BFLOAT16_FEATURES_KHR, 1),
+    225 "VkPhysicalDeviceShaderBfloat16FeaturesKHR::shaderBFloat16CooperativeMatrix" Feature(PHYSICAL_DEVICE_SHADER_BFLOAT16_FEATURES_KHR, 2),
+    226 "VkPhysicalDeviceRawAccessChainsFeaturesNV::shaderRawAccessChains" Feature(PHYSICAL_DEVICE_RAW_ACCESS_CHAINS_FEATURES_NV, 0),
+    227 "VK_NV_raw_access_chains" Extension,
+    228 "VkPhysicalDeviceShaderReplicatedCompositesFeaturesEXT::shaderReplicatedComposites" Feature(PHYSICAL_DEVICE_SHADER_REPLICATED_COMPOSITES_FEATURES_EXT, 0),
+    229 "VK_EXT_shader_replicated_composites" Extension,
+    230 "VkPhysicalDeviceCooperativeMatrix2FeaturesNV::cooperativeMatrixTensorAddressing" Feature(PHYSICAL_DEVICE_COOPERATIVE_MATRIX2_FEATURES_NV, 5),
+    231 "VK_NV_cooperative_matrix2" Extension,
+    232 "VkPhysicalDeviceCooperativeMatrix2FeaturesNV::cooperativeMatrixReductions" Feature(PHYSICAL_DEVICE_COOPERATIVE_MATRIX2_FEATURES_NV, 2),
+    233 "VkPhysicalDeviceCooperativeMatrix2FeaturesNV::cooperativeMatrixConversions" Feature(PHYSICAL_DEVICE_COOPERATIVE_MATRIX2_FEATURES_NV, 3),
+    234 "VkPhysicalDeviceCooperativeMatrix2FeaturesNV::cooperativeMatrixPerElementOperations" Feature(PHYSICAL_DEVICE_COOPERATIVE_MATRIX2_FEATURES_NV, 4),
+    235 "VkPhysicalDeviceCooperativeMatrix2FeaturesNV::cooperativeMatrixBlockLoads" Feature(PHYSICAL_DEVICE_COOPERATIVE_MATRIX2_FEATURES_NV, 6),
+    236 "VkPhysicalDeviceRayTracingLinearSweptSpheresFeaturesNV::spheres" Feature(PHYSICAL_DEVICE_RAY_TRACING_LINEAR_SWEPT_SPHERES_FEATURES_NV, 0),
+    237 "VK_NV_ray_tracing_linear_swept_spheres" Extension,
+    238 "VkPhysicalDeviceRayTracingLinearSweptSpheresFeaturesNV::linearSweptSpheres" Feature(PHYSICAL_DEVICE_RAY_TRACING_LINEAR_SWEPT_SPHERES_FEATURES_NV, 1),
+    239 "VkPhysicalDeviceClusterAccelerationStructureFeaturesNV::clusterAccelerationStructure" Feature(PHYSICAL_DEVICE_CLUSTER_ACCELERATION_STRUCTURE_FEATURES_NV, 0),
+    240 "VK_NV_cluster_acceleration_structure" Extension,
+    241 "VkPhysicalDeviceCooperativeVectorFeaturesNV::cooperativeVector" Feature(PHYSICAL_DEVICE_COOPERATIVE_VECTOR_FEATURES_NV, 0),
+    242 "VK_NV_cooperative_vector" Extension,
+    243 "VkPhysicalDeviceCooperativeVectorFeaturesNV::cooperativeVectorTraining" Feature(PHYSICAL_DEVICE_COOPERATIVE_VECTOR_FEATURES_NV, 1),
+    244 "VkPhysicalDevicePushConstantBankFeaturesNV::pushConstantBank" Feature(PHYSICAL_DEVICE_PUSH_CONSTANT_BANK_FEATURES_NV, 0),
+    245 "VK_NV_push_constant_bank" Extension,
+    246 "VK_EXT_ray_tracing_invocation_reorder" Extension,
+    247 "VkPhysicalDeviceTileShadingFeaturesQCOM::tileShading" Feature(PHYSICAL_DEVICE_TILE_SHADING_FEATURES_QCOM, 0),
+    248 "VK_QCOM_tile_shading" Extension,
+    249 "VK_QCOM_tile_properties" Extension,
+    250 "VkPhysicalDeviceTensorFeaturesARM::shaderTensorAccess" Feature(PHYSICAL_DEVICE_TENSOR_FEATURES_ARM, 1),
+    251 "VK_ARM_tensors" Extension,
+    252 "VkPhysicalDeviceTensorFeaturesARM::shaderStorageTensorArrayDynamicIndexing" Feature(PHYSICAL_DEVICE_TENSOR_FEATURES_ARM, 2),
+    253 "VkPhysicalDeviceTensorFeaturesARM::shaderStorageTensorArrayNonUniformIndexing" Feature(PHYSICAL_DEVICE_TENSOR_FEATURES_ARM, 3),
+    254 "VkPhysicalDeviceShaderFloat8FeaturesEXT::shaderFloat8" Feature(PHYSICAL_DEVICE_SHADER_FLOAT8_FEATURES_EXT, 0),
+    255 "VK_EXT_shader_float8" Extension,
+    256 "VkPhysicalDeviceShaderFloat8FeaturesEXT::shaderFloat8CooperativeMatrix" Feature(PHYSICAL_DEVICE_SHADER_FLOAT8_FEATURES_EXT, 1),
+    257 "VkPhysicalDeviceDataGraphFeaturesARM::dataGraph" Feature(PHYSICAL_DEVICE_DATA_GRAPH_FEATURES_ARM, 0),
+    258 "VK_ARM_data_graph" Extension,
+    259 "VkPhysicalDeviceShaderUntypedPointersFeaturesKHR::shaderUntypedPointers" Feature(PHYSICAL_DEVICE_SHADER_UNTYPED_POINTERS_FEATURES_KHR, 0),
+    260 "VK_KHR_shader_untyped_pointers" Extension,
+    261 "VkPhysicalDeviceShaderFmaFeaturesKHR::shaderFmaFloat16" Feature(PHYSICAL_DEVICE_SHADER_FMA_FEATURES_KHR, 0),
+    262 "VK_KHR_shader_fma" Extension,
+    263 "VkPhysicalDeviceShaderFmaFeaturesKHR::shaderFmaFloat32" Feature(PHYSICAL_DEVICE_SHADER_FMA_FEATURES_KHR, 1),
+    264 "VkPhysicalDeviceShaderFmaFeaturesKHR::shaderFmaFloat64" Feature(PHYSICAL_DEVICE_SHADER_FMA_FEATURES_KHR, 2),
+    265 "VkPhysicalDeviceShader64BitIndexingFeaturesEXT::shader64BitIndexing" Feature(PHYSICAL_DEVICE_SHADER64_BIT_INDEXING_FEATURES_EXT, 0),
+    266 "VK_EXT_shader_64bit_indexing" Extension,
+    267 "VkPhysicalDeviceShaderLongVectorFeaturesEXT::longVector" Feature(PHYSICAL_DEVICE_SHADER_LONG_VECTOR_FEATURES_EXT, 0),
+    268 "VK_EXT_shader_long_vector" Extension,
+    269 "VkPhysicalDeviceDescriptorHeapFeaturesEXT::descriptorHeap" Feature(PHYSICAL_DEVICE_DESCRIPTOR_HEAP_FEATURES_EXT, 0),
+    270 "VK_EXT_descriptor_heap" Extension,
+    271 "VK_AMD_shader_ballot" Extension,
+    272 "VK_KHR_variable_pointers" Extension,
+    273 "VK_AMD_shader_explicit_vertex_parameter" Extension,
+    274 "VK_AMD_gcn_shader" Extension,
+    275 "VK_AMD_gpu_shader_int16" Extension,
+    276 "VK_AMD_shader_trinary_minmax" Extension,
+    277 "VK_AMD_shader_early_and_late_fragment_tests" Extension,
+    278 "VK_KHR_8bit_storage" Extension,
+    279 "VK_KHR_16bit_storage" Extension,
+    280 "VK_KHR_shader_float_controls" Extension,
+    281 "VK_KHR_storage_buffer_storage_class" Extension,
+    282 "VK_NV_shader_subgroup_partitioned" Extension,
+    283 "VK_KHR_vulkan_memory_model" Extension,
+    284 "VK_GOOGLE_hlsl_functionality1" Extension,
+    285 "VK_GOOGLE_user_type" Extension,
+    286 "VK_GOOGLE_decorate_string" Extension,
+    287 "VK_KHR_buffer_device_address" Extension,
+    288 "VK_KHR_shader_non_semantic_info" Extension,
+    289 "VK_KHR_shader_terminate_invocation" Extension,
+    290 "VK_KHR_multiview" Extension,
+    291 "VK_KHR_shader_subgroup_uniform_control_flow" Extension,
+    292 "VK_HUAWEI_cluster_culling_shader" Extension,
+    293 "VK_HUAWEI_subpass_shading" Extension,
     294 "VK_KHR_shader_relaxed_extended_instruction" Extension,
     295 "VK_KHR_spirv_1_4" Extension,
     296 "VK_KHR_relaxed_block_layout" Extension,
@@ -399,45 +399,46 @@ offers! {
     319 "VK_KHR_maintenance9" Extension,
     320 "VkPhysicalDeviceRobustness2FeaturesEXT::robustBufferAccess2" Feature(PHYSICAL_DEVICE_ROBUSTNESS2_FEATURES_KHR, 0),
     321 "VK_EXT_robustness2" Extension,
-    322 "VkPhysicalDeviceShaderAtomicFloat2FeaturesEXT::shaderBufferFloat16Atomics" Feature(PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT2_FEATURES_EXT, 0),
-    323 "VkPhysicalDeviceShaderAtomicFloat2FeaturesEXT::shaderSharedFloat16Atomics" Feature(PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT2_FEATURES_EXT, 5),
-    324 "VkPhysicalDeviceShaderAtomicFloat2FeaturesEXT::sparseImageFloat32AtomicMinMax" Feature(PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT2_FEATURES_EXT, 11),
-    325 "VkPhysicalDeviceShaderAtomicFloatFeaturesEXT::shaderBufferFloat32Atomics" Feature(PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT, 0),
-    326 "VkPhysicalDeviceShaderAtomicFloatFeaturesEXT::shaderBufferFloat64Atomics" Feature(PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT, 2),
-    327 "VkPhysicalDeviceShaderAtomicFloatFeaturesEXT::shaderSharedFloat32Atomics" Feature(PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT, 4),
-    328 "VkPhysicalDeviceShaderAtomicFloatFeaturesEXT::shaderSharedFloat64Atomics" Feature(PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT, 6),
-    329 "VkPhysicalDeviceShaderAtomicFloatFeaturesEXT::shaderImageFloat32Atomics" Feature(PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT, 8),
-    330 "VkPhysicalDeviceShaderAtomicFloatFeaturesEXT::sparseImageFloat32Atomics" Feature(PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT, 10),
-    331 "VkPhysicalDeviceShaderAtomicFloatFeaturesEXT::sparseImageFloat32AtomicAdd" Feature(PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT, 11),
-    332 "VkPhysicalDeviceShaderClockFeaturesKHR::shaderSubgroupClock" Feature(PHYSICAL_DEVICE_SHADER_CLOCK_FEATURES_KHR, 0),
-    333 "VkPhysicalDeviceShaderClockFeaturesKHR::shaderDeviceClock" Feature(PHYSICAL_DEVICE_SHADER_CLOCK_FEATURES_KHR, 1),
-    334 "VkPhysicalDeviceShaderMaximalReconvergenceFeaturesKHR::shaderMaximalReconvergence" Feature(PHYSICAL_DEVICE_SHADER_MAXIMAL_RECONVERGENCE_FEATURES_KHR, 0),
-    335 "VkPhysicalDeviceShaderRelaxedExtendedInstructionFeaturesKHR::shaderRelaxedExtendedInstruction" Feature(PHYSICAL_DEVICE_SHADER_RELAXED_EXTENDED_INSTRUCTION_FEATURES_KHR, 0),
-    336 "VkPhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR::shaderSubgroupUniformControlFlow" Feature(PHYSICAL_DEVICE_SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW_FEATURES_KHR, 0),
-    337 "VkPhysicalDeviceShaderUniformBufferUnsizedArrayFeaturesEXT::shaderUniformBufferUnsizedArray" Feature(PHYSICAL_DEVICE_SHADER_UNIFORM_BUFFER_UNSIZED_ARRAY_FEATURES_EXT, 0),
-    338 "VK_EXT_shader_uniform_buffer_unsized_array" Extension,
-    339 "VkPhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR::workgroupMemoryExplicitLayoutScalarBlockLayout" Feature(PHYSICAL_DEVICE_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_FEATURES_KHR, 1),
+    322 "VK_KHR_robustness2" Extension,
+    323 "VkPhysicalDeviceShaderAtomicFloat2FeaturesEXT::shaderBufferFloat16Atomics" Feature(PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT2_FEATURES_EXT, 0),
+    324 "VkPhysicalDeviceShaderAtomicFloat2FeaturesEXT::shaderSharedFloat16Atomics" Feature(PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT2_FEATURES_EXT, 5),
+    325 "VkPhysicalDeviceShaderAtomicFloat2FeaturesEXT::sparseImageFloat32AtomicMinMax" Feature(PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT2_FEATURES_EXT, 11),
+    326 "VkPhysicalDeviceShaderAtomicFloatFeaturesEXT::shaderBufferFloat32Atomics" Feature(PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT, 0),
+    327 "VkPhysicalDeviceShaderAtomicFloatFeaturesEXT::shaderBufferFloat64Atomics" Feature(PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT, 2),
+    328 "VkPhysicalDeviceShaderAtomicFloatFeaturesEXT::shaderSharedFloat32Atomics" Feature(PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT, 4),
+    329 "VkPhysicalDeviceShaderAtomicFloatFeaturesEXT::shaderSharedFloat64Atomics" Feature(PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT, 6),
+    330 "VkPhysicalDeviceShaderAtomicFloatFeaturesEXT::shaderImageFloat32Atomics" Feature(PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT, 8),
+    331 "VkPhysicalDeviceShaderAtomicFloatFeaturesEXT::sparseImageFloat32Atomics" Feature(PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT, 10),
+    332 "VkPhysicalDeviceShaderAtomicFloatFeaturesEXT::sparseImageFloat32AtomicAdd" Feature(PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT, 11),
+    333 "VkPhysicalDeviceShaderClockFeaturesKHR::shaderSubgroupClock" Feature(PHYSICAL_DEVICE_SHADER_CLOCK_FEATURES_KHR, 0),
+    334 "VkPhysicalDeviceShaderClockFeaturesKHR::shaderDeviceClock" Feature(PHYSICAL_DEVICE_SHADER_CLOCK_FEATURES_KHR, 1),
+    335 "VkPhysicalDeviceShaderMaximalReconvergenceFeaturesKHR::shaderMaximalReconvergence" Feature(PHYSICAL_DEVICE_SHADER_MAXIMAL_RECONVERGENCE_FEATURES_KHR, 0),
+    336 "VkPhysicalDeviceShaderRelaxedExtendedInstructionFeaturesKHR::shaderRelaxedExtendedInstruction" Feature(PHYSICAL_DEVICE_SHADER_RELAXED_EXTENDED_INSTRUCTION_FEATURES_KHR, 0),
+    337 "VkPhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR::shaderSubgroupUniformControlFlow" Feature(PHYSICAL_DEVICE_SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW_FEATURES_KHR, 0),
+    338 "VkPhysicalDeviceShaderUniformBufferUnsizedArrayFeaturesEXT::shaderUniformBufferUnsizedArray" Feature(PHYSICAL_DEVICE_SHADER_UNIFORM_BUFFER_UNSIZED_ARRAY_FEATURES_EXT, 0),
+    339 "VK_EXT_shader_uniform_buffer_unsized_array" Extension,
+    340 "VkPhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR::workgroupMemoryExplicitLayoutScalarBlockLayout" Feature(PHYSICAL_DEVICE_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_FEATURES_KHR, 1),
 }
 
 pub(super) const DEPENDENCIES: &[(Offer, Offer)] = &[
     (Offer(14), Offer(15)), // VK_EXT_shader_atomic_float2
-    (Offer(139), Offer(140)), // VK_KHR_acceleration_structure
-    (Offer(138), Offer(139)), // VK_KHR_ray_tracing_pipeline
-    (Offer(142), Offer(139)), // VK_KHR_ray_query
-    (Offer(145), Offer(139)), // VK_KHR_ray_tracing_maintenance1
-    (Offer(148), Offer(138)), // VK_NV_ray_tracing_motion_blur
-    (Offer(191), Offer(187)), // VK_QCOM_image_processing2
-    (Offer(193), Offer(139)), // VK_EXT_opacity_micromap
-    (Offer(196), Offer(138)), // VK_NV_ray_tracing_invocation_reorder
-    (Offer(198), Offer(139)), // VK_KHR_ray_tracing_position_fetch
-    (Offer(206), Offer(207)), // VK_AMDX_shader_enqueue
-    (Offer(218), Offer(219)), // VK_KHR_shader_quad_control
-    (Offer(229), Offer(204)), // VK_NV_cooperative_matrix2
-    (Offer(235), Offer(138)), // VK_NV_ray_tracing_linear_swept_spheres
-    (Offer(238), Offer(139)), // VK_NV_cluster_acceleration_structure
-    (Offer(244), Offer(138)), // VK_EXT_ray_tracing_invocation_reorder
-    (Offer(246), Offer(247)), // VK_QCOM_tile_shading
-    (Offer(256), Offer(140)), // VK_ARM_data_graph
+    (Offer(140), Offer(141)), // VK_KHR_acceleration_structure
+    (Offer(139), Offer(140)), // VK_KHR_ray_tracing_pipeline
+    (Offer(143), Offer(140)), // VK_KHR_ray_query
+    (Offer(146), Offer(140)), // VK_KHR_ray_tracing_maintenance1
+    (Offer(149), Offer(139)), // VK_NV_ray_tracing_motion_blur
+    (Offer(193), Offer(189)), // VK_QCOM_image_processing2
+    (Offer(195), Offer(140)), // VK_EXT_opacity_micromap
+    (Offer(198), Offer(139)), // VK_NV_ray_tracing_invocation_reorder
+    (Offer(200), Offer(140)), // VK_KHR_ray_tracing_position_fetch
+    (Offer(208), Offer(209)), // VK_AMDX_shader_enqueue
+    (Offer(220), Offer(221)), // VK_KHR_shader_quad_control
+    (Offer(231), Offer(206)), // VK_NV_cooperative_matrix2
+    (Offer(237), Offer(139)), // VK_NV_ray_tracing_linear_swept_spheres
+    (Offer(240), Offer(140)), // VK_NV_cluster_acceleration_structure
+    (Offer(246), Offer(139)), // VK_EXT_ray_tracing_invocation_reorder
+    (Offer(248), Offer(249)), // VK_QCOM_tile_shading
+    (Offer(258), Offer(141)), // VK_ARM_data_graph
 ];
 
 pub(super) const CAPABILITIES: &[(Capability, Offer)] = &[
@@ -582,104 +583,104 @@ pub(super) const CAPABILITIES: &[(Capability, Offer)] = &[
     (Capability::RoundingModeRTZ, Offer(127)),
     (Capability::RoundingModeRTZ, Offer(128)),
     (Capability::ComputeDerivativeGroupQuadsKHR, Offer(129)),
-    (Capability::ComputeDerivativeGroupQuadsKHR, Offer(131)),
-    (Capability::ComputeDerivativeGroupLinearKHR, Offer(132)),
+    (Capability::ComputeDerivativeGroupQuadsKHR, Offer(132)),
     (Capability::ComputeDerivativeGroupLinearKHR, Offer(133)),
-    (Capability::ImageFootprintNV, Offer(134)),
-    (Capability::MeshShadingNV, Offer(136)),
-    (Capability::RayTracingKHR, Offer(137)),
-    (Capability::RayQueryKHR, Offer(141)),
-    (Capability::RayTraversalPrimitiveCullingKHR, Offer(143)),
-    (Capability::RayTraversalPrimitiveCullingKHR, Offer(141)),
-    (Capability::RayCullMaskKHR, Offer(144)),
-    (Capability::RayTracingNV, Offer(146)),
-    (Capability::RayTracingMotionBlurNV, Offer(147)),
-    (Capability::TransformFeedback, Offer(149)),
-    (Capability::GeometryStreams, Offer(151)),
-    (Capability::FragmentDensityEXT, Offer(152)),
-    (Capability::FragmentDensityEXT, Offer(154)),
-    (Capability::PhysicalStorageBufferAddresses, Offer(156)),
+    (Capability::ComputeDerivativeGroupLinearKHR, Offer(134)),
+    (Capability::ImageFootprintNV, Offer(135)),
+    (Capability::MeshShadingNV, Offer(137)),
+    (Capability::RayTracingKHR, Offer(138)),
+    (Capability::RayQueryKHR, Offer(142)),
+    (Capability::RayTraversalPrimitiveCullingKHR, Offer(144)),
+    (Capability::RayTraversalPrimitiveCullingKHR, Offer(142)),
+    (Capability::RayCullMaskKHR, Offer(145)),
+    (Capability::RayTracingNV, Offer(147)),
+    (Capability::RayTracingMotionBlurNV, Offer(148)),
+    (Capability::TransformFeedback, Offer(150)),
+    (Capability::GeometryStreams, Offer(152)),
+    (Capability::FragmentDensityEXT, Offer(153)),
+    (Capability::FragmentDensityEXT, Offer(155)),
     (Capability::PhysicalStorageBufferAddresses, Offer(157)),
-    (Capability::CooperativeMatrixNV, Offer(159)),
-    (Capability::IntegerFunctions2INTEL, Offer(161)),
-    (Capability::ShaderSMBuiltinsNV, Offer(163)),
-    (Capability::FragmentShaderSampleInterlockEXT, Offer(165)),
-    (Capability::FragmentShaderPixelInterlockEXT, Offer(167)),
-    (Capability::FragmentShaderShadingRateInterlockEXT, Offer(168)),
-    (Capability::FragmentShaderShadingRateInterlockEXT, Offer(154)),
-    (Capability::DemoteToHelperInvocation, Offer(169)),
-    (Capability::DemoteToHelperInvocation, Offer(171)),
-    (Capability::FragmentShadingRateKHR, Offer(172)),
-    (Capability::FragmentShadingRateKHR, Offer(174)),
+    (Capability::PhysicalStorageBufferAddresses, Offer(158)),
+    (Capability::CooperativeMatrixNV, Offer(160)),
+    (Capability::IntegerFunctions2INTEL, Offer(162)),
+    (Capability::ShaderSMBuiltinsNV, Offer(164)),
+    (Capability::FragmentShaderSampleInterlockEXT, Offer(166)),
+    (Capability::FragmentShaderPixelInterlockEXT, Offer(168)),
+    (Capability::FragmentShaderShadingRateInterlockEXT, Offer(169)),
+    (Capability::FragmentShaderShadingRateInterlockEXT, Offer(155)),
+    (Capability::DemoteToHelperInvocation, Offer(170)),
+    (Capability::DemoteToHelperInvocation, Offer(172)),
+    (Capability::FragmentShadingRateKHR, Offer(173)),
     (Capability::FragmentShadingRateKHR, Offer(175)),
-    (Capability::WorkgroupMemoryExplicitLayoutKHR, Offer(176)),
-    (Capability::WorkgroupMemoryExplicitLayout8BitAccessKHR, Offer(178)),
-    (Capability::WorkgroupMemoryExplicitLayout16BitAccessKHR, Offer(179)),
-    (Capability::DotProductInputAll, Offer(180)),
-    (Capability::DotProductInputAll, Offer(182)),
-    (Capability::DotProductInput4x8Bit, Offer(180)),
-    (Capability::DotProductInput4x8Bit, Offer(182)),
-    (Capability::DotProductInput4x8BitPacked, Offer(180)),
-    (Capability::DotProductInput4x8BitPacked, Offer(182)),
-    (Capability::DotProduct, Offer(180)),
-    (Capability::DotProduct, Offer(182)),
-    (Capability::FragmentBarycentricKHR, Offer(183)),
-    (Capability::FragmentBarycentricKHR, Offer(185)),
-    (Capability::TextureSampleWeightedQCOM, Offer(186)),
-    (Capability::TextureBoxFilterQCOM, Offer(188)),
-    (Capability::TextureBlockMatchQCOM, Offer(189)),
-    (Capability::TextureBlockMatch2QCOM, Offer(190)),
-    (Capability::MeshShadingEXT, Offer(192)),
-    (Capability::RayTracingOpacityMicromapEXT, Offer(193)),
-    (Capability::CoreBuiltinsARM, Offer(194)),
-    (Capability::ShaderInvocationReorderNV, Offer(196)),
-    (Capability::RayTracingPositionFetchKHR, Offer(197)),
-    (Capability::RayQueryPositionFetchKHR, Offer(197)),
-    (Capability::TileImageColorReadAccessEXT, Offer(199)),
-    (Capability::TileImageDepthReadAccessEXT, Offer(201)),
-    (Capability::TileImageStencilReadAccessEXT, Offer(202)),
-    (Capability::CooperativeMatrixKHR, Offer(203)),
-    (Capability::ShaderEnqueueAMDX, Offer(205)),
-    (Capability::GroupNonUniformRotateKHR, Offer(208)),
+    (Capability::FragmentShadingRateKHR, Offer(176)),
+    (Capability::WorkgroupMemoryExplicitLayoutKHR, Offer(177)),
+    (Capability::WorkgroupMemoryExplicitLayout8BitAccessKHR, Offer(179)),
+    (Capability::WorkgroupMemoryExplicitLayout16BitAccessKHR, Offer(180)),
+    (Capability::DotProductInputAll, Offer(181)),
+    (Capability::DotProductInputAll, Offer(183)),
+    (Capability::DotProductInput4x8Bit, Offer(181)),
+    (Capability::DotProductInput4x8Bit, Offer(183)),
+    (Capability::DotProductInput4x8BitPacked, Offer(181)),
+    (Capability::DotProductInput4x8BitPacked, Offer(183)),
+    (Capability::DotProduct, Offer(181)),
+    (Capability::DotProduct, Offer(183)),
+    (Capability::FragmentBarycentricKHR, Offer(184)),
+    (Capability::FragmentBarycentricKHR, Offer(187)),
+    (Capability::TextureSampleWeightedQCOM, Offer(188)),
+    (Capability::TextureBoxFilterQCOM, Offer(190)),
+    (Capability::TextureBlockMatchQCOM, Offer(191)),
+    (Capability::TextureBlockMatch2QCOM, Offer(192)),
+    (Capability::MeshShadingEXT, Offer(194)),
+    (Capability::RayTracingOpacityMicromapEXT, Offer(195)),
+    (Capability::CoreBuiltinsARM, Offer(196)),
+    (Capability::ShaderInvocationReorderNV, Offer(198)),
+    (Capability::RayTracingPositionFetchKHR, Offer(199)),
+    (Capability::RayQueryPositionFetchKHR, Offer(199)),
+    (Capability::TileImageColorReadAccessEXT, Offer(201)),
+    (Capability::TileImageDepthReadAccessEXT, Offer(203)),
+    (Capability::TileImageStencilReadAccessEXT, Offer(204)),
+    (Capability::CooperativeMatrixKHR, Offer(205)),
+    (Capability::ShaderEnqueueAMDX, Offer(207)),
     (Capability::GroupNonUniformRotateKHR, Offer(210)),
-    (Capability::ExpectAssumeKHR, Offer(211)),
+    (Capability::GroupNonUniformRotateKHR, Offer(212)),
     (Capability::ExpectAssumeKHR, Offer(213)),
-    (Capability::FloatControls2, Offer(214)),
+    (Capability::ExpectAssumeKHR, Offer(215)),
     (Capability::FloatControls2, Offer(216)),
-    (Capability::QuadControlKHR, Offer(217)),
-    (Capability::BFloat16TypeKHR, Offer(220)),
-    (Capability::BFloat16DotProductKHR, Offer(222)),
-    (Capability::BFloat16CooperativeMatrixKHR, Offer(223)),
-    (Capability::RawAccessChainsNV, Offer(224)),
-    (Capability::ReplicatedCompositesEXT, Offer(226)),
-    (Capability::TensorAddressingNV, Offer(228)),
-    (Capability::CooperativeMatrixReductionsNV, Offer(230)),
-    (Capability::CooperativeMatrixConversionsNV, Offer(231)),
-    (Capability::CooperativeMatrixPerElementOperationsNV, Offer(232)),
-    (Capability::CooperativeMatrixTensorAddressingNV, Offer(228)),
-    (Capability::CooperativeMatrixBlockLoadsNV, Offer(233)),
-    (Capability::RayTracingSpheresGeometryNV, Offer(234)),
-    (Capability::RayTracingLinearSweptSpheresGeometryNV, Offer(236)),
-    (Capability::RayTracingClusterAccelerationStructureNV, Offer(237)),
-    (Capability::CooperativeVectorNV, Offer(239)),
-    (Capability::CooperativeVectorTrainingNV, Offer(241)),
-    (Capability::PushConstantBanksNV, Offer(242)),
-    (Capability::ShaderInvocationReorderEXT, Offer(244)),
-    (Capability::TileShadingQCOM, Offer(245)),
-    (Capability::TensorsARM, Offer(248)),
-    (Capability::StorageTensorArrayDynamicIndexingARM, Offer(250)),
-    (Capability::StorageTensorArrayNonUniformIndexingARM, Offer(251)),
-    (Capability::Float8EXT, Offer(252)),
-    (Capability::Float8CooperativeMatrixEXT, Offer(254)),
-    (Capability::GraphARM, Offer(255)),
-    (Capability::UntypedPointersKHR, Offer(257)),
-    (Capability::FMAKHR, Offer(259)),
+    (Capability::FloatControls2, Offer(218)),
+    (Capability::QuadControlKHR, Offer(219)),
+    (Capability::BFloat16TypeKHR, Offer(222)),
+    (Capability::BFloat16DotProductKHR, Offer(224)),
+    (Capability::BFloat16CooperativeMatrixKHR, Offer(225)),
+    (Capability::RawAccessChainsNV, Offer(226)),
+    (Capability::ReplicatedCompositesEXT, Offer(228)),
+    (Capability::TensorAddressingNV, Offer(230)),
+    (Capability::CooperativeMatrixReductionsNV, Offer(232)),
+    (Capability::CooperativeMatrixConversionsNV, Offer(233)),
+    (Capability::CooperativeMatrixPerElementOperationsNV, Offer(234)),
+    (Capability::CooperativeMatrixTensorAddressingNV, Offer(230)),
+    (Capability::CooperativeMatrixBlockLoadsNV, Offer(235)),
+    (Capability::RayTracingSpheresGeometryNV, Offer(236)),
+    (Capability::RayTracingLinearSweptSpheresGeometryNV, Offer(238)),
+    (Capability::RayTracingClusterAccelerationStructureNV, Offer(239)),
+    (Capability::CooperativeVectorNV, Offer(241)),
+    (Capability::CooperativeVectorTrainingNV, Offer(243)),
+    (Capability::PushConstantBanksNV, Offer(244)),
+    (Capability::ShaderInvocationReorderEXT, Offer(246)),
+    (Capability::TileShadingQCOM, Offer(247)),
+    (Capability::TensorsARM, Offer(250)),
+    (Capability::StorageTensorArrayDynamicIndexingARM, Offer(252)),
+    (Capability::StorageTensorArrayNonUniformIndexingARM, Offer(253)),
+    (Capability::Float8EXT, Offer(254)),
+    (Capability::Float8CooperativeMatrixEXT, Offer(256)),
+    (Capability::GraphARM, Offer(257)),
+    (Capability::UntypedPointersKHR, Offer(259)),
     (Capability::FMAKHR, Offer(261)),
-    (Capability::FMAKHR, Offer(262)),
-    (Capability::Shader64BitIndexingEXT, Offer(263)),
-    (Capability::LongVectorEXT, Offer(265)),
-    (Capability::DescriptorHeapEXT, Offer(267)),
-    (Capability::Groups, Offer(269)),
+    (Capability::FMAKHR, Offer(263)),
+    (Capability::FMAKHR, Offer(264)),
+    (Capability::Shader64BitIndexingEXT, Offer(265)),
+    (Capability::LongVectorEXT, Offer(267)),
+    (Capability::DescriptorHeapEXT, Offer(269)),
+    (Capability::Groups, Offer(271)),
 ];
 
 pub(super) const EXTENSION_NAMES: Names = names![
@@ -791,128 +792,128 @@ pub(super) const EXTENSION_NAMES: Names = names![
 
 pub(super) const EXTENSIONS: &[(u16, Offer)] = &[
     (0, Offer(1)), // SPV_KHR_variable_pointers
-    (0, Offer(270)), // SPV_KHR_variable_pointers
-    (1, Offer(271)), // SPV_AMD_shader_explicit_vertex_parameter
-    (2, Offer(272)), // SPV_AMD_gcn_shader
+    (0, Offer(272)), // SPV_KHR_variable_pointers
+    (1, Offer(273)), // SPV_AMD_shader_explicit_vertex_parameter
+    (2, Offer(274)), // SPV_AMD_gcn_shader
     (3, Offer(107)), // SPV_AMD_gpu_shader_half_float
-    (4, Offer(273)), // SPV_AMD_gpu_shader_int16
-    (5, Offer(269)), // SPV_AMD_shader_ballot
+    (4, Offer(275)), // SPV_AMD_gpu_shader_int16
+    (5, Offer(271)), // SPV_AMD_shader_ballot
     (6, Offer(65)), // SPV_AMD_shader_fragment_mask
     (7, Offer(63)), // SPV_AMD_shader_image_load_store_lod
-    (8, Offer(274)), // SPV_AMD_shader_trinary_minmax
+    (8, Offer(276)), // SPV_AMD_shader_trinary_minmax
     (9, Offer(64)), // SPV_AMD_texture_gather_bias_lod
-    (10, Offer(275)), // SPV_AMD_shader_early_and_late_fragment_tests
+    (10, Offer(277)), // SPV_AMD_shader_early_and_late_fragment_tests
     (11, Offer(1)), // SPV_KHR_shader_draw_parameters
     (11, Offer(51)), // SPV_KHR_shader_draw_parameters
     (12, Offer(2)), // SPV_KHR_8bit_storage
-    (12, Offer(276)), // SPV_KHR_8bit_storage
+    (12, Offer(278)), // SPV_KHR_8bit_storage
     (13, Offer(1)), // SPV_KHR_16bit_storage
-    (13, Offer(277)), // SPV_KHR_16bit_storage
+    (13, Offer(279)), // SPV_KHR_16bit_storage
     (14, Offer(59)), // SPV_KHR_shader_clock
     (15, Offer(2)), // SPV_KHR_float_controls
-    (15, Offer(278)), // SPV_KHR_float_controls
+    (15, Offer(280)), // SPV_KHR_float_controls
     (16, Offer(1)), // SPV_KHR_storage_buffer_storage_class
-    (16, Offer(279)), // SPV_KHR_storage_buffer_storage_class
+    (16, Offer(281)), // SPV_KHR_storage_buffer_storage_class
     (17, Offer(92)), // SPV_KHR_post_depth_coverage
     (18, Offer(60)), // SPV_EXT_shader_stencil_export
     (19, Offer(61)), // SPV_KHR_shader_ballot
     (20, Offer(62)), // SPV_KHR_subgroup_vote
     (21, Offer(66)), // SPV_NV_sample_mask_override_coverage
     (22, Offer(67)), // SPV_NV_geometry_shader_passthrough
-    (23, Offer(136)), // SPV_NV_mesh_shader
+    (23, Offer(137)), // SPV_NV_mesh_shader
     (24, Offer(71)), // SPV_NV_viewport_array2
-    (25, Offer(280)), // SPV_NV_shader_subgroup_partitioned
+    (25, Offer(282)), // SPV_NV_shader_subgroup_partitioned
     (25, Offer(90)), // SPV_NV_shader_subgroup_partitioned
     (26, Offer(90)), // SPV_EXT_shader_subgroup_partitioned
-    (27, Offer(196)), // SPV_NV_shader_invocation_reorder
+    (27, Offer(198)), // SPV_NV_shader_invocation_reorder
     (28, Offer(2)), // SPV_EXT_shader_viewport_index_layer
     (28, Offer(70)), // SPV_EXT_shader_viewport_index_layer
     (29, Offer(72)), // SPV_NVX_multiview_per_view_attributes
     (30, Offer(2)), // SPV_EXT_descriptor_indexing
     (30, Offer(93)), // SPV_EXT_descriptor_indexing
     (31, Offer(2)), // SPV_KHR_vulkan_memory_model
-    (31, Offer(281)), // SPV_KHR_vulkan_memory_model
+    (31, Offer(283)), // SPV_KHR_vulkan_memory_model
     (32, Offer(130)), // SPV_NV_compute_shader_derivatives
-    (33, Offer(184)), // SPV_NV_fragment_shader_barycentric
-    (34, Offer(135)), // SPV_NV_shader_image_footprint
-    (35, Offer(155)), // SPV_NV_shading_rate
-    (36, Offer(146)), // SPV_NV_ray_tracing
-    (37, Offer(138)), // SPV_KHR_ray_tracing
-    (38, Offer(142)), // SPV_KHR_ray_query
-    (39, Offer(145)), // SPV_KHR_ray_cull_mask
-    (40, Offer(282)), // SPV_GOOGLE_hlsl_functionality1
-    (41, Offer(283)), // SPV_GOOGLE_user_type
-    (42, Offer(284)), // SPV_GOOGLE_decorate_string
-    (43, Offer(153)), // SPV_EXT_fragment_invocation_density
+    (33, Offer(185)), // SPV_NV_fragment_shader_barycentric
+    (34, Offer(136)), // SPV_NV_shader_image_footprint
+    (35, Offer(156)), // SPV_NV_shading_rate
+    (36, Offer(147)), // SPV_NV_ray_tracing
+    (37, Offer(139)), // SPV_KHR_ray_tracing
+    (38, Offer(143)), // SPV_KHR_ray_query
+    (39, Offer(146)), // SPV_KHR_ray_cull_mask
+    (40, Offer(284)), // SPV_GOOGLE_hlsl_functionality1
+    (41, Offer(285)), // SPV_GOOGLE_user_type
+    (42, Offer(286)), // SPV_GOOGLE_decorate_string
+    (43, Offer(154)), // SPV_EXT_fragment_invocation_density
     (44, Offer(2)), // SPV_KHR_physical_storage_buffer
-    (44, Offer(285)), // SPV_KHR_physical_storage_buffer
-    (45, Offer(158)), // SPV_EXT_physical_storage_buffer
-    (46, Offer(160)), // SPV_NV_cooperative_matrix
-    (47, Offer(164)), // SPV_NV_shader_sm_builtins
-    (48, Offer(166)), // SPV_EXT_fragment_shader_interlock
+    (44, Offer(287)), // SPV_KHR_physical_storage_buffer
+    (45, Offer(159)), // SPV_EXT_physical_storage_buffer
+    (46, Offer(161)), // SPV_NV_cooperative_matrix
+    (47, Offer(165)), // SPV_NV_shader_sm_builtins
+    (48, Offer(167)), // SPV_EXT_fragment_shader_interlock
     (49, Offer(3)), // SPV_EXT_demote_to_helper_invocation
-    (49, Offer(170)), // SPV_EXT_demote_to_helper_invocation
-    (50, Offer(173)), // SPV_KHR_fragment_shading_rate
+    (49, Offer(171)), // SPV_EXT_demote_to_helper_invocation
+    (50, Offer(174)), // SPV_KHR_fragment_shading_rate
     (51, Offer(3)), // SPV_KHR_non_semantic_info
-    (51, Offer(286)), // SPV_KHR_non_semantic_info
+    (51, Offer(288)), // SPV_KHR_non_semantic_info
     (52, Offer(12)), // SPV_EXT_shader_image_int64
     (53, Offer(3)), // SPV_KHR_terminate_invocation
-    (53, Offer(287)), // SPV_KHR_terminate_invocation
+    (53, Offer(289)), // SPV_KHR_terminate_invocation
     (54, Offer(1)), // SPV_KHR_multiview
-    (54, Offer(288)), // SPV_KHR_multiview
-    (55, Offer(177)), // SPV_KHR_workgroup_memory_explicit_layout
+    (54, Offer(290)), // SPV_KHR_multiview
+    (55, Offer(178)), // SPV_KHR_workgroup_memory_explicit_layout
     (56, Offer(15)), // SPV_EXT_shader_atomic_float_add
-    (57, Offer(289)), // SPV_KHR_fragment_shader_barycentric
-    (58, Offer(290)), // SPV_KHR_subgroup_uniform_control_flow
+    (57, Offer(186)), // SPV_KHR_fragment_shader_barycentric
+    (58, Offer(291)), // SPV_KHR_subgroup_uniform_control_flow
     (59, Offer(14)), // SPV_EXT_shader_atomic_float_min_max
     (60, Offer(14)), // SPV_EXT_shader_atomic_float16_add
     (61, Offer(30)), // SPV_NV_shader_atomic_fp16_vector
     (62, Offer(105)), // SPV_EXT_fragment_fully_covered
     (63, Offer(3)), // SPV_KHR_integer_dot_product
-    (63, Offer(181)), // SPV_KHR_integer_dot_product
-    (64, Offer(162)), // SPV_INTEL_shader_integer_functions2
+    (63, Offer(182)), // SPV_KHR_integer_dot_product
+    (64, Offer(163)), // SPV_INTEL_shader_integer_functions2
     (65, Offer(1)), // SPV_KHR_device_group
     (65, Offer(54)), // SPV_KHR_device_group
-    (66, Offer(187)), // SPV_QCOM_image_processing
-    (67, Offer(191)), // SPV_QCOM_image_processing2
-    (68, Offer(192)), // SPV_EXT_mesh_shader
-    (69, Offer(198)), // SPV_KHR_ray_tracing_position_fetch
-    (70, Offer(200)), // SPV_EXT_shader_tile_image
-    (71, Offer(193)), // SPV_EXT_opacity_micromap
-    (72, Offer(204)), // SPV_KHR_cooperative_matrix
-    (73, Offer(195)), // SPV_ARM_core_builtins
-    (74, Offer(291)), // SPV_HUAWEI_cluster_culling_shader
-    (75, Offer(292)), // SPV_HUAWEI_subpass_shading
-    (76, Offer(148)), // SPV_NV_ray_tracing_motion_blur
-    (77, Offer(219)), // SPV_KHR_maximal_reconvergence
+    (66, Offer(189)), // SPV_QCOM_image_processing
+    (67, Offer(193)), // SPV_QCOM_image_processing2
+    (68, Offer(194)), // SPV_EXT_mesh_shader
+    (69, Offer(200)), // SPV_KHR_ray_tracing_position_fetch
+    (70, Offer(202)), // SPV_EXT_shader_tile_image
+    (71, Offer(195)), // SPV_EXT_opacity_micromap
+    (72, Offer(206)), // SPV_KHR_cooperative_matrix
+    (73, Offer(197)), // SPV_ARM_core_builtins
+    (74, Offer(292)), // SPV_HUAWEI_cluster_culling_shader
+    (75, Offer(293)), // SPV_HUAWEI_subpass_shading
+    (76, Offer(149)), // SPV_NV_ray_tracing_motion_blur
+    (77, Offer(221)), // SPV_KHR_maximal_reconvergence
     (78, Offer(4)), // SPV_KHR_subgroup_rotate
-    (78, Offer(209)), // SPV_KHR_subgroup_rotate
+    (78, Offer(211)), // SPV_KHR_subgroup_rotate
     (79, Offer(4)), // SPV_KHR_expect_assume
-    (79, Offer(212)), // SPV_KHR_expect_assume
+    (79, Offer(214)), // SPV_KHR_expect_assume
     (80, Offer(4)), // SPV_KHR_float_controls2
-    (80, Offer(215)), // SPV_KHR_float_controls2
-    (81, Offer(260)), // SPV_KHR_fma
-    (82, Offer(218)), // SPV_KHR_quad_control
-    (83, Offer(221)), // SPV_KHR_bfloat16
-    (84, Offer(225)), // SPV_NV_raw_access_chains
-    (85, Offer(293)), // SPV_KHR_compute_shader_derivatives
-    (86, Offer(227)), // SPV_EXT_replicated_composites
+    (80, Offer(217)), // SPV_KHR_float_controls2
+    (81, Offer(262)), // SPV_KHR_fma
+    (82, Offer(220)), // SPV_KHR_quad_control
+    (83, Offer(223)), // SPV_KHR_bfloat16
+    (84, Offer(227)), // SPV_NV_raw_access_chains
+    (85, Offer(131)), // SPV_KHR_compute_shader_derivatives
+    (86, Offer(229)), // SPV_EXT_replicated_composites
     (87, Offer(294)), // SPV_KHR_relaxed_extended_instruction
-    (88, Offer(229)), // SPV_NV_cooperative_matrix2
-    (89, Offer(229)), // SPV_NV_tensor_addressing
-    (90, Offer(235)), // SPV_NV_linear_swept_spheres
-    (91, Offer(238)), // SPV_NV_cluster_acceleration_structure
-    (92, Offer(240)), // SPV_NV_cooperative_vector
-    (93, Offer(243)), // SPV_NV_push_constant_bank
-    (94, Offer(244)), // SPV_EXT_shader_invocation_reorder
-    (95, Offer(246)), // SPV_QCOM_tile_shading
-    (96, Offer(249)), // SPV_ARM_tensors
-    (97, Offer(253)), // SPV_EXT_float8
-    (98, Offer(256)), // SPV_ARM_graph
-    (99, Offer(258)), // SPV_KHR_untyped_pointers
-    (100, Offer(264)), // SPV_EXT_shader_64bit_indexing
-    (101, Offer(266)), // SPV_EXT_long_vector
-    (102, Offer(268)), // SPV_EXT_descriptor_heap
+    (88, Offer(231)), // SPV_NV_cooperative_matrix2
+    (89, Offer(231)), // SPV_NV_tensor_addressing
+    (90, Offer(237)), // SPV_NV_linear_swept_spheres
+    (91, Offer(240)), // SPV_NV_cluster_acceleration_structure
+    (92, Offer(242)), // SPV_NV_cooperative_vector
+    (93, Offer(245)), // SPV_NV_push_constant_bank
+    (94, Offer(246)), // SPV_EXT_shader_invocation_reorder
+    (95, Offer(248)), // SPV_QCOM_tile_shading
+    (96, Offer(251)), // SPV_ARM_tensors
+    (97, Offer(255)), // SPV_EXT_float8
+    (98, Offer(258)), // SPV_ARM_graph
+    (99, Offer(260)), // SPV_KHR_untyped_pointers
+    (100, Offer(266)), // SPV_EXT_shader_64bit_indexing
+    (101, Offer(268)), // SPV_EXT_long_vector
+    (102, Offer(270)), // SPV_EXT_descriptor_heap
     (103, Offer(2)), // SPV_KHR_no_integer_wrap_decoration
     (103, Offer(295)), // SPV_KHR_no_integer_wrap_decoration
 ];

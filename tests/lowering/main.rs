@@ -1,8 +1,10 @@
-//! Legalising pointers, uniformity, hardening, specialising, linking and reflection, through the public API.
+//! Marks, legalising pointers, uniformity, hardening, specialising, linking and reflection.
 
 mod hardening;
 mod hlsl;
+mod layers;
 mod linking;
+mod marks;
 mod pointers;
 mod reflection;
 mod uniformity;

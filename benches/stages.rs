@@ -7,7 +7,7 @@
 use criterion::measurement::WallTime;
 use criterion::{BatchSize, BenchmarkGroup, Criterion, Throughput};
 use spirl::pass::{Pass, Pipeline, emit};
-use spirl::{Assembler, Env, Hardening, Level, Module, Options, text};
+use spirl::{Assembler, Env, Hardening, Level, Module, Options, Specialization, Variants, text};
 use spirl_benches::{Workload, compile, saxpy::saxpy};
 use std::cell::LazyCell;
 use std::hint::black_box;
@@ -24,8 +24,12 @@ fn main() {
         .measurement_time(Duration::from_secs(1))
         .configure_from_args();
     let workload = Workload::from_env();
-    for (name, benches) in [("stage", stages as fn(&mut Group, _)), ("pass", passes), ("pipeline", pipelines)]
-    {
+    for (name, benches) in [
+        ("stage", stages as fn(&mut Group, _)),
+        ("pass", passes),
+        ("pipeline", pipelines),
+        ("variant", variants),
+    ] {
         let mut group = criterion.benchmark_group(format!("{name}/{}", workload.name));
         group.throughput(Throughput::Bytes(workload.bytes()));
         benches(&mut group, &workload.binaries[..]);
@@ -121,6 +125,17 @@ fn pipelines(group: &mut Group, binaries: &[Vec<u32>]) {
         taken_by(&Pipeline::legalize(), modules)
     };
     on_copies(group, "legalise for OpenCL", for_opencl, &Pipeline::legalize());
+}
+
+/// One variant of each module, with all its specialisation constants at their defaults.
+fn variants(group: &mut Group, binaries: &[Vec<u32>]) {
+    let (options, frozen) = (Options::new().level(Level::Speed), Specialization::new().freeze(true));
+    let whole = options.clone().specialize(frozen.clone());
+    // A default can be an array's length of zero.
+    let taken = || binaries.iter().filter(|words| compile(words, &whole).is_ok());
+    each(group, "from words", || taken().cloned().collect(), |words| compile(words, &whole).unwrap());
+    let prepare = |words: &Vec<u32>| Variants::new(spirl::read(words).unwrap(), &options).unwrap();
+    each(group, "prepared", || taken().map(prepare).collect(), |it| it.compile(&frozen).unwrap());
 }
 
 /// What a JIT waits for: building, verifying, the passes, emission and freeing.

@@ -37,6 +37,7 @@ mod reduce;
 pub mod reflect;
 #[cfg(feature = "rspirv")]
 pub mod rspirv;
+mod variants;
 
 pub use input::{Input, decode_text};
 pub use load::load;
@@ -55,6 +56,7 @@ pub use spirl_read::disassembler::{Disassembler, disassemble};
 pub use spirl_read::read;
 #[doc(inline)]
 pub use spirl_text as text;
+pub use variants::Variants;
 
 /// What a [`Module`] is made of, and the two ways to rewrite it: [`Cursor`](ir::Cursor) and [`Transform`](ir::Transform).
 pub mod ir {

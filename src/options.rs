@@ -15,10 +15,7 @@ use spirl_lower::{Hardening, Level, Pass, Pipeline, Specialization};
 /// # Ok::<(), spirl::Error>(())
 /// ```
 pub fn compile(module: &mut Module, options: &Options) -> Result<Vec<u32>, Error> {
-    if let Some(target) = &options.target {
-        module.retarget(target.clone());
-    }
-    module.ensure_verified()?;
+    options.admit(module)?;
     options.pipeline().run(module)?;
     spirl_emit::emit(module)
 }
@@ -121,8 +118,25 @@ impl Options {
 
     /// All the passes that [`compile`] runs.
     pub fn pipeline(&self) -> Pipeline {
-        let marks = Pipeline::mark_non_uniform(self.infer_non_uniform, self.non_uniform_indices);
-        self.leading_passes().then(Pipeline::for_level(self.level)).then(marks)
+        self.leading_passes().then(self.optimizing_passes()).then(self.closing_passes())
+    }
+
+    /// Gives a module the target, and verifies it.
+    pub(crate) fn admit(&self, module: &mut Module) -> Result<(), Error> {
+        if let Some(target) = &self.target {
+            module.retarget(target.clone());
+        }
+        module.ensure_verified()
+    }
+
+    pub(crate) fn optimizing_passes(&self) -> Pipeline {
+        Pipeline::optimize(self.level).verify_each(self.verify_each)
+    }
+
+    /// The passes that come after those that optimise.
+    pub(crate) fn closing_passes(&self) -> Pipeline {
+        Pipeline::legalize()
+            .then(Pipeline::mark_non_uniform(self.infer_non_uniform, self.non_uniform_indices))
     }
 
     /// Only the passes that come before those of the level. They don't make a module fit to emit.

@@ -68,10 +68,7 @@ impl Workload {
 
 /// From words to words, as `spirl compile` does it.
 pub fn compile(words: &[u32], options: &Options) -> Result<Vec<u32>, spirl::Error> {
-    // The reader has verified the module, which `spirl::compile` would do again.
-    let mut module = spirl::read(words)?;
-    options.pipeline().run(&mut module)?;
-    spirl::pass::emit(&module)
+    spirl::compile(&mut spirl::read(words)?, options)
 }
 
 fn compilable(bytes: &[u8]) -> Result<Vec<u32>, Box<dyn std::error::Error>> {

@@ -1,8 +1,8 @@
 //! Specialising, linking and splitting.
 
-use crate::{compiled, count, kernel, parse, refusal, results, source};
+use crate::{compiled, count, kernel, launch, parse, refusal, results, sanitized, source};
 use spirl::spv::Capability;
-use spirl::{Error, Linker, Module, Options, Specialization};
+use spirl::{Error, Level, Linker, Module, Options, Specialization, Variants};
 
 fn with_constants() -> Module {
     let items = "
@@ -31,6 +31,26 @@ fn constants_are_set_and_folded_into_lengths_and_the_workgroup_size() {
         results(&with_constants(), &options, &[0; 5], &[0])[0],
         [-96i32, -96, -96, -96, 0].map(|it| it as u32)
     );
+}
+
+#[test]
+fn threads_get_variants_that_compute_what_a_whole_compilation_does() {
+    let variants = &Variants::new(with_constants(), &Options::new().level(Level::Speed)).unwrap();
+    std::thread::scope(|threads| {
+        for (rows, negates) in [(1, false), (2, true), (3, false)] {
+            threads.spawn(move || {
+                let constants = Specialization::new().set("rows", rows).set(2, negates);
+                let words = variants.compile(&constants).unwrap();
+                spirl_testkit::validate(&words, "vulkan1.2");
+                let whole =
+                    results(&with_constants(), &Options::new().specialize(constants.clone()), &[0; 7], &[0]);
+                assert_eq!(sanitized(&words, &launch(&[0; 7], &[0])).read::<u32>(0).unwrap(), whole[0]);
+                assert_eq!(variants.compile(&constants).unwrap(), words);
+            });
+        }
+    });
+    let error = variants.compile(&Specialization::new().set("rows", 0)).unwrap_err();
+    assert!(error.message().contains("zero"), "{error}");
 }
 
 #[test]

@@ -121,8 +121,8 @@ impl Outcome {
 
     fn stores_marked_value_to_second(&self) -> bool {
         // Without its name, the variable is printed as a number.
-let text = self.text.replace("store @2,", "store @second,");
-let stored = text.lines().rev().find_map(|line| line.trim().strip_prefix("store @second, "));
+        let text = self.text.replace("store @2,", "store @second,");
+        let stored = text.lines().rev().find_map(|line| line.trim().strip_prefix("store @second, "));
         let stored = stored.unwrap_or_else(|| panic!("the store is gone:\n{}", self.text));
         self.marked_lines().any(|line| line.trim().split([':', ' ']).next() == Some(stored))
     }

@@ -3,7 +3,7 @@
 use super::Emitter;
 use super::words::Id;
 use smallvec::SmallVec;
-use spirl_ir::grammar::{OperandKind, encode_string};
+use spirl_ir::grammar::OperandKind;
 use spirl_ir::spv::{BuiltIn, Decoration, Opcode};
 use spirl_ir::{Attribute, Decorations, Member, Name};
 
@@ -12,7 +12,10 @@ impl Emitter<'_> {
     #[inline]
     pub(super) fn annotate(&mut self, id: Id, name: Option<Name>, decorations: Decorations) {
         if let Some(name) = name {
-            self.names.push_text(Opcode::Name, &[id], self.cx.name(name));
+            let start = self.names.begin(Opcode::Name);
+            self.names.words.push(id);
+            self.names.words.extend(self.cx.encoded_name(name));
+            self.names.end(start);
         }
         if decorations != Decorations::NONE {
             for decoration in self.cx.decorations(decorations) {
@@ -25,7 +28,7 @@ impl Emitter<'_> {
         if let Some(name) = member.name {
             let start = self.names.begin(Opcode::MemberName);
             self.names.words.extend([id, index]);
-            encode_string(self.cx.name(name), &mut self.names.words);
+            self.names.words.extend(self.cx.encoded_name(name));
             self.names.end(start);
         }
         if let Some(offset) = member.offset {

@@ -93,10 +93,12 @@ pub(super) struct Names {
     bytes: Spare<u8>,
     /// Where each starts, and its length without the padding.
     spans: Spare<(u32, u32)>,
+    longest: usize,
 }
 
 impl Names {
     fn add(&mut self, start: usize, length: usize) -> Name {
+        self.longest = self.longest.max(length);
         self.spans.push((start as u32, length as u32));
         Name(NonZeroU32::MIN.saturating_add(self.spans.len() as u32 - 1))
     }
@@ -138,6 +140,18 @@ impl Context {
     pub fn name(&self, name: Name) -> &str {
         let (start, length) = self.names.spans[name.0.get() as usize - 1];
         str::from_utf8(&self.names.bytes[start as usize..][..length as usize]).expect("names are text")
+    }
+
+    /// How many bytes a name has.
+    #[doc(hidden)]
+    pub fn name_length(&self, name: Name) -> usize {
+        self.names.spans[name.0.get() as usize - 1].1 as usize
+    }
+
+    /// How many bytes the longest name has.
+    #[doc(hidden)]
+    pub fn longest_name(&self) -> usize {
+        self.names.longest
     }
 
     /// The words of a name, as SPIR-V encodes it.

@@ -12,7 +12,7 @@ use spirl_ir::{Block, Decorations, Handle, Head, Location, Op, OpData, OpKind, O
 pub(super) struct Frame {
     /// The op of the source.
     pub old: Op,
-    /// The op that its exits leave. A callee that returns only at its end needs none.
+    /// The op that its exits leave. A callee or an only arm that is left just at its end needs none.
     pub new: Option<Op>,
     /// The block in which the copy goes on afterwards.
     pub outer: Block,
@@ -93,8 +93,22 @@ impl Copier<'_, '_> {
             return self.open_arms(op, data, Some(condition));
         };
         self.sink.changed = true;
-        self.open_scope(op, Part::OnlyArm);
+        if self.active.scan.is_left_early(self.active.source, op) {
+            self.open_scope(op, Part::OnlyArm);
+        } else {
+            self.targets[self.active.ops + op.index()] = self.frames.len() as u32;
+            let (outer, carried) = (self.sink.block, self.carry_nothing());
+            self.frames.push(Frame { old: op, new: None, outer, carried, part: Part::OnlyArm });
+        }
         self.first_of(op, usize::from(!taken))
+    }
+
+    /// Ends an arm that was copied without an op around it, and returns what follows its `if`.
+    fn leave_bare_arm(&mut self, old: Op, values: &[Value]) -> Option<Op> {
+        let old = &self.active.source[old];
+        self.frames.pop();
+        self.map_joined(old.results(), values);
+        old.next()
     }
 
     fn open_arms(&mut self, op: Op, data: &OpData, chooser: Option<Value>) -> Option<Op> {
@@ -130,7 +144,7 @@ impl Copier<'_, '_> {
             let mut args = self.values_of(&source[old].operands[operands_taken as usize..][..params.len()]);
             operands_taken += params.len() as u32;
             self.attach_twins(params, Port::Params(block));
-            if !self.sink.senders(new, block).is_empty() {
+            if !self.sink.fallthroughs(block).is_empty() {
                 self.bring(carried, &mut args);
                 self.attach_carried(carried, Port::Params(block));
             }
@@ -176,7 +190,8 @@ impl Copier<'_, '_> {
     fn jump(&mut self, op: Op, data: &OpData) -> Option<Op> {
         let target = self.active.source.target(op)?;
         let frame = self.frames[self.targets[self.active.ops + target.index()] as usize];
-        let (new, mut operands) = (frame.new?, self.operands(data));
+        let mut operands = self.operands(data);
+        let Some(new) = frame.new else { return self.leave_bare_arm(target, &operands) };
         let location = self.location(data.location);
         match (data.kind, frame.part) {
             (OpKind::Continue, Part::Iteration { counted, trip }) => {
@@ -213,6 +228,8 @@ impl Copier<'_, '_> {
     pub fn end_block(&mut self, frame: Frame) -> Option<Op> {
         match (frame.part, frame.new) {
             (Part::Callee, _) => return self.end_call(frame),
+            // Control has gone elsewhere, so the block around it has ended too.
+            (Part::OnlyArm, None) => return self.frames.pop().and(None),
             (Part::Arm { index, operands_taken }, Some(new))
                 if index as usize + 1 < self.active.source[frame.old].bodies().len() =>
             {

@@ -10,15 +10,18 @@ use super::unroll::Chosen;
 use crate::manager::{Facts, Reducers};
 use crate::sink::Sink;
 use crate::{Changed, FuncContext};
+use rustc_hash::FxHashSet;
 use spirl_ir::marks::{self, Marks};
 use spirl_ir::{
-    At, Effects, Flags, Func, Function, Head, Module, Op, OpData, OpKind, Operands, Record, Role, Spare,
-    Value,
+    At, Context, Effects, Flags, Func, Function, Head, Module, Name, Op, OpData, OpKind, Operands, Record,
+    Role, Spare, Value,
 };
 use std::rc::Rc;
 
 /// Nearly every op has at most this many operands.
 const FEW: usize = 4;
+/// Inlining and unrolling copy no name of more bytes than this, which could outweigh the code many times.
+const LONGEST_COPIED_NAME: usize = 200;
 
 /// What to do on the way.
 pub(super) struct Job<'a, 't> {
@@ -85,10 +88,24 @@ impl Job<'_, '_> {
             named: Vec::new(),
         };
         copier.run();
+        let FuncContext { func: copy, cx, .. } = &mut copier.sink.cx;
+        if copier.is_reshaped && cx.longest_name() > LONGEST_COPIED_NAME {
+            drop_copied_names(source, copy, cx);
+        }
         let (is_reshaped, named) = (copier.is_reshaped, std::mem::take(&mut copier.named));
         let (changed, left_work) = (copier.sink.changed || is_reshaped, copier.sink.left_work);
         drop(copier);
+
         Copied { func, changed, left_work, named }
+    }
+}
+
+/// Leaves each long name on one value at most, and only if `source` itself has it.
+fn drop_copied_names(source: &Function, func: &mut Function, cx: &Context) {
+    let mut own: FxHashSet<Name> = source.values().filter_map(|value| value.name).collect();
+    for value in func.values_mut() {
+        value.name =
+            value.name.filter(|name| cx.name_length(*name) <= LONGEST_COPIED_NAME || own.remove(name));
     }
 }
 

@@ -203,6 +203,10 @@ impl Copier<'_, '_> {
         CarriedRange(start, carried.len() as u32)
     }
 
+    pub fn carry_nothing(&self) -> CarriedRange {
+        CarriedRange(self.locals.carried.len() as u32, self.locals.carried.len() as u32)
+    }
+
     #[inline]
     pub fn stop_carrying(&mut self, range: CarriedRange) {
         self.locals.carried.truncate(range.0 as usize);

@@ -67,7 +67,7 @@ impl Copier<'_, '_> {
     pub fn enter_continuing(&mut self, frame: Frame, new: Op) -> Option<Op> {
         let source = self.active.source;
         let (old_block, block) = (source.arm(frame.old, 1), self.sink.cx.func.arm(new, 1));
-        let (params, continues) = (source[old_block].params(), self.sink.senders(new, block));
+        let (params, continues) = (source[old_block].params(), self.sink.continues(new));
         if self.sink.has(Reducers::SIMPLIFY_CONTROL) {
             let last = self.sink.cx.func[self.sink.block].last().filter(|&last| continues[..] == [last]);
             // Branch weights need the `repeat` that they are on.

@@ -12,6 +12,7 @@ use spirl_ir::{
     Contents, Context, Effects, Flags, Func, Function, Handle, List, Op, OpData, OpKind, Role, Spare, Type,
     TypeKind, Value,
 };
+use std::cell::OnceCell;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -79,6 +80,8 @@ pub(super) struct Scan {
     pub ends_invocation: bool,
     /// Whether it has any way out but a `return` at its very end.
     pub needs_scope: bool,
+    /// For each op, whether a jump from deeper than its own blocks names it.
+    left_early: OnceCell<Spare<bool>>,
 }
 
 /// The scans of one phase.
@@ -132,6 +135,7 @@ impl Scan {
             depth: 0,
             ends_invocation: false,
             needs_scope: false,
+            left_early: OnceCell::new(),
         }
     }
 
@@ -166,6 +170,19 @@ impl Scan {
     #[inline]
     pub fn carried_by(&self, op: Option<Op>) -> &[u32] {
         self.carried.get(op.and_then(|op| self.numbers.get(op.index())).map_or(0, |&number| number as usize))
+    }
+
+    /// Whether a structured op can be left from anywhere but the ends of its own blocks.
+    pub fn is_left_early(&self, func: &Function, op: Op) -> bool {
+        let all = self.left_early.get_or_init(|| {
+            let mut all = Spare::filled(false, func.op_bound());
+            for (jump, _) in func.ops_of(|kind| kind == OpKind::Exit) {
+                let target = func.target(jump).filter(|&target| func.parent(jump) != Some(target));
+                target.into_iter().for_each(|target| all[target.index()] = true);
+            }
+            all
+        });
+        all[op.index()]
     }
 
     /// The roots that a loop stores to.

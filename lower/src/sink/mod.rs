@@ -65,6 +65,8 @@ pub struct Sink<'a> {
     numbering: Numbering,
     memory: Memory,
     jumps: Jumps,
+    /// At most how many ops have been moved out of ops around them.
+    moved: usize,
 }
 
 impl<'a> Sink<'a> {
@@ -84,6 +86,7 @@ impl<'a> Sink<'a> {
             numbering: Numbering::with_capacity(remembered),
             memory: Memory::with_capacity(remembered / 8),
             jumps: Jumps::default(),
+            moved: 0,
         };
         sink.open.set(block, true);
         sink
@@ -173,7 +176,7 @@ impl<'a> Sink<'a> {
     pub fn fall_through(&mut self, switch: Op, case: usize, operands: &[Value], location: Location) -> Op {
         let jump = OpData::fallthrough(self.cx.func[switch].bodies()[case], operands).located(location);
         let op = self.cx.func.insert(At::End(self.block), jump);
-        self.note_jump(op, switch);
+        self.note_fallthrough(op, self.cx.func.arm(switch, case));
         op
     }
 

@@ -6,7 +6,7 @@
 //! ```
 
 use crate::sink::Sink;
-use rustc_hash::FxHashSet;
+
 use spirl_ir::ops::view::LogicalNot;
 use spirl_ir::{At, Block, Body, Case, Literals, Op, OpKind, Operands, Port, Type};
 
@@ -50,7 +50,7 @@ impl Sink<'_> {
         let [exit] = self.exits(op)[..] else { return None };
         let (arm, after) = (self.cx.func[exit].block(), self.cx.func.after(op));
         let is_flat = self.cx.func.lone_op(arm).is_some() && self.cx.func[op].results().is_empty();
-        if self.cx.func.holder(arm) != Some(op) || is_flat {
+        if self.cx.func.holder(arm) != Some(op) || is_flat || !self.can_unwrap(op) {
             return None;
         }
         let values = self.operands(exit);
@@ -139,13 +139,11 @@ impl Sink<'_> {
     /// The cases that run after case `first`, if each is entered only from the very end of the one before.
     fn cases_fallen_into(&self, op: Op, first: usize) -> Option<Vec<Block>> {
         let func = &*self.cx.func;
-        let is_nested = |&jump: &Op| func[jump].kind == OpKind::Fallthrough && func.parent(jump) != Some(op);
-        let nested: FxHashSet<Port> =
-            self.jumps_to(op).filter(is_nested).filter_map(|jump| func.destination(jump)).collect();
+        let is_nested = |&jump: &Op| func.parent(jump) != Some(op);
         let mut cases = Vec::new();
         for index in first + 1..func[op].bodies().len() {
             let (last, next) = (self.last(func.arm(op, index - 1)), func.arm(op, index));
-            if nested.contains(&Port::Params(next)) {
+            if self.fallthroughs(next).iter().any(is_nested) {
                 return None;
             }
             if func.destination(last) != Some(Port::Params(next)) {

@@ -6,7 +6,7 @@ use spirl_ir::{Def, Op, Port, Value};
 impl Sink<'_> {
     pub(super) fn simplify_loop(&mut self, op: Op) -> Option<()> {
         let (body, continuing) = (self.cx.func.arm(op, 0), self.cx.func.arm(op, 1));
-        let continues = self.senders(op, continuing);
+        let continues = self.continues(op);
         if continues.is_empty() {
             let args = self.operands(op);
             self.left_work |= !args.is_empty();

@@ -17,18 +17,39 @@ mod selects;
 
 use super::Sink;
 use crate::manager::Reducers;
-use spirl_ir::{At, Block, Handle, List, Op, OpKind, Operands, Port, Spare, Value, marks};
+use spirl_ir::{At, Block, Function, Handle, List, Op, OpKind, Operands, Port, Spare, Value, marks};
 
 /// How often one op is rewritten in a row. A step may look at all its values and drop only one.
 const MAX_STEPS: usize = 24;
+/// How often each op may be moved out of an op around it, on average.
+const MOVES_PER_OP: usize = 64;
 
-/// The jumps that name each structured op. Some may have been erased or retargeted since.
+/// The jumps that name each structured op, or fall into each case. Some may have been erased or retargeted since.
 #[derive(Default)]
 pub(super) struct Jumps {
-    /// For each op, its latest entry in `links`, counted from 1.
+    /// For each op and each case, by turns, its latest entry in `links`, counted from 1.
     latest: Spare<u32>,
     /// The position of a jump, and the entry before this one.
     links: Spare<(u32, u32)>,
+}
+
+impl Jumps {
+    #[inline]
+    fn add(&mut self, jump: Op, list: usize) {
+        if list >= self.latest.len() {
+            self.latest.resize(2 * list + 128, 0);
+        }
+        self.links.push((jump.index() as u32, self.latest[list]));
+        self.latest[list] = self.links.len() as u32;
+    }
+
+    #[inline]
+    fn listed(&self, func: &Function, list: usize) -> impl Iterator<Item = Op> {
+        let link = |number: u32| self.links.get((number as usize).wrapping_sub(1));
+        let links =
+            std::iter::successors(self.latest.get(list).and_then(|&it| link(it)), move |it| link(it.1));
+        links.filter_map(|&(jump, _)| Some(func.op_at(jump as usize)?.0))
+    }
 }
 
 impl Sink<'_> {
@@ -70,30 +91,41 @@ impl Sink<'_> {
 
     #[inline]
     pub(super) fn note_jump(&mut self, op: Op, target: Op) {
-        let Jumps { latest, links } = &mut self.jumps;
-        if target.index() >= latest.len() {
-            latest.resize(2 * target.index() + 64, 0);
-        }
-        links.push((op.index() as u32, latest[target.index()]));
-        latest[target.index()] = links.len() as u32;
+        self.jumps.add(op, 2 * target.index());
+    }
+
+    pub(super) fn note_fallthrough(&mut self, op: Op, case: Block) {
+        self.jumps.add(op, 2 * case.index() + 1);
     }
 
     /// The jumps that have named `op` and are still there, the latest first.
     #[inline]
     fn jumps_to(&self, op: Op) -> impl Iterator<Item = Op> {
-        let link = |number: u32| self.jumps.links.get((number as usize).wrapping_sub(1));
-        let links =
-            std::iter::successors(self.jumps.latest.get(op.index()).and_then(|&it| link(it)), move |it| {
-                link(it.1)
-            });
-        links.filter_map(|&(jump, _)| Some(self.cx.func.op_at(jump as usize)?.0))
+        self.jumps.listed(self.cx.func, 2 * op.index())
     }
 
-    /// The `continue`s or `fallthrough`s that go to a block of `op`.
-    pub fn senders(&self, op: Op, block: Block) -> List<Op> {
+    /// The `continue`s of a loop.
+    pub fn continues(&self, op: Op) -> List<Op> {
         self.jumps_to(op)
-            .filter(|&jump| self.cx.func.destination(jump) == Some(Port::Params(block)))
+            .filter(|&jump| {
+                self.cx.func[jump].kind == OpKind::Continue && self.cx.func.target(jump) == Some(op)
+            })
             .collect()
+    }
+
+    /// The `fallthrough`s into a case.
+    pub fn fallthroughs(&self, case: Block) -> List<Op> {
+        let func = &*self.cx.func;
+        self.jumps
+            .listed(func, 2 * case.index() + 1)
+            .filter(|&jump| func[jump].kind == OpKind::Fallthrough)
+            .collect()
+    }
+
+    /// Whether the code of an op may still be moved out of it. Without a budget, nested ops would each move all of it.
+    fn can_unwrap(&mut self, op: Op) -> bool {
+        self.moved += self.cx.func.op_bound() - op.index();
+        self.moved <= MOVES_PER_OP * self.cx.func.op_bound()
     }
 
     /// The jumps that leave `op` by its end.

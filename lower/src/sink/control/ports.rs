@@ -18,7 +18,7 @@ impl Sink<'_> {
 
     /// Drops the parameters of a case that say nothing.
     pub fn drop_redundant_entered(&mut self, op: Op, case: Block) {
-        let mut senders = self.senders(op, case);
+        let mut senders = self.fallthroughs(case);
         senders.push(op);
         self.drop_redundant(Port::Params(case), &senders, Self::is_visible);
     }

@@ -13,6 +13,7 @@ impl Sink<'_> {
         let (body, exits) = (self.cx.func.arm(op, 0), self.exits(op));
         let last = self.last(body);
         match exits[..] {
+            [] | [_] | [_, _] if !self.can_unwrap(op) => return None,
             [exit] if exit == last => {
                 let values = self.operands(exit);
                 self.move_code(body, At::Before(op));

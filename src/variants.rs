@@ -1,0 +1,46 @@
+//! One shader, compiled for many sets of specialisation constants.
+
+use crate::Options;
+use spirl_ir::{Error, Module};
+use spirl_lower::{Pipeline, Specialization};
+
+/// A module that has been optimised as far as it can be with its specialisation constants open.
+///
+/// Threads can share it. Each variant is valid, and computes what [`compile`](crate::compile) would give
+/// for the same constants.
+///
+/// ```
+/// use spirl::{Level, Options, Specialization, Variants};
+///
+/// let module = spirl::text::parse(
+///     "spirl 1; entry GLCompute @main
+///     spec @width: u32 [SpecId(0)] = 1
+///     func @main() mode LocalSizeId(@width, 1, 1) {}",
+/// )?;
+/// let variants = Variants::new(module, &Options::new().level(Level::Speed))?;
+/// let words = variants.compile(&Specialization::new().set("width", 64))?;
+/// assert!(spirl::disassemble(&words)?.contains("64"));
+/// # Ok::<(), spirl::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Variants {
+    prepared: Module,
+    finishing: Pipeline,
+}
+
+impl Variants {
+    /// Does all the work that the variants share. What the target lacks is found only by [`Self::compile`].
+    pub fn new(mut module: Module, options: &Options) -> Result<Self, Error> {
+        options.admit(&mut module)?;
+        options.leading_passes().then(options.optimizing_passes()).run(&mut module)?;
+        Ok(Self { prepared: module, finishing: options.optimizing_passes().then(options.closing_passes()) })
+    }
+
+    /// The SPIR-V words of the variant with these constants.
+    pub fn compile(&self, constants: &Specialization) -> Result<Vec<u32>, Error> {
+        let mut module = self.prepared.clone();
+        constants.apply(&mut module)?;
+        self.finishing.run(&mut module)?;
+        spirl_emit::emit(&module)
+    }
+}

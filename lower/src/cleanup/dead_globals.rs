@@ -6,7 +6,7 @@
 use crate::Changed;
 use crate::support::{forget_in_debug_information, is_exported};
 use spirl_ir::spv::{BuiltIn, Decoration, StorageClass};
-use spirl_ir::{Context, Error, GlobalKind, Module, TypeKind, Value};
+use spirl_ir::{Spare, Context, Error, GlobalKind, Module, TypeKind, Value};
 
 pub fn dead_globals(module: &mut Module) -> Result<Changed, Error> {
     erase_unused(module, |_, _| false)
@@ -83,9 +83,9 @@ fn is_seen_outside(cx: &Context, value: Value) -> bool {
         || is_exported(cx, global.decorations)
 }
 
-fn live_globals(module: &Module, may_go: fn(&Context, Value) -> bool) -> Vec<bool> {
+fn live_globals(module: &Module, may_go: fn(&Context, Value) -> bool) -> Spare<bool> {
     let cx = &module.cx;
-    let mut pending: Vec<Value> =
+    let mut pending: Spare<Value> =
         cx.declared().filter(|&value| is_seen_outside(cx, value) && !may_go(cx, value)).collect();
     pending.extend(module.entry_points.iter().map(|entry| module[entry.func].value()));
     let functions = module.funcs().iter().map(|&func| &module[func]);
@@ -100,7 +100,7 @@ fn live_globals(module: &Module, may_go: fn(&Context, Value) -> bool) -> Vec<boo
         }
     }
 
-    let mut live = vec![false; cx.global_count()];
+    let (mut live, mut is_named) = (Spare::filled(false, cx.global_count()), Spare::filled(false, cx.global_count()));
     while let Some(value) = pending.pop() {
         if std::mem::replace(&mut live[value.index()], true) {
             continue;
@@ -115,8 +115,11 @@ fn live_globals(module: &Module, may_go: fn(&Context, Value) -> bool) -> Vec<boo
         );
         if let Some(func) = cx.as_function(value).filter(|&func| module.has_func(func)) {
             pending.extend(module[func].modes.iter().flat_map(|mode| &mode.values));
-            let operands = module[func].ops_unordered().flat_map(|(_, data)| &data.operands);
-            pending.extend(operands.filter(|operand| operand.is_global() && !live[operand.index()]));
+            for (_, data) in module[func].ops_unordered() {
+for &operand in &data.operands {
+if operand.is_global() && !std::mem::replace(&mut is_named[operand.index()], true) { pending.push(operand); }
+}
+}
         }
     }
     live

@@ -72,7 +72,7 @@ pub fn localize_private(module: &mut Module) -> Result<Changed, Error> {
 
 fn note_usages(func: &Function, cx: &Context, id: Func, usages: &mut [Usage], called: &mut Vec<Func>) {
     let mut roots = ValueMap::new(func, None);
-    for data in func.ops().map(|op| &func[op]) {
+    for data in func.ops().map(|op| &func[op]).filter(|data| !data.kind.is(Role::NUMERIC)) {
         for (index, &operand) in data.operands.iter().enumerate() {
             called.extend(cx.as_function(operand));
             let root = if operand.is_global() { Some(operand) } else { roots[operand] };

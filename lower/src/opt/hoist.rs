@@ -12,27 +12,20 @@ use crate::sink::are_twins;
 use crate::{Changed, FuncContext};
 use smallvec::SmallVec;
 use spirl_ir::marks::{self, Marks};
-use spirl_ir::{At, Block, Effects, Event, Op, OpKind, Walk};
+use spirl_ir::{At, Block, Effects, Op, OpKind, Spare};
 
 /// How many ops at the start of each arm are compared.
 const WINDOW: usize = 24;
 
 pub fn hoist(cx: &mut FuncContext) -> Changed {
-    let (mut walk, mut changed) = (Walk::new(cx.func), false);
-    while let Some(event) = walk.next(cx.func) {
-        match event {
-            Event::Op(op) => {
-                cx.func.resolve_operands(op);
-                if cx.func[op].kind == OpKind::If {
-                    changed |= out_of_arms(cx, op);
-                }
-            }
-            Event::End(op) if cx.func[op].kind == OpKind::Loop => changed |= out_of_loop(cx, op),
-            _ => {}
-        }
-    }
-    cx.func.end_resolving_walk();
-    changed
+    let func = &*cx.func;
+let constructs: Spare<Op> = func.ops().filter(|&op| matches!(func[op].kind, OpKind::If | OpKind::Loop)).collect();
+let mut changed = false;
+// Inner ops go first, so that work moves up as far as it can.
+for &op in constructs.iter().rev() {
+changed |= if cx.func[op].kind == OpKind::If { out_of_arms(cx, op) } else { out_of_loop(cx, op) };
+}
+changed
 }
 
 /// Whether an op that is directly in `block` uses nothing defined there.

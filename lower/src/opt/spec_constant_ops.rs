@@ -24,8 +24,9 @@ pub fn spec_constant_ops(module: &mut Module, analyses: &mut Analyses) -> Result
         let (func, cx) = module.edit(id);
         let (mut walk, cx, mut changed) = (Walk::new(func), &mut FuncContext::new(func, cx, facts), false);
         while let Some(op) = walk.next_op(cx.func) {
-            cx.func.resolve_operands(op);
-            let Some(key) = as_spec_op(cx, op) else { continue };
+            if changed { cx.func.resolve_operands(op); }
+            let takes_globals = cx.func[op].operands.iter().all(|operand| operand.is_global());
+let Some(key) = takes_globals.then(|| as_spec_op(cx, op)).flatten() else { continue };
             let known = known.get_or_insert_with(|| declared_spec_ops(cx.cx));
             let value = *known.entry(key).or_insert_with_key(|(ty, kind)| cx.cx.declare(*ty, kind.clone()));
             cx.func.replace_op(op, value);
@@ -56,10 +57,9 @@ fn is_spec(cx: &Context, value: Value) -> bool {
     })
 }
 
-#[inline]
 fn as_spec_op(cx: &mut FuncContext, op: Op) -> Option<(Type, GlobalKind)> {
     let (data, context) = (&cx.func[op], &*cx.cx);
-    let result = data.result().filter(|_| data.operands.iter().all(|operand| operand.is_global()))?;
+    let result = data.result()?;
     let is_wide = |ty| [Type::BOOL, Type::U32, Type::I32, Type::U64, Type::I64].contains(&ty);
     let is_fit = |&operand: &Value| {
         (is_spec(context, operand) || context.is_constant(operand))

@@ -10,7 +10,7 @@ static CHAINS: KindSet = KindSet::with_role(Role::ANY_CHAIN);
 static IMAGE_OPS: KindSet = KindSet::with_role(Role::IMAGE);
 static LOCALS: KindSet = KindSet::of(&[OpKind::Variable]);
 static LOOPS: KindSet = KindSet::of(&[OpKind::Loop]);
-static REARRANGEMENTS: KindSet = KindSet::with_role(Role::REARRANGE);
+static REARRANGEMENTS: KindSet = KindSet::of(&[OpKind::CompositeConstruct, OpKind::CompositeInsert, OpKind::VectorShuffle]);
 static STRUCTURED: KindSet = KindSet::of(&[OpKind::If, OpKind::Switch, OpKind::Loop, OpKind::Scope]);
 
 macro_rules! passes {

@@ -44,7 +44,7 @@ pub(super) fn may_fold(cx: &FuncContext, kind: OpKind, operands: &[Value], look:
         OpKind::Load => cx.facts.is_kernel,
         OpKind::CopyObject | OpKind::Select | OpKind::CompositeExtract => true,
         OpKind::VectorExtractDynamic | OpKind::VectorInsertDynamic => true,
-        _ => look.is_constant || kind.is(Role::REARRANGE) || rules::may_match(kind, look),
+        _ => look.is_constant() || kind.is(Role::REARRANGE) || rules::may_match(kind, look),
     }
 }
 
@@ -104,7 +104,7 @@ fn fold_marked(cx: &mut FuncContext, op: Op, ty: Type) -> Option<Value> {
 fn simplify(cx: &mut FuncContext, op: Op, ty: Type, look: Look) -> Option<Rewrite> {
     let data = &cx.func[op];
     let kind = data.kind;
-    if look.is_constant {
+    if look.is_constant() {
         let (operands, literals, flags) = (data.operands.clone(), data.literals, data.flags);
         if let Some(value) = evaluate(cx, kind, &operands, literals, ty, flags) {
             return Some(Rewrite::Value(value));

@@ -11,26 +11,24 @@ pub struct Class(u8);
 
 impl Class {
     const UNKNOWN: Self = Self(0);
-    const CONSTANT: Self = Self(1);
-    const ZERO: Self = Self(2);
-    const ONE: Self = Self(3);
-    const ALL_ONES: Self = Self(4);
     /// It also stands for an operand that is not there.
-    const OTHER: Self = Self(5);
-    const FIRST_KIND: usize = 6;
+    const OTHER: Self = Self(1);
+    /// Only the classes of constants have this bit.
+    const CONSTANT: Self = Self(1 << 7);
+    const ZERO: Self = Self(Self::CONSTANT.0 + 1);
+    const ONE: Self = Self(Self::CONSTANT.0 + 2);
+    const ALL_ONES: Self = Self(Self::CONSTANT.0 + 3);
 
     #[inline(always)]
     fn of_op(kind: OpKind, has_constant: bool) -> Self {
-        Self(
-            (Self::FIRST_KIND
-                + 2 * (kind.index() % ((256 - Self::FIRST_KIND) / 2))
-                + usize::from(has_constant)) as u8,
-        )
-    }
-
-    #[inline(always)]
-    fn is_constant(self) -> bool {
-        self.0 <= Self::ALL_ONES.0
+        static KINDS: [u8; 1024] = {
+            let (mut classes, mut index) = ([0; 1024], 0);
+            while index < classes.len() {
+                (classes[index], index) = (2 + 2 * (index % 63) as u8, index + 1);
+            }
+            classes
+        };
+        Self(KINDS[kind.index() % KINDS.len()] + u8::from(has_constant))
     }
 }
 
@@ -38,13 +36,21 @@ spirl_ir::pooled!(Class);
 
 /// The classes of an op's first operands.
 #[derive(Clone, Copy)]
-pub struct Look {
-    classes: [Class; 3],
-    /// Whether all of them are constants, and whether any is.
-    pub is_constant: bool,
-    has_constant: bool,
-    /// Whether one value may be there twice.
-    repeats: bool,
+pub struct Look(u32);
+
+impl Look {
+/// A byte for each of three classes, and one that says whether a value may be there twice.
+#[inline(always)]
+fn new([a, b, c]: [Class; 3], repeats: bool) -> Self { Self(u32::from_le_bytes([a.0, b.0, c.0, repeats.into()])) }
+
+const CONSTANTS: u32 = Class::CONSTANT.0 as u32 * 0x01_01_01;
+
+/// Whether all of them are constants.
+#[inline(always)]
+pub fn is_constant(self) -> bool { self.0 & Self::CONSTANTS == Self::CONSTANTS }
+
+#[inline(always)]
+fn has_constant(self) -> bool { self.0 & Self::CONSTANTS != 0 }
 }
 
 /// The class of each value met so far. Module-level values and the function's own take turns.
@@ -101,7 +107,7 @@ impl Classes {
     /// Notes the class of the result of an op that stays as it is.
     #[inline(always)]
     pub fn note(&mut self, result: Value, kind: OpKind, look: Look) {
-        self.set(result, Class::of_op(kind, look.has_constant));
+        self.set(result, Class::of_op(kind, look.has_constant()));
     }
 
     #[inline(always)]
@@ -115,8 +121,7 @@ impl Classes {
             }
             [a, b, c, ..] => ([self.of(cx, a), self.of(cx, b), self.of(cx, c)], a == b || a == c || b == c),
         };
-        let [a, b, c] = classes.map(Class::is_constant);
-        Look { classes, is_constant: a & b & c, has_constant: a | b | c, repeats }
+        Look::new(classes, repeats)
     }
 }
 
@@ -169,10 +174,9 @@ impl Sieve {
     /// The rules that may match an op.
     #[inline(always)]
     pub fn pass(&self, look: Look) -> Rules {
-        let ([first, second, third], [a, b, c]) =
-            (&self.places, look.classes.map(|class| usize::from(class.0)));
-        let swapped = if self.commutes { first[b] & second[a] } else { 0 };
-        (first[a] & second[b] & third[c] | swapped) & if look.repeats { Rules::MAX } else { !self.repeating }
+        let ([first, second, third], [a, b, c, repeats]) = (&self.places, look.0.to_le_bytes().map(usize::from));
+let swapped = if self.commutes { first[b] & second[a] } else { 0 };
+        (first[a] & second[b] & third[c] | swapped) & if repeats != 0 { Rules::MAX } else { !self.repeating }
     }
 
     /// Takes out the rules that need one value below two operands, if the op has none.

@@ -60,7 +60,21 @@ pub fn write_all(outputs: &[(&Path, &[u8])]) -> Result<(), Failure> {
             .map_err(|error| failure(path, error))
     });
     let mut drafts = drafts.collect::<Result<Vec<_>, _>>()?;
-    drafts.iter_mut().try_for_each(|(path, draft)| draft.commit().map_err(|error| failure(path, error)))
+    // A rename can fail too, so what each but the last replaces is kept until all are done.
+    let kept = drafts
+        .iter()
+        .rev()
+        .skip(1)
+        .rev()
+        .map(|(path, draft)| Draft::of_old(&draft.target).map_err(|error| failure(path, error)));
+    let kept = kept.collect::<Result<Vec<_>, _>>()?;
+    for (at, (path, draft)) in drafts.iter_mut().enumerate() {
+        if let Err(error) = draft.commit() {
+            kept.into_iter().take(at).rev().for_each(Draft::restore);
+            return Err(failure(path, error));
+        }
+    }
+    Ok(())
 }
 
 fn destination(path: &Path) -> io::Result<Destination> {
@@ -113,19 +127,45 @@ struct Draft {
 
 impl Draft {
     fn new(target: PathBuf, bytes: &[u8], permissions: Option<fs::Permissions>) -> io::Result<Self> {
-        static COUNT: AtomicU32 = AtomicU32::new(0);
-        let name = format!(".spirl-{}-{}.tmp", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed));
-        // In the same folder, since a rename can't cross file systems.
-        let (path, hold) = (target.with_file_name(name), Hold::new()?);
+        let (path, hold) = (beside(&target), Hold::new()?);
         let mut file = fs::File::create_new(&path)?;
         let draft = Self { path: Some(path), target, _hold: hold };
         permissions.map_or(Ok(()), |old| file.set_permissions(old))?;
         file.write_all(bytes).map(|()| draft)
     }
 
+    /// What is at `target` now, which may be nothing.
+    fn of_old(target: &Path) -> io::Result<Self> {
+        let (path, hold) = (target.exists().then(|| beside(target)), Hold::new()?);
+        let draft = Self { path, target: target.to_owned(), _hold: hold };
+        // Some file systems have no links.
+        let keep = |path| fs::hard_link(target, path).or_else(|_| fs::copy(target, path).map(drop));
+        draft.path.as_ref().map_or(Ok(()), keep)?;
+        Ok(draft)
+    }
+
+    /// Puts back what was there. An old file that can't be put back stays under its other name.
+    fn restore(mut self) {
+        match &self.path {
+            Some(path) if fs::rename(path, &self.target).is_err() => self.path = None,
+            Some(_) => {}
+            None => _ = fs::remove_file(&self.target),
+        }
+    }
+
     fn commit(&mut self) -> io::Result<()> {
         self.path.iter().try_for_each(|path| fs::rename(path, &self.target)).map(|()| self.path = None)
     }
+}
+
+/// A new name in the same folder, since a rename can't cross file systems.
+fn beside(target: &Path) -> PathBuf {
+    static COUNT: AtomicU32 = AtomicU32::new(0);
+    target.with_file_name(format!(
+        ".spirl-{}-{}.tmp",
+        std::process::id(),
+        COUNT.fetch_add(1, Ordering::Relaxed)
+    ))
 }
 
 impl Drop for Draft {

@@ -161,13 +161,17 @@ fn a_transposed_array_is_read_in_its_own_order_and_keeps_every_bit() {
 #[test]
 fn no_file_is_saved_unless_all_are() {
     let folder = folder_with("run saves", &[("old.bin", "old"), ("folder/file", "")]);
-    for second in ["absent/new.bin", "folder"] {
-        let (code, _, errors) =
-            run(&folder, &format!("-b x=1,2 -b y=1,2 -p a=1 --save y=old.bin --save x={second}"));
+    // The last two fail only when they are renamed, after the others.
+    for second in ["absent/new.bin", "folder", "absent/", &"long".repeat(100)] {
+        let saves = format!("--save y=old.bin --save y=new.bin --save x=old.bin --save x={second}");
+        let (code, _, errors) = run(&folder, &format!("-b x=1,2 -b y=1,2 -p a=1 {saves}"));
         assert!(code == 1 && errors.contains(&format!("can't write {second}")), "{errors}");
         assert_eq!(fs::read(folder.join("old.bin")).unwrap(), b"old");
         assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
     }
+    assert_eq!(run(&folder, "-b x=1,2 -b y=1,2 -p a=1 --save y=old.bin --save x=new.bin").0, 0);
+    assert_eq!(fs::read(folder.join("old.bin")).unwrap(), [2f32, 4.0].map(f32::to_le_bytes).concat());
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 3);
 }
 
 #[test]

@@ -182,3 +182,30 @@ fn matrices_in_a_partial_subgroup_are_refused() {
         }
     }
 }
+
+#[test]
+fn a_matrix_op_that_part_of_a_subgroup_reaches_is_an_error() {
+    let items = "model Logical, Vulkan
+        type $A = CooperativeMatrixKHR<f32, 3, 8, 8, 0>
+        type $B = CooperativeMatrixKHR<f32, 3, 8, 8, 1>
+        type $C = CooperativeMatrixKHR<f32, 3, 8, 8, 2>";
+    for (op, code) in [
+        ("coop_load", "%d: $C = coop_load %out, 0, 8"),
+        ("coop_store", "coop_store %out, %c, 0, 8"),
+        ("coop_mul_add", "%d: $C = coop_mul_add %a, %b, %c"),
+    ] {
+        let among_first = |count: u32| {
+            let body = format!(
+                "%a: $A = construct 1.0; %b: $B = construct 2.0; %c: $C = construct 0.5
+                %out = access_chain @data, 0, 0; %takes_part = ult %i, {count}
+                if %takes_part {{ {code} }}
+                return"
+            );
+            Device::interpreter().run(&kernel(SIZE, items, &body), &zeros(1, 64))
+        };
+        among_first(32).unwrap();
+        let error = among_first(40).unwrap_err().to_string();
+        assert!(error.contains("by 8 of 32 invocations, and not by (40, 0, 0)"), "{error}");
+        assert!(error.contains(&format!("`{op}` in invocation (32, 0, 0)")), "{error}");
+    }
+}

@@ -119,6 +119,14 @@ impl<'a> Machine<'a> {
                         self.state.active.iter().filter(|&lane| self.state.rows[condition][lane] != 0);
                     self.volatile[usize::from(writes)] += numbers * lanes.count() as u64;
                 }
+                Step::MatrixPointers(pointers) => {
+                    self.require_whole_teams(at, pointers.result.team)?;
+                    self.state.matrix_pointers(pointers);
+                }
+                Step::MatrixProduct(product) => {
+                    self.require_whole_teams(at, product.result.team)?;
+                    self.state.matrix_product(product);
+                }
                 _ => self.state.execute(step, self.program),
             }
         }
@@ -149,6 +157,17 @@ impl<'a> Machine<'a> {
         edge.moves.iter().for_each(|&(to, from)| self.taking.copy(&mut self.state.rows, to, from));
         if let Some(sanitizer) = &mut self.sanitizer {
             sanitizer.copy(&self.taking, &edge.moves);
+        }
+    }
+
+    /// The lanes that are absent hold parts of the matrices. The sanitiser reports that itself, and goes on.
+    fn require_whole_teams(&self, at: At, size: usize) -> Result<(), Box<Finding>> {
+        match self.state.short_team(size, "a cooperative matrix op").filter(|_| self.sanitizer.is_none()) {
+            Some((lane, message)) => {
+                let witness = Witness { at, group: self.state.group, lane };
+                Err(Box::new(Finding::new(Fault::Divergence, witness, message)))
+            }
+            None => Ok(()),
         }
     }
 
@@ -207,8 +226,6 @@ impl State {
             Step::Ballot { predicate, results } => self.ballot(*predicate, results),
             Step::Gather { source, moves } => self.gather(*source, moves),
             Step::Scan(scan) => self.scan(scan),
-            Step::MatrixPointers(pointers) => self.matrix_pointers(pointers),
-            Step::MatrixProduct(product) => self.matrix_product(product),
             Step::TexelPointer(step) => self.texel_pointer(step, program),
             Step::ImageSize(step) => self.image_size(step, program),
             &Step::ImageLevels { image, result } => self.image_levels(image, result, program),
@@ -217,6 +234,18 @@ impl State {
             // Lock step already holds the lanes together, and control flow is the caller's.
             _ => {}
         }
+    }
+
+    /// A lane of the first team of `size` that reaches `what` only in part, and words for that.
+    pub fn short_team(&self, size: usize, what: &str) -> Option<(usize, String)> {
+        let team = self.active.groups(size).find(|team| team.len() < size)?;
+        let first = team[0] - team[0] % size;
+        let absent = (first..first + size).find(|&lane| !self.active.mask().contains(lane))?;
+        let ([x, y, z], count) = (self.grid.local_id(absent), team.len());
+        Some((
+            team[0],
+            format!("{what} is reached by {count} of {size} invocations, and not by ({x}, {y}, {z})"),
+        ))
     }
 
     /// Sets the active lanes of a row that `value` does not read.

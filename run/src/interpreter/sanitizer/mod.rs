@@ -163,17 +163,8 @@ impl<'a> Sanitizer<'a> {
     }
 
     fn require_whole_teams(&mut self, state: &State, size: usize, what: &str) {
-        for team in state.active.groups(size).filter(|team| team.len() < size) {
-            let first = team[0] - team[0] % size;
-            let absent =
-                (first..first + size).find(|&lane| !state.active.mask().contains(lane)).unwrap_or(first);
-            let [x, y, z] = state.grid.local_id(absent);
-            self.report(Fault::Divergence, team[0], || {
-                format!(
-                    "{what} is reached by {} of {size} invocations, and not by ({x}, {y}, {z})",
-                    team.len()
-                )
-            });
+        if let Some((lane, message)) = state.short_team(size, what) {
+            self.report(Fault::Divergence, lane, || message);
         }
     }
 

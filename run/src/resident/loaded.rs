@@ -67,6 +67,8 @@ impl LoadedKernel {
             Backend::Vulkan(vulkan) => {
                 vulkan.check_launch(&plan, &arguments)?;
                 let counts = plan.slots.buffers.iter().map(|slot| arguments.bound_to(slot.address).len());
+                // A device that was lost has been opened anew, without these.
+                lock(&self.vulkan.0).retain(|_, pipeline| !pipeline.is_lost());
                 let pipeline =
                     self.vulkan.get((constants, counts.collect()), || vulkan.pipeline(&plan, &arguments))?;
                 buffers = self.place(&plan, &mut arguments)?;
@@ -97,7 +99,13 @@ impl LoadedKernel {
                     placed.push(resident.clone());
                     continue;
                 }
-                Some(_) => Err(misuse(format!("it is on another device than {}", self.device))),
+                Some(resident) => {
+                    let foreign = misuse(format!("it is on another device than {}", self.device));
+                    match &resident.memory {
+                        Memory::Vulkan(allocation) => allocation.check().and(Err(foreign)),
+                        _ => Err(foreign),
+                    }
+                }
                 None if plan.slots.reaches(buffer.slot.address) => self.device.memory_with(bytes),
                 None => Ok(Memory::host(bytes)),
             };

@@ -76,14 +76,16 @@ pub fn of_launch(adapter: &Adapter, plan: &Plan, arguments: &Arguments) -> Resul
     adapter.at_most("the number of buffers", uniform + storage, limits.max_per_stage_resources)
 }
 
-/// A lower bound, as drivers may pad.
-fn workgroup_bytes(plan: &Plan) -> Result<u64, Error> {
+/// Blocks share their memory, and say how they are laid out. For the rest this is a lower bound, as drivers may pad.
+pub fn workgroup_bytes(plan: &Plan) -> Result<u64, Error> {
     let (cx, mut shapes) = (&plan.constants.cx, Shapes::new(&plan.constants));
     let mut total = 0u64;
     for &variable in &plan.slots.variables {
         if let Some((StorageClass::Workgroup, ty)) = cx.as_pointer(cx.global(variable).ty) {
-            let size = shapes.of(ty, Layout::Packed)?.size;
-            total = if is_block(cx, ty) { total.max(size) } else { total.saturating_add(size) };
+            total = match is_block(cx, ty) {
+                true => total.max(shapes.of(ty, Layout::Explicit)?.size),
+                false => total.saturating_add(shapes.of(ty, Layout::Packed)?.size),
+            };
         }
     }
     Ok(total)

@@ -3,6 +3,8 @@
 
 use super::adapter::Adapter;
 use super::features::Offers;
+use super::limits::workgroup_bytes;
+use super::matrix_limits::MatrixLimits;
 use crate::interface::{CooperativeMatrix, Plan};
 use ash::prelude::VkResult;
 use ash::vk::{self, ComponentTypeKHR as Component};
@@ -64,7 +66,10 @@ struct Flexible {
 }
 
 #[derive(Clone, Default)]
-pub struct Matrices(Vec<Product>);
+pub struct Matrices {
+    products: Vec<Product>,
+    limits: Option<MatrixLimits>,
+}
 
 impl Matrices {
     /// # Safety
@@ -101,7 +106,9 @@ impl Matrices {
                 invocations: it.invocations,
             }));
         }
-        Ok(Self(all))
+        let has_limits = offers.has(offer!("VK_NV_cooperative_matrix2"));
+        // SAFETY: the device has the extension.
+        Ok(Self { products: all, limits: has_limits.then(|| unsafe { MatrixLimits::of(instance, handle) }) })
     }
 }
 
@@ -190,12 +197,13 @@ pub fn check(adapter: &Adapter, plan: &Plan) -> Result<(), Error> {
             && (it.scope != Scope::Workgroup || has(offer!("cooperativeMatrixWorkgroupScope")))
             && [0, plan.invocations()].contains(&it.invocations.into())
     };
-    let listed = adapter.matrices.0.iter().filter(is_usable);
+    let listed = adapter.matrices.products.iter().filter(is_usable);
     let lacks = |what: String| {
         let all: Vec<_> = listed.clone().map(Product::describe).collect();
         adapter.lacks(&what, "cooperative matrix ops").with_note(format!("its products: {}", all.join("; ")))
     };
-    let cx = &module.cx;
+    let (cx, shared) = (&module.cx, adapter.properties.limits.max_compute_shared_memory_size);
+    let spare_bytes = u64::from(shared).saturating_sub(workgroup_bytes(plan)?);
     for func in plan.slots.functions.iter().map(|&func| &module[func]) {
         let matrix_of = |value| plan.constants.cooperative_matrix(func.type_of(cx, value));
         for op in func.ops().map(|op| &func[op]) {
@@ -210,6 +218,10 @@ pub fn check(adapter: &Adapter, plan: &Plan) -> Result<(), Error> {
                     cx.type_name(element)
                 )));
             }
+            adapter
+                .matrices
+                .limits
+                .map_or(Ok(()), |it| it.check(&result, plan.invocations(), spare_bytes))?;
             if let (Some(Opcode::CooperativeMatrixMulAddKHR), &[a, b, c]) = (op.kind.opcode(), &*op.operands)
                 && let (Some(a), Some(b), Some(c)) = (matrix_of(a)?, matrix_of(b)?, matrix_of(c)?)
             {

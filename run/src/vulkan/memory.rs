@@ -45,6 +45,11 @@ impl Allocation {
         Ok(Self { queue, buffer, size, _objects: objects })
     }
 
+    /// Refuses a buffer whose device was lost.
+    pub fn check(&self) -> Result<(), Error> {
+        self.queue.check()
+    }
+
     pub fn clear(&self) -> Result<(), Error> {
         // SAFETY: the buffer can be copied to.
         unsafe {

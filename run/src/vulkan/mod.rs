@@ -9,6 +9,7 @@ mod adapter;
 mod features;
 mod limits;
 mod matrices;
+mod matrix_limits;
 mod memory;
 mod objects;
 mod pipeline;
@@ -124,9 +125,49 @@ impl Vulkan {
 
 fn failed(task: &'static str) -> impl Fn(vk::Result) -> Error {
     move |result| {
-        let is_full =
-            matches!(result, vk::Result::ERROR_OUT_OF_DEVICE_MEMORY | vk::Result::ERROR_OUT_OF_HOST_MEMORY);
-        let kind = if is_full { ErrorKind::Limit } else { ErrorKind::Device };
+        let kind = if is_full(result) { ErrorKind::Limit } else { ErrorKind::Device };
         Error::new(kind, format!("Vulkan failed to {task}: {result:?}"))
+    }
+}
+
+fn is_full(result: vk::Result) -> bool {
+    matches!(result, vk::Result::ERROR_OUT_OF_DEVICE_MEMORY | vk::Result::ERROR_OUT_OF_HOST_MEMORY)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::device::Backend;
+    use crate::{Device, Launch};
+
+    /// Lavapipe never fails so, and the queue is told that it did.
+    #[test]
+    fn a_loaded_kernel_outlives_a_lost_device_and_buffers_a_full_one() {
+        let Ok(vulkan) = Vulkan::all().map(|mut all| all.swap_remove(0)) else {
+            return spirl_testkit::skip("what needs Vulkan");
+        };
+        let fail = |result| vulkan.queue().unwrap().conclude(Err(result), || Ok(())).unwrap_err().kind();
+        let text = "spirl 1
+            struct $Data [Block] { u32 offset 0 }
+            var @data: ptr<StorageBuffer, $Data> [DescriptorSet(0), Binding(0)]
+            entry GLCompute @main
+            func @main() mode LocalSize(1, 1, 1) { %p = access_chain @data, 0; store %p, 7 }";
+        let device = Device(Backend::Vulkan(vulkan.clone()));
+        let loaded = device.load(&Kernel::new(&spirl::text::parse(text).unwrap()).unwrap()).unwrap();
+        let bind = |buffer: &_| loaded.bind(&Launch::new([1, 1, 1]).resident("data", buffer));
+        let old = device.zeros::<u32>(1).unwrap();
+        let dispatch = bind(&old).unwrap();
+
+        assert_eq!(fail(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY), ErrorKind::Limit);
+        device.submit([&dispatch]).unwrap();
+        assert_eq!(old.read::<u32>().unwrap(), [7]);
+
+        assert_eq!(fail(vk::Result::ERROR_DEVICE_LOST), ErrorKind::Device);
+        for error in [old.read::<u32>().err(), device.submit([&dispatch]).err(), bind(&old).err()] {
+            assert!(error.unwrap().message().contains("was lost"));
+        }
+        let new = device.zeros::<u32>(1).unwrap();
+        device.submit([&bind(&new).unwrap()]).unwrap();
+        assert_eq!(new.read::<u32>().unwrap(), [7]);
     }
 }

@@ -68,6 +68,10 @@ impl Pipeline {
         let handle = compile(device, &mut objects, plan, layout, subgroups)?;
         Ok(Self { queue, handle, layout, set_layouts, descriptors, push_size, _objects: objects })
     }
+
+    pub fn is_lost(&self) -> bool {
+        self.queue.is_lost()
+    }
 }
 
 fn descriptors(plan: &Plan, arguments: &Arguments) -> Vec<Descriptor> {

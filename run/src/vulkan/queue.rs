@@ -1,12 +1,13 @@
 //! Submits commands, waits for them, and times them.
 
 use super::adapter::Adapter;
-use super::failed;
 use super::memory::Staging;
 use super::objects::{Logical, Objects};
+use super::{failed, is_full};
 use crate::resident::lock;
+use ash::prelude::VkResult;
 use ash::vk::{self, AccessFlags as Access, PipelineStageFlags as Stage};
-use spirl_ir::Error;
+use spirl_ir::{Error, ErrorKind};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -54,6 +55,26 @@ impl Queue {
         self.is_lost.load(Ordering::Relaxed)
     }
 
+    /// Refuses a device that was lost.
+    pub fn check(&self) -> Result<(), Error> {
+        if !self.is_lost() {
+            return Ok(());
+        }
+        let message = format!("{} was lost, with its buffers and dispatches", self.logical.adapter.name);
+        Err(Error::new(ErrorKind::Device, message).with_help("make them again"))
+    }
+
+    /// A submission that finds no memory changes nothing. After any other failure the commands may still be running.
+    pub(super) fn conclude(
+        &self,
+        submitted: VkResult<()>,
+        wait: impl FnOnce() -> VkResult<()>,
+    ) -> Result<(), Error> {
+        let ended = submitted.and_then(|()| wait());
+        self.is_lost.fetch_or(ended.is_err() && !submitted.is_err_and(is_full), Ordering::Relaxed);
+        ended.map_err(failed("run its commands"))
+    }
+
     /// Runs commands to their end, with their writes visible to all that follows, and tells how long they took.
     ///
     /// # Safety
@@ -64,6 +85,7 @@ impl Queue {
         record: impl FnOnce(&ash::Device, vk::CommandBuffer),
     ) -> Result<Duration, Error> {
         let (Logical { device, adapter, .. }, recorder) = (&*self.logical, lock(&self.recorder));
+        self.check()?;
         let Recorder { queue, pool, commands, times } = *recorder;
         let barrier = [vk::MemoryBarrier::default()
             .src_access_mask(Access::MEMORY_WRITE)
@@ -87,15 +109,9 @@ impl Queue {
             device.end_command_buffer(commands).map_err(failed("record commands"))?;
 
             let (start, commands) = (Instant::now(), [commands]);
-            let ended = device
-                .queue_submit(
-                    queue,
-                    &[vk::SubmitInfo::default().command_buffers(&commands)],
-                    vk::Fence::null(),
-                )
-                .and_then(|()| device.queue_wait_idle(queue));
-            self.is_lost.fetch_or(ended.is_err(), Ordering::Relaxed);
-            ended.map_err(failed("run its commands"))?;
+            let info = [vk::SubmitInfo::default().command_buffers(&commands)];
+            let submitted = device.queue_submit(queue, &info, vk::Fence::null());
+            self.conclude(submitted, || device.queue_wait_idle(queue))?;
             let Some(times) = times else { return Ok(start.elapsed()) };
             let (mut ticks, flags) = ([0u64; 2], vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT);
             device.get_query_pool_results(times, 0, &mut ticks, flags).map_err(failed("read timestamps"))?;

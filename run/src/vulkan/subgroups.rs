@@ -82,7 +82,10 @@ impl Subgroups {
             return Err(unsupported("cooperative matrices before SPIR-V 1.6 need `computeFullSubgroups`"));
         }
         let is_full = self.can_fill && divides;
-        if self.least == self.most || size == self.usual && !usage.may_vary {
+        let (count, limit) = (usage.invocations.div_ceil(size.into()), self.per_workgroup);
+        // Unless it is required, even the usual size may be met by smaller subgroups with lanes that never start.
+        let must_trust = !self.can_require || count > limit.into();
+        if self.least == self.most || must_trust && size == self.usual && !usage.may_vary {
             return Ok(Demand { size: None, is_full });
         }
         if !self.can_require {
@@ -92,7 +95,6 @@ impl Subgroups {
             ))
             .with_help("compile it for vulkan1.2, where the size is fixed"));
         }
-        let (count, limit) = (usage.invocations.div_ceil(size.into()), self.per_workgroup);
         if count > limit.into() {
             let message =
                 format!("a workgroup has {count} subgroups of {size}, and the device allows {limit}");
@@ -140,7 +142,8 @@ mod tests {
     fn a_size_is_required_wherever_the_driver_could_choose_another() {
         let size = |wanted, usage| VARYING.demand(wanted, usage).unwrap().size;
         assert_eq!(size(32, REDUCTION), Some(32));
-        assert_eq!(size(32, Usage { may_vary: false, ..REDUCTION }), None);
+        assert_eq!(size(32, Usage { may_vary: false, width: 8, ..REDUCTION }), Some(32));
+        assert_eq!(size(32, Usage { may_vary: false, invocations: 4096, ..REDUCTION }), None);
         assert_eq!(size(16, Usage { may_vary: false, ..REDUCTION }), Some(16));
         assert_eq!(size(16, Usage { sees_subgroups: false, ..REDUCTION }), None);
         assert_eq!(VARYING.sizes(), [8, 16, 32]);
@@ -156,6 +159,7 @@ mod tests {
     fn a_size_that_cannot_be_promised_is_refused() {
         let helpless = Subgroups { can_require: false, ..VARYING };
         assert_eq!(helpless.sizes(), [32]);
+        assert_eq!(helpless.demand(32, Usage { may_vary: false, ..REDUCTION }).unwrap().size, None);
         assert_eq!(helpless.demand(32, REDUCTION).unwrap_err().kind(), ErrorKind::Unsupported);
         let large = Usage { invocations: 1024, ..REDUCTION };
         assert_eq!(VARYING.demand(8, large).unwrap_err().kind(), ErrorKind::Limit);

@@ -96,6 +96,7 @@ fn allocate_sets(pipeline: &Pipeline, objects: &mut Objects) -> Result<Vec<vk::D
 
 /// Runs each after all that the one before it does.
 pub fn submit(queue: &Arc<Queue>, works: &[&Work]) -> Result<Duration, Error> {
+    works.iter().try_for_each(|work| work.pipeline.queue.check())?;
     if !works.iter().all(|work| Arc::ptr_eq(&work.pipeline.queue, queue)) {
         return Err(foreign_work());
     }

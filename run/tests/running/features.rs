@@ -145,3 +145,24 @@ fn a_product_is_held_against_the_device_as_a_whole() {
         "`cooperativeMatrix`",
     );
 }
+
+#[test]
+fn a_block_of_workgroup_memory_is_measured_with_its_gaps() {
+    let Some(device) = vulkan() else { return };
+    let with_last_at = |offset: u32| {
+        let items = format!(
+            "target vulkan1.2
+            struct $Shared [Block] {{ u32 offset 0, u32 offset {offset} }}
+            var @shared: ptr<Workgroup, $Shared>"
+        );
+        let body = "%p = access_chain @shared, 1; store %p, 7; %x = load %p; store %own, %x";
+        device.run(&kernel(1, &items, body), &zeros(1, 1))
+    };
+    let limit = device.target().limits.workgroup_bytes.unwrap();
+    match with_last_at(limit - 4) {
+        Err(error) if error.kind() == ErrorKind::Unsupported => return spirl_testkit::skip(error.message()),
+        output => assert_eq!(output.unwrap().read::<u32>("data").unwrap(), [7]),
+    }
+    let error = with_last_at(limit).unwrap_err();
+    assert!(error.message().contains(&format!("workgroup memory is {}", limit + 4)), "{error}");
+}

@@ -64,8 +64,8 @@ pub mod ir {
     pub use spirl_ir::{
         At, Attribute, Block, BlockData, Body, BodyData, Case, Context, Decorations, Def, Edge, EntryPoint,
         Event, Flags, Function, Global, GlobalKind, Identity, ImageType, List, ListIter, Literals, Location,
-        Member, Name, Op, OpData, OpKind, Operands, Port, SourceNote, Transfer, TypeData, TypeKind,
-        ValueData, ValueMap, Walk, analysis,
+        Member, Name, Op, OpData, OpKind, Operands, Port, Provenance, SourceNote, Transfer, TypeData,
+        TypeKind, ValueData, ValueMap, Walk, analysis,
     };
     #[doc(hidden)]
     pub use spirl_ir::{Contents, Line, LocationData};

@@ -91,7 +91,7 @@ impl Stages {
             .strict_float(self.strict_float)
             .strip_debug(self.strip_debug)
             .verify_each(self.verify_each)
-            .passes(self.passes.clone().unwrap_or_default())
+            .passes(self.tuning.before_level(self.passes.clone().unwrap_or_default()))
     }
 
     /// A file's module as text. It is made legal only if a level was given.

@@ -19,7 +19,7 @@ pub use code::*;
 pub use context::*;
 pub use hash_index::HashIndex;
 pub use list::{List, ListIter};
-pub use module::{EntryPoint, Func, Module, SourceNote};
+pub use module::{EntryPoint, Func, Module, Provenance, SourceNote};
 pub use ops::{Effects, Encoding, KindSet, OpKind, Role};
 pub use spare::{Pooled, Spare};
 pub use spirl_spec::{Api, Env, Error, ErrorKind, Limits, Place, Target, Workaround, did_you_mean};

@@ -36,6 +36,16 @@ pub struct SourceNote {
     pub literals: Literals,
 }
 
+/// Where a module came from, which decides how much of its needs spirl works out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Provenance {
+    /// It was built or written for spirl, which infers its `NonUniform` marks and all its capabilities.
+    #[default]
+    Built,
+    /// It was read from SPIR-V, so it has said what it asks of a device. It gains only what it is invalid without.
+    Read,
+}
+
 /// A program. Index it with a [`Func`].
 ///
 /// ```
@@ -54,6 +64,8 @@ pub struct Module {
     pub target: Option<Target>,
     /// The version of SPIR-V that it is written in, which is at most the environment's.
     pub version: Version,
+    /// Where it came from.
+    pub provenance: Provenance,
     /// How pointers work.
     pub addressing: AddressingModel,
     /// The memory model. OpenCL's makes this a Kernel module.
@@ -91,6 +103,7 @@ impl Module {
             env,
             target: None,
             version: env.version(),
+            provenance: Provenance::Built,
             addressing: AddressingModel::Logical,
             memory_model: MemoryModel::GLSL450,
             capabilities: Vec::new(),
@@ -105,26 +118,21 @@ impl Module {
     }
 
     /// Makes it a module for `target`, in the newest version that this takes. Legalisation does the rest.
+    ///
+    /// From SPIR-V 1.6 on, a driver may vary the size of subgroups. So a module that uses them stops at 1.5,
+    /// unless the target has one of its ops only in 1.6.
     pub fn retarget(&mut self, target: Target) {
-        (self.env, self.version) = (target.env, target.env.version());
+        let stops = self.version < Version::V1_6
+            && target.env.version() >= Version::V1_6
+            && crate::analysis::uses_subgroups(self)
+            && !crate::analysis::needs_1_6(self, &target);
+        (self.env, self.version) = (target.env, if stops { Version::V1_5 } else { target.env.version() });
         self.target = Some(target);
     }
 
     /// Whether it follows the Kernel model, whose control flow needs no structure.
     pub fn is_kernel(&self) -> bool {
         self.memory_model == MemoryModel::OpenCL && !self.capabilities.contains(&Capability::Shader)
-    }
-
-    /// Whether it lists the capabilities of its stages, as every read module does, and so has said what it needs.
-    #[doc(hidden)]
-    pub fn lists_capabilities(&self) -> bool {
-        let lists = |capability: &Capability| self.capabilities.contains(capability);
-        let is_listed = |entry: &EntryPoint| {
-            entry.model.enumerant().is_some_and(|model| model.requires.capabilities.iter().any(lists))
-        };
-        lists(&Capability::Shader)
-            || lists(&Capability::Kernel)
-            || !self.entry_points.is_empty() && self.entry_points.iter().all(is_listed)
     }
 
     /// Declares a capability, whether or not anything needs it.

@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 use slotmap::SecondaryMap;
 use spirl_ir::analysis::{CallGraph, Senders};
 use spirl_ir::grammar::Class;
-use spirl_ir::spv::{Opcode, StorageClass};
-use spirl_ir::{Contents, Context, Effects, Func, Function, Module, OpData, OpKind, Value};
+use spirl_ir::spv::{Opcode, OpenCl, StorageClass};
+use spirl_ir::{Contents, Context, Effects, Func, Function, Module, OpData, OpKind, Role, Value};
 
 const NONE: Access = Access { reads: false, writes: false };
 const READ: Access = Access { reads: true, writes: false };
@@ -20,7 +20,7 @@ impl Access {
     }
 }
 
-/// For each function, what its own ops, and its callees through their parameters, do with each value.
+/// For each function, what it and its callees do with each variable of the module and each of its parameters.
 pub(super) type Accesses = SecondaryMap<Func, FxHashMap<Value, Access>>;
 
 pub(super) fn accesses(module: &Module, graph: &CallGraph) -> Accesses {
@@ -29,9 +29,8 @@ pub(super) fn accesses(module: &Module, graph: &CallGraph) -> Accesses {
         let (func, cx) = (&module[id], &module.cx);
         let mut pending = Vec::new();
         for data in func.ops_unordered().map(|(_, data)| data) {
-            let callee = data.operands.first().and_then(|&callee| cx.as_function(callee));
-            let callee =
-                callee.filter(|&it| data.kind == OpKind::FunctionCall && !module[it].is_declaration());
+            let callee = data.as_call().and_then(|(callee, _)| cx.as_function(callee));
+            let callee = callee.filter(|&it| !module[it].is_declaration());
             for (index, &operand) in data.operands.iter().enumerate().filter(|&(_, &it)| refers(cx, func, it))
             {
                 let access = match callee.and_then(|callee| Some((&module[callee], all.get(callee)?))) {
@@ -43,7 +42,21 @@ pub(super) fn accesses(module: &Module, graph: &CallGraph) -> Accesses {
                 pending.push((operand, access));
             }
         }
-        all.insert(id, trace_back(cx, func, pending));
+        let mut found = trace_back(cx, func, pending);
+        found.retain(|&value, _| value.is_global() || func.def_op(value).is_none());
+        all.insert(id, found);
+    }
+    for &id in graph.bottom_up() {
+        // In a cycle, a callee may not have heard from its own yet.
+        let callees: Vec<Func> = if graph.is_recursive(id) {
+            graph.reachable([id]).keys().collect()
+        } else {
+            graph.callees(id).collect()
+        };
+        let theirs = callees.iter().flat_map(|&callee| &all[callee]).filter(|(value, _)| value.is_global());
+        for (value, access) in theirs.map(|(&value, &access)| (value, access)).collect::<Vec<_>>() {
+            all[id].entry(value).and_modify(|own| *own = own.and(access)).or_insert(access);
+        }
     }
     all
 }
@@ -61,38 +74,50 @@ fn refers(cx: &Context, func: &Function, value: Value) -> bool {
 fn passes_on(cx: &Context, func: &Function, data: &OpData) -> bool {
     let is_derived = match data.kind {
         OpKind::Load => {
-            cx.storage_class(func.type_of(cx, data.operands[0])) == Some(StorageClass::UniformConstant)
+            data.pointer().and_then(|it| cx.storage_class(func.type_of(cx, it)))
+                == Some(StorageClass::UniformConstant)
         }
-        kind => is_any_chain(kind) || !kind.effects().intersects(Effects::READS | Effects::WRITES),
+        kind => {
+            kind.is(Role::ANY_CHAIN.or(Role::FORWARD))
+                || !kind.effects().intersects(Effects::READS | Effects::WRITES)
+        }
     };
     is_derived
         && data.kind != OpKind::Variable
         && data.result().is_some_and(|result| refers(cx, func, result))
 }
 
-/// Whether it is an access chain of any kind, typed or not.
-fn is_any_chain(kind: OpKind) -> bool {
-    kind.opcode().and_then(Opcode::name).is_some_and(|name| name.contains("AccessChain"))
-}
-
 fn by_op(cx: &Context, func: &Function, data: &OpData, index: usize) -> Access {
-    use OpKind as K;
-    let name = data.kind.instruction().map_or("", |instruction| instruction.name);
-    let class = data.kind.opcode().and(data.kind.instruction()).map(|instruction| instruction.class);
+    use {OpKind as K, OpenCl as Cl};
+    const UNTYPED_LENGTH: K = K::core(Opcode::UntypedArrayLengthKHR);
+    let is_any = |all: &[Cl]| all.iter().any(|&it| K::opencl(it) == data.kind);
     match data.kind {
         K::Return => BOTH,
-        kind if kind.is_control() || passes_on(cx, func, data) => NONE,
-        K::Load | K::AtomicLoad => READ,
-        K::Store | K::AtomicStore | K::CopyMemory | K::ImageWrite if index == 0 => WRITE,
-        K::CopyMemory => READ,
-        K::PtrEqual | K::PtrNotEqual | K::PtrDiff => NONE,
-        _ if name.contains("ArrayLength") || name.starts_with("OpImageQuery") => NONE,
-        _ if class == Some(Class::Image) => READ,
-        // Most of these families have no row, and all are named for what they do.
-        _ if name.starts_with("OpCooperative") && name.contains("Load") || name.starts_with("vload") => READ,
-        _ if name.starts_with("OpCooperative") && name.contains("Store") || name.starts_with("vstore") => {
+        kind if kind.is_control() || kind.is(Role::POINTER_TEST) || passes_on(cx, func, data) => NONE,
+        K::ArrayLength | UNTYPED_LENGTH => NONE,
+        K::ImageQuerySize
+        | K::ImageQuerySizeLod
+        | K::ImageQueryLevels
+        | K::ImageQuerySamples
+        | K::ImageQueryLod => NONE,
+        kind if [Opcode::ImageQueryFormat, Opcode::ImageQueryOrder].map(K::core).contains(&kind) => NONE,
+        kind if index == 0 && (kind.is(Role::STORE) || matches!(kind, K::AtomicStore | K::ImageWrite)) => {
             WRITE
         }
+        kind if kind.is(Role::LOAD) || kind == K::AtomicLoad => READ,
+        kind if kind.opcode().and(kind.instruction()).is_some_and(|it| it.class == Class::Image) => READ,
+        _ if is_any(&[Cl::vloadn, Cl::vload_half, Cl::vload_halfn, Cl::vloada_halfn]) => READ,
+        _ if is_any(&[
+            Cl::vstoren,
+            Cl::vstore_half,
+            Cl::vstore_half_r,
+            Cl::vstore_halfn,
+            Cl::vstore_halfn_r,
+        ]) =>
+        {
+            WRITE
+        }
+        _ if is_any(&[Cl::vstorea_halfn, Cl::vstorea_halfn_r]) => WRITE,
         // A pointer that is stored, converted or given to an unknown op may be used for anything.
         _ => BOTH,
     }

@@ -8,7 +8,7 @@ use super::{
     Variable,
 };
 use spirl_ir::analysis::fold_constants;
-use spirl_ir::analysis::{globals_used, workgroup_size};
+use spirl_ir::analysis::{Reach, workgroup_size_given};
 use spirl_ir::layout::Sizes;
 
 use rustc_hash::FxHashMap;
@@ -22,9 +22,9 @@ use spirl_ir::{
 /// The interface of a legalised module, with only the capabilities and extensions that it lists.
 pub fn describe(mut module: Module) -> Reflection {
     let defaults = fold_constants(&mut module.cx, |_| true);
-    let entries = module.entry_points.clone();
+    let (entries, size_constant) = (module.entry_points.clone(), module.cx.size_constant());
     let size_of = |entry: EntryPoint| {
-        workgroup_size(&mut module, entry.func)
+        workgroup_size_given(&mut module, entry.func, size_constant)
             .filter(|_| Stages::of(entry.model).intersects(Stages::WORKGROUPS))
     };
     let sizes: Vec<_> = entries.into_iter().map(size_of).collect();
@@ -34,7 +34,7 @@ pub fn describe(mut module: Module) -> Reflection {
         cx,
         sizes: Sizes::new(cx, &defaults),
         accesses: accesses(module, &graph),
-        graph,
+        reach: Reach::new(module),
         structs: Vec::new(),
         positions: FxHashMap::default(),
     };
@@ -55,7 +55,7 @@ pub fn describe(mut module: Module) -> Reflection {
         version: module.version,
         capabilities: module.capabilities.clone(),
         extensions: module.extensions.clone(),
-        vulkan: requirements(module, &describer.graph, &mut describer.sizes),
+        vulkan: requirements(module, &describer.reach, &mut describer.sizes),
         entry_points,
         resources,
         constants: cx.declared().filter_map(|value| describer.constant(value)).collect(),
@@ -67,7 +67,7 @@ struct Describer<'a> {
     module: &'a Module,
     cx: &'a Context,
     sizes: Sizes<'a>,
-    graph: CallGraph,
+    reach: Reach,
     accesses: Accesses,
     /// The structs that have been named, and where each is in that list.
     structs: Vec<Type>,
@@ -165,19 +165,18 @@ impl Describer<'_> {
 
     fn entry(&mut self, entry: &EntryPoint, size: Option<[Value; 3]>, resources: &[Value]) -> Entry {
         let (cx, func) = (self.cx, &self.module[entry.func]);
-        let (used, reached) =
-            (globals_used(self.module, &self.graph, entry.func), self.graph.reachable([entry.func]));
-        let access = |value: Value| {
-            reached
-                .keys()
-                .filter_map(|func| self.accesses[func].get(&value))
-                .fold(Access::default(), |all, &one| all.and(one))
+        let used = self.reach.used_by(self.module, entry.func);
+        let access = |value: &Value| self.accesses[entry.func].get(value).copied().unwrap_or_default();
+        let numbered = |value: &Value| {
+            Some((resources.binary_search_by_key(&value.index(), |it| it.index()).ok()?, access(value)))
         };
-        let numbered = resources.iter().enumerate().filter(|(_, value)| used.contains(value));
-        let resources = numbered.map(|(position, &value)| (position, access(value))).collect();
+        let resources = used.iter().filter_map(numbered).collect();
+        let mut variables = [&used[..], &entry.interface].concat();
+        variables.sort_unstable_by_key(|value| value.index());
+        variables.dedup();
 
         let (mut inputs, mut outputs, mut workgroup_bytes, mut overlaid) = (Vec::new(), Vec::new(), 0, 0);
-        for value in cx.declared().filter(|value| used.contains(value) || entry.interface.contains(value)) {
+        for value in variables {
             let global = cx.global(value);
             match self.held(value) {
                 Some((StorageClass::Input, ty)) => {
@@ -186,7 +185,9 @@ impl Describer<'_> {
                 Some((StorageClass::Output, ty)) => {
                     outputs.push(self.variable(global.name, ty, global.decorations))
                 }
-                Some((StorageClass::Workgroup, ty)) if used.contains(&value) => {
+                Some((StorageClass::Workgroup, ty))
+                    if used.binary_search_by_key(&value.index(), |it| it.index()).is_ok() =>
+                {
                     let extent = self.sizes.of(ty);
                     match cx.is_block(ty) {
                         true => overlaid = extent.size.max(overlaid),

@@ -276,13 +276,3 @@ fn a_member_has_no_decoration_that_the_builder_would_contradict() {
         assert_eq!(error(|b| buffer(b, decoration, words)).message(), message);
     }
 }
-
-#[test]
-fn a_member_is_not_coherent_in_the_vulkan_model() {
-    let error = error(|b| {
-        let field = Field::new("flag", Type::U32).decorated(Decoration::Coherent, &[]);
-        b.buffer_of("data", b.structure("Data", [field]), Access::ReadWrite);
-        b.require_capability(spirl::spv::Capability::VulkanMemoryModel);
-    });
-    assert_eq!(error.message(), "under the Vulkan memory model, a member of $Data can't be Coherent");
-}

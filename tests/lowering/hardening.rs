@@ -306,3 +306,50 @@ fn loops_end_at_their_limit() {
     let endless = "if true { loop { %v = load %out; %w = iadd %v, 1; store %out, %w; continue } continuing { repeat }; unreachable }";
     assert_eq!(limited(endless), [10, 10]);
 }
+
+#[test]
+fn a_variable_pointer_is_checked_against_its_own_buffer() {
+    let chosen =
+        "%c = ieq %id, 0; %as = access_chain @a, 0; %bs = access_chain @b, 0; %words = select %c, %as, %bs
+        %p = access_chain %words, 2; store %p, 9";
+    let stepped = "%first = access_chain @b, 0, %id; %p = ptr_access_chain %first, 2; store %p, 9";
+    let options = Options::new().harden(Hardening::new().bounds(Bounds::Skip));
+    for code in [chosen, stepped] {
+        let module = kernel(2, "capability VariablePointers", code);
+        assert_eq!(results(&module, &options, &[0, 0], &[0, 0, 0]), [vec![0, 0], vec![0, 0, 9]], "{code}");
+    }
+}
+
+#[test]
+fn what_has_no_length_to_check_is_refused() {
+    let options = Options::new().harden(Hardening::new().bounds(Bounds::Clamp));
+    let raw = "%p: ptr<StorageBuffer, u32> = OpRawAccessChainNV @a, 4, %id, 0";
+    let untyped = "%p: UntypedPointerKHR<StorageBuffer> = OpUntypedAccessChainKHR $Words, @a, 0, %id";
+    for (code, expected) in [(raw, "raw access chain"), (untyped, "untyped pointer")] {
+        let error = crate::refusal(&kernel(1, "", code), &options);
+        assert!(error.message().contains(expected) && error.place().is_some(), "{error}");
+    }
+}
+
+#[test]
+fn an_index_that_was_never_set_is_one_number() {
+    let code =
+        "%local: ptr<Function, u32> = variable; %i = load %local; %p = access_chain @a, 0, %i; store %p, 9";
+    let options = Options::new().harden(Hardening::new().bounds(Bounds::Skip));
+    assert_eq!(results(&kernel(1, "", code), &options, &[0, 0], &[0])[0], [9, 0]);
+}
+
+#[test]
+fn a_struct_that_doubles_is_zeroed_in_little_code() {
+    for leaf in ["u32", "array<u32, 1>"] {
+        let types = (0..10).map(|level| format!("struct $T{} {{ $T{level}, $T{level} }}\n", level + 1));
+        let items = format!(
+            "struct $T0 {{ {leaf} }}\n{}var @shared: ptr<Workgroup, $T10>",
+            types.collect::<String>()
+        );
+        let module = kernel(1, &items, "%half = access_chain @shared, 0");
+        assert!(
+            compiled(&module, &Options::new().harden(Hardening::new().zero_workgroup(true))).1.len() < 1000
+        );
+    }
+}

@@ -143,7 +143,7 @@ fn descriptors_are_marked_where_their_index_may_differ() {
     assert_eq!(marks(&indexed("%id"), Options::new().non_uniform_indices(true)), 3);
 
     let mut as_read = indexed("%id");
-    as_read.require_capability(Capability::Shader);
+    as_read.provenance = spirl::ir::Provenance::Read;
     assert_eq!(marks(&as_read, Options::new()), 0);
     assert_eq!(marks(&as_read, Options::new().infer_non_uniform(true)), 2);
 }

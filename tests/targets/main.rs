@@ -1,5 +1,8 @@
 //! Legalisation for a target: versions, what devices lack, and what drivers get wrong.
 
+mod apis;
+mod capabilities;
+mod declarations;
 mod drivers;
 mod memory;
 mod narrowing;

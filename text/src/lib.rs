@@ -55,3 +55,16 @@ fn operand_list(kind: OpKind) -> Option<&'static [Operand]> {
     // A variable's type gives its storage class.
     kind.instruction().map(|instruction| &instruction.operands[usize::from(kind == OpKind::Variable)..])
 }
+
+/// What a text that does not state its provenance has: `read` if it lists the capabilities of its stages.
+fn implied_provenance(module: &spirl_ir::Module) -> spirl_ir::Provenance {
+    use spirl_ir::spv::Capability;
+    let lists = |capability: &Capability| module.capabilities.contains(capability);
+    let is_listed = |entry: &spirl_ir::EntryPoint| {
+        entry.model.enumerant().is_some_and(|model| model.requires.capabilities.iter().any(lists))
+    };
+    let is_read = lists(&Capability::Shader)
+        || lists(&Capability::Kernel)
+        || !module.entry_points.is_empty() && module.entry_points.iter().all(is_listed);
+    if is_read { spirl_ir::Provenance::Read } else { spirl_ir::Provenance::Built }
+}

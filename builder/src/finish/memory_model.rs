@@ -1,18 +1,15 @@
-//! Gives a built module under the Vulkan memory model the meaning that it has under GLSL's.
+//! Gives a module under the Vulkan memory model the meaning that it has under GLSL's.
 //!
 //! There a plain access is private, so no barrier orders it, and a barrier moves no data unless it says
 //! so. Such a module validates, and usually runs, while it races. This makes accesses to shared memory
 //! non-private, lets barriers and atomics make writes available and visible, and turns the `Coherent`
-//! and `Volatile` decorations, which that model forbids, into operands.
+//! and `Volatile` decorations of variables, members and parameters, which that model forbids, into operands.
 
-use crate::memory::pointers::root;
 use crate::rewrite::Cursor;
-use crate::{Result, misuse};
+use spirl_ir::analysis::{Region, Volatility};
 use spirl_ir::grammar::OperandKind;
-use spirl_ir::spv::{
-    Decoration, Dim, ImageOperands, MemoryAccess, MemorySemantics, Opcode, Scope, StorageClass,
-};
-use spirl_ir::{Context, Function, Module, Op, OpData, OpKind, Type, TypeKind, Value};
+use spirl_ir::spv::{Decoration, Dim, ImageOperands, MemoryAccess, MemorySemantics, Scope, StorageClass};
+use spirl_ir::{Contents, Context, Function, Module, Op, OpData, OpKind, Role, TypeKind, Value};
 
 /// The decorations that the Vulkan memory model has operands for.
 const FORBIDDEN: [Decoration; 2] = [Decoration::Coherent, Decoration::Volatile];
@@ -24,18 +21,12 @@ pub fn adopt_vulkan_memory_model(module: &mut Module) {
 }
 
 pub(super) fn adapt(module: &mut Module) {
+    let marked = FORBIDDEN.map(|kind| Volatility::of_mark(module, kind));
     for func in module.funcs().to_vec() {
         let (func, cx) = module.edit(func);
-        for op in func.ops().collect::<Vec<_>>() {
-            match func[op].kind.opcode() {
-                Some(Opcode::Load | Opcode::CooperativeMatrixLoadKHR) => share_memory(func, cx, op, false),
-                Some(Opcode::Store | Opcode::CooperativeMatrixStoreKHR) => share_memory(func, cx, op, true),
-                Some(Opcode::CopyMemory) => share_copy(func, cx, op),
-                Some(Opcode::ImageRead | Opcode::ImageSparseRead) => share_texel(func, cx, op, false),
-                Some(Opcode::ImageWrite) => share_texel(func, cx, op, true),
-                _ => strengthen_semantics(func, cx, op),
-            }
-        }
+        let ops: Vec<Op> = func.ops().collect();
+        let mut adapter = Adapter { func, cx, marked: &marked };
+        ops.into_iter().for_each(|op| adapter.op(op));
     }
     drop_forbidden_marks(module);
 }
@@ -44,14 +35,18 @@ fn drop_forbidden_marks(module: &mut Module) {
     if !FORBIDDEN.into_iter().any(|kind| module.cx.may_have_decoration(kind)) {
         return;
     }
-    let allowed = |cx: &mut Context, list| {
-        let mut marks = cx.decorations(list).to_vec();
-        marks.retain(|mark| !FORBIDDEN.contains(&mark.kind));
-        cx.intern_decorations(&marks)
-    };
-    for value in module.cx.declared().collect::<Vec<_>>() {
-        let cx = &mut module.cx;
+    let allowed =
+        |cx: &mut Context, list| cx.filter_decorations(list, |mark| !FORBIDDEN.contains(&mark.kind));
+    let cx = &mut module.cx;
+    for value in cx.declared().collect::<Vec<_>>() {
         cx.declared_mut(value).decorations = allowed(cx, cx.global(value).decorations);
+    }
+    for ty in cx.types() {
+        if let (true, TypeKind::Struct { members }) = (cx.holds(ty, Contents::VOLATILE), cx.type_kind(ty)) {
+            let mut members = members.clone();
+            members.iter_mut().for_each(|member| member.decorations = allowed(cx, member.decorations));
+            cx.define_struct(ty, members);
+        }
     }
     for func in module.funcs().to_vec() {
         let (func, cx) = module.edit(func);
@@ -59,140 +54,156 @@ fn drop_forbidden_marks(module: &mut Module) {
     }
 }
 
-/// Fails if a member has a decoration that [`adapt`] finds only on variables.
-pub(super) fn check_members(cx: &Context) -> Result {
-    for kind in FORBIDDEN.into_iter().filter(|&kind| cx.may_have_decoration(kind)) {
-        let is_marked = |&ty: &Type| match cx.type_kind(ty) {
-            TypeKind::Struct { members } => {
-                members.iter().any(|it| cx.decoration(it.decorations, kind).is_some())
+struct Adapter<'a> {
+    func: &'a mut Function,
+    cx: &'a mut Context,
+    /// What is `Coherent`, and what is `Volatile`.
+    marked: &'a [Volatility; 2],
+}
+
+impl Adapter<'_> {
+    fn op(&mut self, op: Op) {
+        let kind = self.func[op].kind;
+        match (kind.is(Role::LOAD), kind.is(Role::STORE), kind) {
+            (true, true, _) => self.copy(op),
+            (true, ..) | (_, true, _) => self.access(op),
+            (.., OpKind::ImageRead | OpKind::ImageSparseRead | OpKind::ImageWrite) => self.texel(op),
+            _ => self.strengthen_semantics(op),
+        }
+    }
+
+    /// Whether what a pointer or handle leads to is coherent, and whether it is volatile.
+    fn qualities(&self, pointer: Value) -> (bool, bool) {
+        let [is_coherent, is_volatile] =
+            self.marked.each_ref().map(|it| it.of_part(self.func, self.cx, pointer));
+        (is_coherent || is_volatile, is_volatile)
+    }
+
+    fn memory_operands(&self, pointer: Value, writes: bool) -> MemoryAccess {
+        use {MemoryAccess as M, StorageClass as S};
+        let is_shared = match self.cx.storage_class(self.func.type_of(self.cx, pointer)) {
+            Some(S::Workgroup | S::StorageBuffer | S::PhysicalStorageBuffer) => true,
+            // Up to SPIR-V 1.3, a storage buffer may be in this class.
+            Some(S::Uniform) => {
+                self.func.region(self.cx, self.func.root(self.cx, pointer)) == Region::Buffers
             }
             _ => false,
         };
-        if let Some(name) = cx.types().find(is_marked).map(|ty| cx.type_name(ty)) {
-            let message = format!("under the Vulkan memory model, a member of {name} can't be {kind}");
-            return Err(misuse(message).with_help("`decorate` the buffer that holds it"));
+        let (is_coherent, is_volatile) = self.qualities(pointer);
+        let scoped = if writes { M::MakePointerAvailable } else { M::MakePointerVisible };
+        let bits = [
+            (is_volatile, M::Volatile),
+            (is_shared, M::NonPrivatePointer),
+            (is_shared && is_coherent, scoped),
+        ];
+        bits.into_iter().filter(|bit| bit.0).fold(M::None, |all, bit| all | bit.1)
+    }
+
+    fn access(&mut self, op: Op) {
+        let [pointer] = self.func[op].unpack();
+        let bits = self.memory_operands(pointer, self.func[op].kind.is(Role::STORE));
+        self.add_bits(op, bits.0, (MemoryAccess::MakePointerAvailable | MemoryAccess::MakePointerVisible).0);
+    }
+
+    /// The two sides of a copy may differ in how they are shared, so it becomes a load and a store. One with a
+    /// size can't, and gets a mask for each.
+    fn copy(&mut self, op: Op) {
+        use MemoryAccess as M;
+        let Self { func, cx, .. } = self;
+        let [target, source] = func[op].unpack();
+        if !func[op].access_scopes(cx).is_empty() {
+            return;
         }
-    }
-    Ok(())
-}
-
-fn is_shared(func: &Function, cx: &Context, pointer: Value) -> bool {
-    use StorageClass as S;
-    match cx.storage_class(func.type_of(cx, pointer)) {
-        Some(S::Workgroup | S::StorageBuffer | S::PhysicalStorageBuffer) => true,
-        // Up to SPIR-V 1.3, a storage buffer may be in this class.
-        Some(S::Uniform) => cx.as_pointer(func.type_of(cx, root(func, pointer))).is_some_and(|(_, held)| {
-            cx.decoration(cx.type_data(cx.one_descriptor(held)).decorations, Decoration::BufferBlock)
-                .is_some()
-        }),
-        _ => false,
-    }
-}
-
-/// Whether the variable behind a pointer is coherent, and whether it is volatile. One that is passed in may be any.
-fn qualities(func: &Function, cx: &Context, pointer: Value) -> (bool, bool) {
-    let root = root(func, pointer);
-    let has = |kind| match root.is_global() {
-        true => cx.decoration(cx.global(root).decorations, kind).is_some(),
-        false => {
-            func.def_op(root).is_none_or(|op| func[op].kind != OpKind::Variable)
-                && cx.may_have_decoration(kind)
+        // The target's mask comes first, and holds for the source too unless that has its own.
+        let masks =
+            Some(cx.literals(func[op].literals).to_vec()).filter(|it| !it.is_empty()).unwrap_or(vec![0]);
+        let (written, read) = masks.split_at(1 + usize::from(M(masks[0]).contains(M::Aligned)));
+        let (mut written, mut read) =
+            (written.to_vec(), if read.is_empty() { written } else { read }.to_vec());
+        if let Some((_, ty)) =
+            cx.as_pointer(func.type_of(cx, source)).filter(|_| func[op].kind == OpKind::CopyMemory)
+        {
+            let [written, read] = [&written, &read].map(|it| if *it == [0] { &[][..] } else { it });
+            let value = Cursor::before(func, cx, op).op(OpKind::Load, ty, &[source], read);
+            func.overwrite(
+                op,
+                OpData::new(OpKind::Store, &[target, value]).with_literals(cx.intern_literals(written)),
+            );
+            return func.def_op(value).into_iter().chain([op]).for_each(|op| self.access(op));
         }
-    };
-    (has(Decoration::Coherent) || has(Decoration::Volatile), has(Decoration::Volatile))
-}
-
-fn share_memory(func: &mut Function, cx: &mut Context, op: Op, writes: bool) {
-    let pointer = func[op].operands[0];
-    let (is_coherent, is_volatile) = qualities(func, cx, pointer);
-    let mut bits = if is_volatile { MemoryAccess::Volatile } else { MemoryAccess::None };
-    let mut scoped = MemoryAccess::None;
-    if is_shared(func, cx, pointer) {
-        bits |= MemoryAccess::NonPrivatePointer;
-        if is_coherent {
-            scoped =
-                if writes { MemoryAccess::MakePointerAvailable } else { MemoryAccess::MakePointerVisible };
-        }
-    }
-    add_bits(func, cx, op, bits.0, scoped.0);
-}
-
-/// The two sides of a copy may differ in how they are shared, so it becomes a load and a store.
-fn share_copy(func: &mut Function, cx: &mut Context, op: Op) {
-    let [target, source] = func[op].operands[..] else { return };
-    let Some((_, ty)) = cx.as_pointer(func.type_of(cx, source)) else { return };
-    // The target's mask comes first, and holds for the source too unless that has its own.
-    let masks = cx.literals(func[op].literals).to_vec();
-    let is_aligned = masks.first().is_some_and(|&mask| MemoryAccess(mask).contains(MemoryAccess::Aligned));
-    let (written, read) = masks.split_at(masks.len().min(1 + usize::from(is_aligned)));
-    let read = if read.is_empty() { written } else { read };
-    let value = Cursor::before(func, cx, op).op(OpKind::Load, ty, &[source], read);
-    func.overwrite(
-        op,
-        OpData::new(OpKind::Store, &[target, value]).with_literals(cx.intern_literals(written)),
-    );
-    if let Some(load) = func.def_op(value) {
-        share_memory(func, cx, load, false);
-    }
-    share_memory(func, cx, op, true);
-}
-
-fn share_texel(func: &mut Function, cx: &mut Context, op: Op, writes: bool) {
-    let image = func[op].operands[0];
-    if matches!(cx.type_kind(func.type_of(cx, image)), TypeKind::Image(image) if image.dim == Dim::SubpassData)
-    {
-        return;
-    }
-    let load = func.def_op(image).filter(|&load| func[load].kind == OpKind::Load);
-    let (is_coherent, is_volatile) = qualities(func, cx, load.map_or(image, |load| func[load].operands[0]));
-    let volatile = if is_volatile { ImageOperands::VolatileTexel } else { ImageOperands::None };
-    let scoped = if writes { ImageOperands::MakeTexelAvailable } else { ImageOperands::MakeTexelVisible };
-    add_bits(
-        func,
-        cx,
-        op,
-        (ImageOperands::NonPrivateTexel | volatile).0,
-        if is_coherent { scoped.0 } else { 0 },
-    );
-}
-
-/// Sets bits in an op's mask, which is its first literal. `scoped` is a bit whose scope is the last id.
-fn add_bits(func: &mut Function, cx: &mut Context, op: Op, bits: u32, scoped: u32) {
-    let mut words = cx.literals(func[op].literals).to_vec();
-    if words.is_empty() {
-        words.push(0);
-    }
-    if scoped & !words[0] != 0 {
-        func[op].operands.push(cx.u32(Scope::QueueFamily.0));
-    }
-    words[0] |= bits | scoped;
-    if words[0] != 0 {
-        func[op].literals = cx.intern_literals(&words);
-    }
-}
-
-fn strengthen_semantics(func: &mut Function, cx: &mut Context, op: Op) {
-    use MemorySemantics as M;
-    let Some(instruction) = func[op].kind.instruction().filter(|instruction| instruction.only_ids) else {
-        return;
-    };
-    for (value, operand) in func[op].operands.iter_mut().zip(instruction.operands) {
-        match (operand.kind, cx.as_u32(*value)) {
-            // GLSL's device is one queue family; this model's is more, and needs a feature of its own.
-            (OperandKind::IdScope, Some(scope)) if operand.name == "Memory" && scope == Scope::Device.0 => {
-                *value = cx.u32(Scope::QueueFamily.0);
+        for (pointer, words, writes) in [(target, &mut written, true), (source, &mut read, false)] {
+            let bits = self.memory_operands(pointer, writes);
+            words[0] |= bits.0;
+            if bits.intersects(M::MakePointerAvailable | M::MakePointerVisible) {
+                self.func.operands_mut(op).push(self.cx.u32(Scope::QueueFamily.0));
             }
-            (OperandKind::IdMemorySemantics, Some(word)) => {
-                let mut semantics = M(word);
-                if semantics.intersects(M::Release | M::AcquireRelease | M::SequentiallyConsistent) {
-                    semantics |= M::MakeAvailable;
+        }
+        let words = if written == read { written } else { [written, read].concat() };
+        self.func.set_literals(op, self.cx.intern_literals(&words));
+    }
+
+    fn texel(&mut self, op: Op) {
+        use ImageOperands as I;
+        let [image] = self.func[op].unpack();
+        let ty = self.cx.type_kind(self.func.type_of(self.cx, image));
+        if matches!(ty, TypeKind::Image(image) if image.dim == Dim::SubpassData) {
+            return;
+        }
+        let (is_coherent, is_volatile) = self.qualities(image);
+        let scoped = if self.func[op].kind == OpKind::ImageWrite {
+            I::MakeTexelAvailable
+        } else {
+            I::MakeTexelVisible
+        };
+        let optional = |is_wanted, bit: I| if is_wanted { bit.0 } else { 0 };
+        let bits =
+            I::NonPrivateTexel.0 | optional(is_volatile, I::VolatileTexel) | optional(is_coherent, scoped);
+        self.add_bits(op, bits, scoped.0);
+    }
+
+    /// Sets bits in an op's mask, which is its first literal. One of `scoped` brings a scope.
+    fn add_bits(&mut self, op: Op, bits: u32, scoped: u32) {
+        let mut words = self.cx.literals(self.func[op].literals).to_vec();
+        if words.is_empty() {
+            words.push(0);
+        }
+        if bits & scoped & !words[0] != 0 {
+            let place = self.func[op].access_scopes(self.cx).end;
+            self.func.operands_mut(op).insert_from_slice(place, &[self.cx.u32(Scope::QueueFamily.0)]);
+        }
+        words[0] |= bits;
+        if bits != 0 {
+            self.func.set_literals(op, self.cx.intern_literals(&words));
+        }
+    }
+
+    fn strengthen_semantics(&mut self, op: Op) {
+        use MemorySemantics as M;
+        let Some(instruction) = self.func[op].kind.instruction().filter(|instruction| instruction.only_ids)
+        else {
+            return;
+        };
+        let is_volatile = self.func[op].pointer().is_some_and(|pointer| self.qualities(pointer).1);
+        for (value, operand) in self.func.operands_mut(op).iter_mut().zip(instruction.operands) {
+            match (operand.kind, self.cx.as_u32(*value)) {
+                // GLSL's device is one queue family; this model's is more, and needs a feature of its own.
+                (OperandKind::IdScope, Some(scope))
+                    if operand.name == "Memory" && scope == Scope::Device.0 =>
+                {
+                    *value = self.cx.u32(Scope::QueueFamily.0);
                 }
-                if semantics.intersects(M::Acquire | M::AcquireRelease | M::SequentiallyConsistent) {
-                    semantics |= M::MakeVisible;
+                (OperandKind::IdMemorySemantics, Some(word)) => {
+                    let mut semantics = M(word) | if is_volatile { M::Volatile } else { M::None };
+                    if semantics.intersects(M::Release | M::AcquireRelease | M::SequentiallyConsistent) {
+                        semantics |= M::MakeAvailable;
+                    }
+                    if semantics.intersects(M::Acquire | M::AcquireRelease | M::SequentiallyConsistent) {
+                        semantics |= M::MakeVisible;
+                    }
+                    *value = self.cx.u32(semantics.0);
                 }
-                *value = cx.u32(semantics.0);
+                _ => {}
             }
-            _ => {}
         }
     }
 }

@@ -6,7 +6,7 @@ mod stages;
 
 use crate::state::State;
 use crate::{Result, misuse};
-use spirl_ir::spv::{Capability, Decoration, ExecutionMode, ExecutionModel, MemoryModel};
+use spirl_ir::spv::{Decoration, ExecutionMode, ExecutionModel, MemoryModel};
 use spirl_ir::{Effects, Func, Module};
 
 impl State<'_> {
@@ -28,20 +28,10 @@ impl State<'_> {
         }
         let needs_verifier = self.needs_verifier;
         let mut module = self.into_module()?;
-        // The emitter takes a module that lists the capabilities of its stages to have listed all that it needs.
-        let of_stages: Vec<_> = module
-            .entry_points
-            .iter()
-            .filter_map(|entry| entry.model.enumerant()?.requires.capabilities.first())
-            .collect();
-        module
-            .capabilities
-            .retain(|capability| *capability != Capability::Shader && !of_stages.contains(&capability));
         if needs_verifier {
             module.ensure_verified()?;
         }
         if module.memory_model == MemoryModel::Vulkan {
-            memory_model::check_members(&module.cx)?;
             // The accesses inside users' ops must be adapted too.
             crate::rewrite::lower_custom_ops(&mut module, |op| {
                 op.effects().intersects(Effects::READS | Effects::WRITES)

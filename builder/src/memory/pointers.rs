@@ -4,7 +4,7 @@ use crate::args::Arg;
 use crate::state::State;
 use crate::{Args, Builder, Operand, Result, ensure, misuse};
 use spirl_ir::spv::{Decoration, MemoryAccess, StorageClass};
-use spirl_ir::{Attribute, Contents, Flags, Function, OpKind, Operands, Type, TypeKind, Value};
+use spirl_ir::{Attribute, Contents, Flags, OpKind, Operands, Type, TypeKind, Value};
 
 /// A pointer, with what it points to.
 #[derive(Clone, Copy)]
@@ -307,7 +307,7 @@ impl State<'_> {
 
     /// Fails if the variable behind a pointer has this decoration, which bars writing or reading.
     pub fn check_allowed(&self, pointer: Value, bar: Decoration) -> Result {
-        let (cx, root) = (self.cx(), root(self.func(), pointer));
+        let (cx, root) = (self.cx(), self.func().root(self.cx(), pointer));
         if !root.is_global() || cx.decoration(cx.global(root).decorations, bar).is_none() {
             return Ok(());
         }
@@ -357,17 +357,7 @@ impl State<'_> {
         self.has_non_uniform = true;
         let func = self.func_mut();
         if let Some(op) = func.def_op(value) {
-            func[op].flags = func[op].flags | Flags::NON_UNIFORM;
+            func.set_flags(op, func[op].flags | Flags::NON_UNIFORM);
         }
     }
-}
-
-/// The pointer or variable that a pointer was derived from.
-pub fn root(func: &Function, mut value: Value) -> Value {
-    while let Some(op) = func.def_op(value).filter(|&op| func.has_op(op))
-        && matches!(func[op].kind, OpKind::AccessChain | OpKind::InBoundsAccessChain | OpKind::CopyObject)
-    {
-        value = func[op].operands[0];
-    }
-    value
 }

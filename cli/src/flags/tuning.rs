@@ -25,13 +25,14 @@ pub struct Tuning {
 }
 
 impl Tuning {
+    /// The user's own passes, and then those that may optimise, which must follow all that comes before a level.
+    pub fn before_level(&self, own: Pipeline) -> Pipeline {
+        if self.legalize_hlsl { own.push(named("legalize-offsets")) } else { own }
+    }
+
     pub fn apply(&self, mut pipeline: Pipeline) -> Pipeline {
-        let named = |name| Pass::named(name).expect("spirl has these passes");
         if self.legalize_hlsl {
-            pipeline = Pipeline::new()
-                .push(named("legalize-offsets"))
-                .then(pipeline)
-                .push(named("legalize-pointers"));
+            pipeline = pipeline.push(named("legalize-pointers"));
             // glslang declares counters for buffers that it passes, which are not valid and never used.
             pipeline = if self.preserve_bindings { pipeline } else { pipeline.push(named("dead-bindings")) };
         }
@@ -44,4 +45,8 @@ impl Tuning {
         let passes = dropped.map(|(_, name)| named(name));
         self.skip_pass.iter().fold(passes.fold(pipeline, Pipeline::push), Pipeline::skip)
     }
+}
+
+fn named(name: &str) -> Pass {
+    Pass::named(name).expect("spirl has these passes")
 }

@@ -81,6 +81,10 @@ impl Emitter<'_> {
         self.declared.types[ty.index()].is_written
     }
 
+    pub(super) fn is_global_emitted(&self, value: Value) -> bool {
+        self.declared.globals[value.index()].is_written
+    }
+
     pub(super) fn global_id(&mut self, value: Value) -> Id {
         match self.declared.globals[value.index()] {
             Slot { id, is_written: true, .. } => id,
@@ -232,8 +236,14 @@ impl Emitter<'_> {
                     _ => steps.push(Step::Visit(Item::Type(global.ty))),
                 }
                 // Debug information may name what comes later, and its order is part of its validity.
+                let is_plain_note = || {
+                    let set = cx.ext_set_of(value).and_then(|set| cx.as_str(set));
+                    matches!(global.kind, GlobalKind::Generic { opcode: Opcode::ExtInst, .. })
+                        && set.is_some_and(|set| set.starts_with("NonSemantic."))
+                };
                 let comes_later = |other: Value| {
                     other.index() > value.index()
+                        && !is_plain_note()
                         && cx.ext_set_of(other).is_some()
                         && cx.global(other).kind.operands().len() > 1
                 };

@@ -3,9 +3,9 @@
 //! That list is all that a driver goes by, so checking it costs nothing for each op. Only when something
 //! is lacking is the code searched for the op to blame.
 
-use spirl_ir::grammar::{self, Category, Class, OperandKind, OperandWalk, Requirements, mask_bits};
+use spirl_ir::grammar::{self, Category, OperandKind, OperandWalk, Requirements, mask_bits};
 use spirl_ir::spv::{Capability, Decoration, MemoryModel, Version};
-use spirl_ir::{Context, Error, ErrorKind, Function, Module, Op, OpData, OpKind, Type, TypeKind};
+use spirl_ir::{Context, Error, ErrorKind, Function, Module, Op, OpData, Role, Type, TypeKind};
 
 /// Extensions that build on more than SPIR-V 1.0, which the grammar does not say.
 const FIRST_VERSIONS: &[(&str, Version)] = &[
@@ -109,7 +109,7 @@ impl Lack<'_> {
             let values = func[op].results().iter().chain(&func[op].operands);
             values.map(|&value| func.type_of(cx, value)).find(|ty| holds[ty.index()])
         };
-        let only_moves = |op: &OpData| matches!(op.kind, OpKind::Load | OpKind::Store | OpKind::AccessChain);
+        let only_moves = |op: &OpData| op.kind.is(Role::LOAD.or(Role::STORE).or(Role::CHAIN));
         let by_type = |moves| {
             let mut suspects = ops().filter(|&(func, op)| only_moves(&func[op]) == moves);
             suspects.find_map(|place| Some((place, Some(typed(place)?))))
@@ -170,7 +170,7 @@ impl Lack<'_> {
         let mut marks = globals.flat_map(|&value| cx.decorations(cx.global(value).decorations));
         self.is_in_instruction(instruction, cx.literals(op.literals))
             || self.capabilities.contains(&Capability::Int64Atomics)
-                && instruction.class == Class::Atomic
+                && op.kind.is(Role::ATOMIC)
                 && op.operands.iter().chain(op.results()).any(is_wide)
             || marks.any(|mark| {
                 mark.kind.enumerant().is_some_and(|it| {

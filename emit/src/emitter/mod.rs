@@ -16,13 +16,14 @@ mod runs;
 mod usage;
 mod words;
 
-use function::{FunctionEmitter, Mentions};
+use function::FunctionEmitter;
 use needs::Needs;
 use rustc_hash::FxHashSet;
 use slotmap::SecondaryMap;
+use spirl_ir::analysis::Reach;
 use spirl_ir::grammar::{OperandKind, encode_string};
 use spirl_ir::spv::{Capability, ExecutionMode, MAGIC, Opcode, StorageClass, Version};
-use spirl_ir::{Context, EntryPoint, Error, ErrorKind, Func, Module, Value};
+use spirl_ir::{Context, EntryPoint, Error, ErrorKind, Module, Value};
 use words::{Id, Section};
 
 /// The largest id bound that every consumer must take.
@@ -43,7 +44,7 @@ pub fn emit(module: &Module) -> Result<Vec<u32>, Error> {
             mentions.insert(func, FunctionEmitter::emit(&mut emitter, &module[func])?);
         }
     }
-    emitter.finish(&mentions)
+    emitter.finish(&Reach::of_lists(module, mentions))
 }
 
 /// The state that lasts for a whole module. The sections are in SPIR-V's order.
@@ -113,7 +114,7 @@ impl<'m> Emitter<'m> {
         }
     }
 
-    fn finish(mut self, mentions: &SecondaryMap<Func, Mentions>) -> Result<Vec<u32>, Error> {
+    fn finish(mut self, mentions: &Reach) -> Result<Vec<u32>, Error> {
         let module = self.module;
         let mut entries = Section::with_capacity(64);
         entries.push(Opcode::MemoryModel, &[module.addressing.0, module.memory_model.0]);
@@ -177,12 +178,7 @@ impl<'m> Emitter<'m> {
         self.check(need);
     }
 
-    fn entry_point(
-        &mut self,
-        entry: &EntryPoint,
-        mentions: &SecondaryMap<Func, Mentions>,
-        out: &mut Section,
-    ) {
+    fn entry_point(&mut self, entry: &EntryPoint, mentions: &Reach, out: &mut Section) {
         self.need_enumerant(OperandKind::ExecutionModel, entry.model.0);
         let mut operands = vec![entry.model.0, self.global_id(self.module[entry.func].value())];
         encode_string(&entry.name, &mut operands);
@@ -193,27 +189,14 @@ impl<'m> Emitter<'m> {
     }
 
     /// The variables that an entry point lists: those it was given, then those it uses.
-    fn interface(&self, entry: &EntryPoint, mentions: &SecondaryMap<Func, Mentions>) -> Vec<Value> {
+    fn interface(&self, entry: &EntryPoint, mentions: &Reach) -> Vec<Value> {
         let (cx, start) = (self.cx, self.module[entry.func].value());
-        let mut seen = FxHashSet::default();
-        let mut found: Vec<Value> =
-            entry.interface.iter().copied().chain([start]).filter(|&v| seen.insert(v)).collect();
-        let mut next = 0;
-        while let Some(&value) = found.get(next) {
-            let named = match cx.as_function(value) {
-                Some(func) => mentions.get(func).map_or(&[][..], Vec::as_slice),
-                // One variable can start as a pointer to another.
-                None => cx.global(value).kind.operands(),
-            };
-            let matters = |&value: &Value| cx.global(value).is_variable() || cx.as_function(value).is_some();
-            found.extend(named.iter().copied().filter(matters).filter(|&value| seen.insert(value)));
-            next += 1;
-        }
+        let mut found = mentions.variables(cx, entry.interface.iter().copied().chain([start]));
         found.retain(|&value| {
             let global = cx.global(value);
             let is_io =
                 matches!(cx.storage_class(global.ty), Some(StorageClass::Input | StorageClass::Output));
-            global.is_variable() && (is_io || self.module.version >= Version::V1_4)
+            is_io || self.module.version >= Version::V1_4
         });
         found
     }

@@ -106,12 +106,6 @@ impl<'m> Needs<'m> {
             .is_none_or(|bits| std::mem::replace(bits, *bits | bit) & bit == 0)
     }
 
-    /// Whether there was an op of any of these core instructions.
-    pub fn has_any_opcode(&self, range: std::ops::RangeInclusive<Opcode>) -> bool {
-        (range.start().0..=range.end().0)
-            .any(|opcode| self.kinds[usize::from(opcode / 64)] >> (opcode % 64) & 1 != 0)
-    }
-
     pub fn instruction(&mut self, instruction: &Instruction) -> Result<(), String> {
         self.require(instruction.name, &instruction.requires)
     }

@@ -7,18 +7,20 @@ mod entry_points;
 mod pointers;
 mod senders;
 mod specialized;
+mod subgroups;
 mod uses;
 
 pub use calls::CallGraph;
 pub use cfg::{Cfg, Node};
 pub use dominators::Dominators;
 #[doc(hidden)]
-pub use entry_points::{globals_used, size_constant, workgroup_size};
+pub use entry_points::{Reach, globals_used, size_constant, workgroup_size, workgroup_size_given};
 #[doc(hidden)]
 pub use pointers::{Path, Region, Volatility};
 pub use senders::Senders;
 #[doc(hidden)]
 pub use specialized::{Substitutes, fold_constants};
+pub(crate) use subgroups::{needs_1_6, uses_subgroups};
 pub use uses::{Use, Uses};
 
 use crate::{Pooled, Spare};

@@ -7,7 +7,8 @@
 use crate::marks::Marks;
 use crate::spv::{Decoration, StorageClass};
 use crate::{
-    Contents, Context, Decorations, Flags, Function, Module, OpData, OpKind, Operands, Role, Type, Value,
+    Contents, Context, Decorations, Flags, Function, Module, OpData, OpKind, Operands, Role, Type, TypeKind,
+    Value,
 };
 
 /// Real chains are short, and the limit keeps a long one from costing its length at each use.
@@ -161,6 +162,8 @@ const UNTYPED_VARIABLE: OpKind = OpKind::core(crate::spv::Opcode::UntypedVariabl
 #[derive(Clone, Debug, Default)]
 pub struct Volatility {
     is_possible: bool,
+    /// The one mark that counts, if not all that bind accesses do.
+    only: Option<Decoration>,
     /// The storage classes that have such a variable, to which a pointer of unknown origin may lead.
     classes: Vec<StorageClass>,
 }
@@ -168,25 +171,32 @@ pub struct Volatility {
 impl Volatility {
     /// Looks at the variables and parameters, if any mark of this sort is there.
     pub fn new(module: &Module) -> Self {
-        let cx = &module.cx;
         let is_possible =
-            [Decoration::Volatile, Decoration::Coherent].iter().any(|&it| cx.may_have_decoration(it));
-        let mut classes = Vec::new();
-        if is_possible {
-            let globals = cx.declared().map(|value| (cx.global(value).ty, cx.global(value).decorations));
-            let locals = module
-                .funcs()
-                .iter()
-                .flat_map(|&func| module[func].values())
-                .map(|it| (it.ty, it.decorations));
-            let marked = globals.chain(locals).filter(|&(ty, decorations)| is_marked(cx, ty, decorations));
-            // A handle's marks are those of its descriptor.
-            classes
-                .extend(marked.map(|(ty, _)| cx.storage_class(ty).unwrap_or(StorageClass::UniformConstant)));
-            classes.sort_unstable();
-            classes.dedup();
+            [Decoration::Volatile, Decoration::Coherent].iter().any(|&it| module.cx.may_have_decoration(it));
+        Self { is_possible, ..Self::default() }.with_classes(module)
+    }
+
+    /// As [`Self::new`], where only this mark counts.
+    pub fn of_mark(module: &Module, mark: Decoration) -> Self {
+        Self { is_possible: module.cx.may_have_decoration(mark), only: Some(mark), classes: Vec::new() }
+            .with_classes(module)
+    }
+
+    fn with_classes(self, module: &Module) -> Self {
+        if !self.is_possible {
+            return self;
         }
-        Self { is_possible, classes }
+        let cx = &module.cx;
+        let globals = cx.declared().map(|value| (cx.global(value).ty, cx.global(value).decorations));
+        let locals =
+            module.funcs().iter().flat_map(|&func| module[func].values()).map(|it| (it.ty, it.decorations));
+        let marked = globals.chain(locals).filter(|&(ty, decorations)| self.is_marked(cx, ty, decorations));
+        // A handle's marks are those of its descriptor.
+        let mut classes: Vec<_> =
+            marked.map(|(ty, _)| cx.storage_class(ty).unwrap_or(StorageClass::UniformConstant)).collect();
+        classes.sort_unstable();
+        classes.dedup();
+        Self { classes, ..self }
     }
 
     /// Whether an access is volatile, coherent or ordered, by its own operands or by what it touches.
@@ -197,21 +207,52 @@ impl Volatility {
                 && access.pointer().or(access.image()).is_some_and(|it| self.of_pointer(func, cx, it))
     }
 
+    /// Whether the very part that a pointer or handle leads to is marked. The mark of a member beside it does not count.
+    pub fn of_part(&self, func: &Function, cx: &Context, pointer: Value) -> bool {
+        if !self.is_possible || !self.of_pointer(func, cx, pointer) {
+            return false;
+        }
+        let Path { root, indices } = func.path(cx, pointer);
+        let whole = cx.as_pointer(func.type_of(cx, root)).filter(|_| func.is_variable(cx, root));
+        let (Some((_, mut ty)), Some(indices)) = (whole, indices) else { return true };
+        for number in indices.iter().map(|&index| cx.as_u32(index).unwrap_or(0)) {
+            if let TypeKind::Struct { members } = cx.type_kind(ty)
+                && members.get(number as usize).is_some_and(|member| self.counts(cx, member.decorations))
+            {
+                return true;
+            }
+            ty = cx.part_type(ty, number).unwrap_or(Type::VOID);
+        }
+        cx.holds(ty, Contents::VOLATILE)
+            || [root, pointer].iter().any(|&it| self.counts(cx, decorations(func, cx, it)))
+    }
+
     fn of_pointer(&self, func: &Function, cx: &Context, pointer: Value) -> bool {
         let root = func.root(cx, pointer);
         let ty = func.type_of(cx, root);
-        let decorations = func.get(root).map_or_else(|| cx.global(root).decorations, |it| it.decorations);
         let class = cx.storage_class(ty).unwrap_or(StorageClass::UniformConstant);
         let may_lead_there = match func.is_variable(cx, root) {
             // An untyped variable may be seen as a struct with such a member.
             true => cx.as_pointer(ty).is_none() && cx.may_hold(Contents::VOLATILE),
             false => self.classes.iter().any(|&marked| marked == class || class == StorageClass::Generic),
         };
-        may_lead_there || is_marked(cx, ty, decorations) || Marks::of(func, cx, pointer).bind_accesses(cx)
+        may_lead_there
+            || self.is_marked(cx, ty, decorations(func, cx, root))
+            || self.counts(cx, decorations(func, cx, func.resolve(pointer)))
+    }
+
+    fn counts(&self, cx: &Context, list: Decorations) -> bool {
+        match self.only {
+            Some(mark) => cx.decoration(list, mark).is_some(),
+            None => Marks::new(Flags::NONE, list).bind_accesses(cx),
+        }
+    }
+
+    fn is_marked(&self, cx: &Context, ty: Type, list: Decorations) -> bool {
+        self.counts(cx, list) || cx.as_pointer(ty).is_some_and(|(_, held)| cx.holds(held, Contents::VOLATILE))
     }
 }
 
-fn is_marked(cx: &Context, ty: Type, decorations: Decorations) -> bool {
-    Marks::new(Flags::NONE, decorations).bind_accesses(cx)
-        || cx.as_pointer(ty).is_some_and(|(_, held)| cx.holds(held, Contents::VOLATILE))
+fn decorations(func: &Function, cx: &Context, value: Value) -> Decorations {
+    func.get(value).map_or_else(|| cx.global(value).decorations, |it| it.decorations)
 }

@@ -17,6 +17,46 @@ impl Context {
         self.decoration(self.type_data(ty).decorations, Decoration::BufferBlock).is_some()
     }
 
+    /// The built-in that a variable is.
+    #[doc(hidden)]
+    pub fn built_in(&self, variable: Value) -> Option<crate::spv::BuiltIn> {
+        self.decoration_word(self.global(variable).decorations, Decoration::BuiltIn).map(crate::spv::BuiltIn)
+    }
+
+    /// The encoding of a float that is not IEEE's.
+    #[doc(hidden)]
+    pub fn float_encoding(&self, ty: Type) -> Option<crate::spv::FPEncoding> {
+        match *self.type_kind(ty) {
+            TypeKind::Generic { opcode: crate::spv::Opcode::TypeFloat, literals, .. } => {
+                self.literals(literals).get(1).copied().map(crate::spv::FPEncoding)
+            }
+            _ => None,
+        }
+    }
+
+    /// The capabilities with which memory that holds `ty` may have 8-bit and 16-bit numbers in it, without any
+    /// arithmetic on them.
+    #[doc(hidden)]
+    pub fn narrow_storage(&self, storage: StorageClass, ty: Type) -> Option<[Capability; 2]> {
+        use {Capability as C, StorageClass as S};
+        Some(match storage {
+            S::StorageBuffer | S::PhysicalStorageBuffer => {
+                [C::StorageBuffer8BitAccess, C::StorageBuffer16BitAccess]
+            }
+            S::Uniform if self.is_buffer_block(self.one_descriptor(ty)) => {
+                [C::UniformAndStorageBuffer8BitAccess, C::StorageBuffer16BitAccess]
+            }
+            S::Uniform => [C::UniformAndStorageBuffer8BitAccess, C::UniformAndStorageBuffer16BitAccess],
+            S::PushConstant => [C::StoragePushConstant8, C::StoragePushConstant16],
+            S::Input | S::Output => [C::Int8, C::StorageInputOutput16],
+            S::Workgroup if self.is_block(ty) => [
+                C::WorkgroupMemoryExplicitLayout8BitAccessKHR,
+                C::WorkgroupMemoryExplicitLayout16BitAccessKHR,
+            ],
+            _ => return None,
+        })
+    }
+
     /// The type of one descriptor of a variable that holds `ty`.
     #[doc(hidden)]
     pub fn one_descriptor(&self, ty: Type) -> Type {

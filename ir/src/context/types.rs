@@ -44,7 +44,8 @@ const FIXED_LANES: [Type; 4] = [Type::BOOL, Type::U32, Type::I32, Type::F32];
 
 impl Type {
     /// How many types are the same in every module.
-    pub(crate) const FIXED_COUNT: usize = SCALARS.len() + 3 * FIXED_LANES.len();
+    #[doc(hidden)]
+    pub const FIXED_COUNT: usize = SCALARS.len() + 3 * FIXED_LANES.len();
 
     /// How many types can have keys of their own. The keys from here on are those of plain pointers to fixed types.
     pub(crate) const MAX_KEYED: usize = 0xF000;
@@ -194,6 +195,13 @@ impl Contents {
     #[inline]
     pub fn intersects(self, other: Self) -> bool {
         self.0 & other.0 != 0
+    }
+}
+
+impl std::ops::BitAnd for Contents {
+    type Output = Self;
+    fn bitand(self, other: Self) -> Self {
+        Self(self.0 & other.0)
     }
 }
 

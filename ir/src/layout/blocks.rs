@@ -3,8 +3,8 @@
 //! They are those of "Offset and Stride Assignment" in its specification. What follows none of them is
 //! taken to have the scalar layout.
 
-use super::Sizes;
-use crate::spv::{Decoration, StorageClass};
+use super::{MatrixLayout, Sizes};
+use crate::spv::StorageClass;
 use crate::{Context, Member, Type, TypeKind};
 use rustc_hash::FxHashMap;
 
@@ -37,9 +37,6 @@ struct Rules {
     is_relaxed: bool,
 }
 
-/// How a member lays out the matrices that it holds: their stride, and whether it is that of rows.
-type Matrices = (u64, bool);
-
 pub struct Judge<'a, 's> {
     cx: &'a Context,
     sizes: &'s mut Sizes<'a>,
@@ -55,8 +52,9 @@ impl<'a, 's> Judge<'a, 's> {
 
     pub fn laxity(&mut self, storage: StorageClass, block: Type) -> Laxity {
         let is_uniform = storage == StorageClass::Uniform && self.cx.is_block(block);
-        let mut follows =
-            |is_extended, is_relaxed| self.fits(Rules { is_extended, is_relaxed }, block, 0, (0, false));
+        let mut follows = |is_extended, is_relaxed| {
+            self.fits(Rules { is_extended, is_relaxed }, block, 0, MatrixLayout::default())
+        };
         if follows(is_uniform, false) {
             Laxity::None
         } else if follows(is_uniform, true) {
@@ -68,18 +66,17 @@ impl<'a, 's> Judge<'a, 's> {
         }
     }
 
-    fn matrices(&self, member: &Member) -> Matrices {
-        let stride = self.cx.decoration_word(member.decorations, Decoration::MatrixStride).unwrap_or(0);
-        (stride.into(), self.cx.decoration(member.decorations, Decoration::RowMajor).is_some())
+    fn matrices(&self, member: &Member) -> MatrixLayout {
+        MatrixLayout::of(self.cx, member.decorations).unwrap_or_default()
     }
 
-    fn alignment(&mut self, rules: Rules, ty: Type, matrices: Matrices) -> u64 {
+    fn alignment(&mut self, rules: Rules, ty: Type, matrices: MatrixLayout) -> u64 {
         let cx = self.cx;
         let of_parts = match *cx.type_kind(ty) {
             TypeKind::Matrix { column, count } => {
                 let (lane, rows) = cx.lanes(column);
                 self.sizes.of(lane).align
-                    * u64::from(if matrices.1 { count } else { rows }).next_power_of_two()
+                    * u64::from(if matrices.by_rows { count } else { rows }).next_power_of_two()
             }
             TypeKind::Array { element, .. } | TypeKind::RuntimeArray { element, .. } => {
                 self.alignment(rules, element, matrices)
@@ -96,11 +93,11 @@ impl<'a, 's> Judge<'a, 's> {
     }
 
     /// Whether all inside a `ty` is in its place, if that starts `phase` bytes after a multiple of 16.
-    fn fits(&mut self, rules: Rules, ty: Type, phase: u64, matrices: Matrices) -> bool {
+    fn fits(&mut self, rules: Rules, ty: Type, phase: u64, matrices: MatrixLayout) -> bool {
         let (cx, align) = (self.cx, self.alignment(rules, ty, matrices));
         match *cx.type_kind(ty) {
             TypeKind::Vector { .. } => phase == 0 || phase + self.sizes.of(ty).size <= 16,
-            TypeKind::Matrix { .. } => matrices.0.is_multiple_of(align),
+            TypeKind::Matrix { .. } => u64::from(matrices.stride).is_multiple_of(align),
             TypeKind::Array { element, stride, .. } | TypeKind::RuntimeArray { element, stride } => {
                 let (stride, count) = (stride.map_or(0, u64::from), cx.part_count(ty).unwrap_or(16));
                 // Only a struct can be well placed at one multiple of its alignment and not at the next.

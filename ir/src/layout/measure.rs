@@ -1,6 +1,6 @@
 //! The rules: the size, alignment and offsets of a type.
 
-use super::{Layout, Layouts, TypeLayout};
+use super::{Extent, Layout, Layouts, TypeLayout};
 use crate::spv::StorageClass;
 use crate::{Context, Error, ErrorKind, GlobalKind, Member, Type, TypeKind};
 
@@ -16,31 +16,14 @@ impl Layouts {
     pub fn measure(&mut self, cx: &Context, ty: Type, layout: Layout) -> Result<&TypeLayout, Error> {
         if !self.measured.contains_key(&(ty, layout)) {
             let mut measured = self.measure_anew(cx, ty, layout)?;
-            measured.stride = fit(round_up(measured.size.into(), aggregate_align(measured.align, layout)))?;
+            measured.stride = fit(measured.extent().in_aggregate(layout).stride())?;
             self.measured.insert((ty, layout), measured);
         }
         Ok(&self.measured[&(ty, layout)])
     }
 
     fn measure_anew(&mut self, cx: &Context, ty: Type, layout: Layout) -> Result<TypeLayout, Error> {
-        let scalar = |size| TypeLayout { size, align: size, ..TypeLayout::default() };
         match *cx.type_kind(ty) {
-            TypeKind::Bool => Ok(scalar(4)),
-            TypeKind::Int { width, .. } | TypeKind::Float { width } => Ok(scalar(width / 8)),
-            TypeKind::Pointer { storage: StorageClass::PhysicalStorageBuffer, .. } => Ok(scalar(8)),
-            TypeKind::Generic { opcode: crate::spv::Opcode::TypeFloat, literals, .. } => {
-                Ok(scalar(cx.literals(literals).first().map_or(1, |width| width.div_ceil(8).max(1))))
-            }
-            TypeKind::Vector { element, count } => {
-                let lane = self.measure(cx, element, layout)?.size;
-                let padded = lane * count.next_power_of_two();
-                let size = if layout == Layout::OpenCl { padded } else { lane * count };
-                Ok(TypeLayout {
-                    size,
-                    align: if layout == Layout::Scalar { lane } else { padded },
-                    ..scalar(lane)
-                })
-            }
             TypeKind::Matrix { column, count } => self.measure_array(cx, column, count.into(), layout),
             TypeKind::Array { element, length, .. } => {
                 let count = match cx.global(length).kind {
@@ -56,7 +39,14 @@ impl Layouts {
             TypeKind::Struct { ref members } if !members.is_empty() => {
                 self.measure_struct(cx, ty, members, layout)
             }
-            _ => Err(misuse(format!("{} has no layout in memory", cx.type_name(ty)))),
+            _ => {
+                let is_logical =
+                    cx.storage_class(ty).is_some_and(|it| it != StorageClass::PhysicalStorageBuffer);
+                let extent = Extent::of_plain(cx, ty, layout).filter(|_| !is_logical);
+                TypeLayout::of(
+                    extent.ok_or_else(|| misuse(format!("{} has no layout in memory", cx.type_name(ty))))?,
+                )
+            }
         }
     }
 
@@ -74,10 +64,9 @@ impl Layouts {
                 "an array of {element} has no stride, since that size is not known yet"
             )));
         }
-        Ok(TypeLayout {
-            size: fit(count.saturating_mul(one.stride.into()))?,
-            align: aggregate_align(one.align, layout),
-            ..TypeLayout::default()
+        TypeLayout::of(Extent {
+            size: count.saturating_mul(one.stride.into()),
+            ..one.extent().in_aggregate(layout)
         })
     }
 
@@ -88,13 +77,13 @@ impl Layouts {
         members: &[Member],
         layout: Layout,
     ) -> Result<TypeLayout, Error> {
-        let mut whole = TypeLayout { align: aggregate_align(1, layout), ..TypeLayout::default() };
+        let mut whole = TypeLayout::of(Extent { size: 0, align: 1 }.in_aggregate(layout))?;
         let mut end = 0;
         for (index, member) in members.iter().enumerate() {
             let name = member_name(cx, member, index);
             let dictated = self.dictated.get(&ty).map_or_else(Dictated::default, |all| all[index]);
             let part = self.measure(cx, member.ty, layout)?;
-            let offset = dictated.offset.map_or(round_up(end, part.align), u64::from);
+            let offset = dictated.offset.map_or(part.extent().place(end), u64::from);
             let size = dictated.size.unwrap_or(part.size);
             let fault = if whole.open {
                 Some("follows an array whose length is not known yet".to_owned())
@@ -114,7 +103,7 @@ impl Layouts {
             whole.members.push((name, fit(offset)?));
         }
         // The elements of a last array go where padding would be.
-        whole.size = fit(if whole.open { end } else { round_up(end, whole.align) })?;
+        whole.size = fit(if whole.open { end } else { whole.extent().place(end) })?;
         Ok(whole)
     }
 }
@@ -127,13 +116,14 @@ pub(super) fn member_error(cx: &Context, holder: Type, name: &str, fault: &str) 
     misuse(format!("member `{name}` of {} {fault}", cx.type_name(holder)))
 }
 
-/// The alignment of an array or struct whose parts have `align`.
-fn aggregate_align(align: u32, layout: Layout) -> u32 {
-    if layout == Layout::Std140 { align.max(16) } else { align }
-}
+impl TypeLayout {
+    fn of(extent: Extent) -> Result<Self, Error> {
+        Ok(Self { size: fit(extent.size)?, align: fit(extent.align)?, ..Self::default() })
+    }
 
-fn round_up(bytes: u64, align: u32) -> u64 {
-    bytes.next_multiple_of(align.into())
+    fn extent(&self) -> Extent {
+        Extent { size: self.size.into(), align: self.align.into() }
+    }
 }
 
 fn fit(bytes: u64) -> Result<u32, Error> {

@@ -17,7 +17,7 @@ mod twins;
 
 pub use blocks::{Judge, Laxity, laid_out_blocks};
 pub use measure::Dictated;
-pub use sizes::{Extent, Sizes};
+pub use sizes::{Extent, MatrixLayout, Sizes, Step, step};
 pub use twins::Layouts;
 
 /// A set of rules for offsets and strides.

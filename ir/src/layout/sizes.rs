@@ -2,11 +2,13 @@
 //!
 //! Sizes saturate, since a type may claim any length.
 
+use super::Layout;
 use crate::analysis::Substitutes;
 use crate::spv::Decoration;
-use crate::{Context, Member, Type, TypeKind, Value};
+use crate::{Context, Decorations, Member, Type, TypeKind, Value};
 use rustc_hash::FxHashMap;
 
+/// The room that a value takes, in bytes. All of spirl's arithmetic on layouts is here.
 #[derive(Clone, Copy)]
 pub struct Extent {
     pub size: u64,
@@ -14,26 +16,61 @@ pub struct Extent {
 }
 
 impl Extent {
+    const EMPTY: Self = Self { size: 0, align: 1 };
+
+    /// That of a scalar, a pointer or a vector.
+    pub(super) fn of_plain(cx: &Context, ty: Type, layout: Layout) -> Option<Self> {
+        let (lane, count) = cx.lanes(ty);
+        let bytes = match cx.type_kind(lane) {
+            TypeKind::Bool => 4,
+            TypeKind::Pointer { .. } => 8,
+            _ => u64::from(cx.number_type(lane)?.width().div_ceil(8).max(1)),
+        };
+        let (size, padded) = (bytes * u64::from(count), bytes * u64::from(count).next_power_of_two());
+        Some(match layout {
+            Layout::Scalar => Self { size, align: bytes },
+            Layout::OpenCl => Self { size: padded, align: padded },
+            _ => Self { size, align: padded },
+        })
+    }
+
+    /// It as an element of an array, or as a struct.
+    pub(super) fn in_aggregate(self, layout: Layout) -> Self {
+        Self { align: if layout == Layout::Std140 { self.align.max(16) } else { self.align }, ..self }
+    }
+
     /// The first offset from `end` on that suits it.
     pub fn place(self, end: u64) -> u64 {
         end.checked_next_multiple_of(self.align).unwrap_or(u64::MAX)
+    }
+
+    /// The distance from one to the next.
+    pub fn stride(self) -> u64 {
+        self.place(self.size)
     }
 }
 
 pub struct Sizes<'a> {
     cx: &'a Context,
-    defaults: &'a Substitutes,
+    /// Without them, all is taken at its least.
+    defaults: Option<&'a Substitutes>,
     known: FxHashMap<Type, Extent>,
 }
 
 impl<'a> Sizes<'a> {
     pub fn new(cx: &'a Context, defaults: &'a Substitutes) -> Self {
-        Self { cx, defaults, known: FxHashMap::default() }
+        Self { cx, defaults: Some(defaults), known: FxHashMap::default() }
+    }
+
+    /// Sizes that hold on any device: no padding but what a layout states before the last scalar, and 1 for a
+    /// length that the host sets. An alignment is the size of the largest scalar.
+    pub fn least(cx: &'a Context) -> Self {
+        Self { cx, defaults: None, known: FxHashMap::default() }
     }
 
     /// The value of a constant, or the default of a specialised one.
     pub fn number(&self, value: Value) -> Option<u64> {
-        self.cx.as_bits(self.defaults.value(value))
+        self.defaults.map_or(self.cx.as_bits(value).or(Some(1)), |it| self.cx.as_bits(it.value(value)))
     }
 
     pub fn of(&mut self, ty: Type) -> Extent {
@@ -45,55 +82,94 @@ impl<'a> Sizes<'a> {
     }
 
     fn measure(&mut self, ty: Type) -> Extent {
-        let (cx, scalar) = (self.cx, |size| Extent { size, align: size });
+        let cx = self.cx;
         match *cx.type_kind(ty) {
-            TypeKind::Bool => scalar(4),
-            TypeKind::Pointer { .. } => scalar(8),
-            TypeKind::Vector { element, count } => {
-                let lane = self.of(element).size;
-                Extent {
-                    size: lane * u64::from(count),
-                    align: (lane * u64::from(count).next_power_of_two()).max(1),
-                }
+            TypeKind::Matrix { column, count } => {
+                let one = self.of(column);
+                self.repeated(one, count.into(), None)
             }
-            TypeKind::Matrix { column, count } => self.repeated(column, count.into(), None),
             TypeKind::Array { element, length, stride } => {
-                self.repeated(element, self.number(length).unwrap_or(0), stride)
+                let one = self.of(element);
+                self.repeated(one, self.number(length).unwrap_or(0), stride)
             }
-            TypeKind::RuntimeArray { element, .. } => self.repeated(element, 0, None),
-            TypeKind::Struct { ref members } => {
-                members.iter().fold(Extent { size: 0, align: 1 }, |whole, member| {
-                    let part = self.of_member(member);
-                    let offset = member.offset.map_or(part.place(whole.size), u64::from);
-                    Extent {
-                        size: whole.size.max(offset.saturating_add(part.size)),
-                        align: whole.align.max(part.align),
-                    }
-                })
-            }
-            _ => cx.number_type(ty).map_or(Extent { size: 0, align: 1 }, |number| {
-                scalar(number.width().div_ceil(8).max(1).into())
+            TypeKind::RuntimeArray { element, .. } => Extent { size: 0, ..self.of(element) },
+            TypeKind::Struct { ref members } => members.iter().fold(Extent::EMPTY, |whole, member| {
+                let part = self.of_member(member);
+                let next = if self.defaults.is_some() { part.place(whole.size) } else { whole.size };
+                let end = member.offset.map_or(next, u64::from).saturating_add(part.size);
+                Extent { size: whole.size.max(end), align: whole.align.max(part.align) }
             }),
+            _ => {
+                let layout = if self.defaults.is_some() { Layout::Std430 } else { Layout::Scalar };
+                Extent::of_plain(cx, ty, layout).unwrap_or(Extent::EMPTY)
+            }
         }
     }
 
-    fn repeated(&mut self, element: Type, count: u64, stride: Option<u32>) -> Extent {
-        let one = self.of(element);
-        Extent { size: count.saturating_mul(stride.map_or(one.place(one.size), u64::from)), ..one }
+    fn repeated(&self, one: Extent, count: u64, stride: Option<u32>) -> Extent {
+        let size = match self.defaults {
+            Some(_) => count.saturating_mul(stride.map_or(one.stride(), u64::from)),
+            None => count
+                .saturating_sub(1)
+                .saturating_mul(stride.map_or(one.size, u64::from))
+                .saturating_add(one.size),
+        };
+        Extent { size, ..one }
     }
 
     /// A matrix has its stride and order from the member that holds it.
     pub fn of_member(&mut self, member: &Member) -> Extent {
         let (cx, extent) = (self.cx, self.of(member.ty));
-        match (cx.type_kind(member.ty), cx.decoration_word(member.decorations, Decoration::MatrixStride)) {
-            (&TypeKind::Matrix { column, count }, Some(stride)) => {
-                let by_rows = cx.decoration(member.decorations, Decoration::RowMajor).is_some();
-                Extent {
-                    size: u64::from(stride) * u64::from(if by_rows { cx.lanes(column).1 } else { count }),
-                    ..extent
-                }
+        match (cx.type_kind(member.ty), MatrixLayout::of(cx, member.decorations)) {
+            (&TypeKind::Matrix { column, count }, Some(MatrixLayout { stride, by_rows })) => {
+                let lines = u64::from(if by_rows { cx.lanes(column).1 } else { count });
+                self.repeated(Extent { size: extent.size / lines, ..extent }, lines, Some(stride))
             }
             _ => extent,
         }
     }
+}
+
+/// How a member of a struct lays out the matrices that it holds.
+#[derive(Clone, Copy, Default)]
+pub struct MatrixLayout {
+    pub stride: u32,
+    pub by_rows: bool,
+}
+
+impl MatrixLayout {
+    pub(super) fn of(cx: &Context, member: Decorations) -> Option<Self> {
+        let stride = cx.decoration_word(member, Decoration::MatrixStride)?;
+        Some(Self { stride, by_rows: cx.decoration(member, Decoration::RowMajor).is_some() })
+    }
+}
+
+/// Where the parts of a laid-out composite lie: part `i` at `offset + i * stride`.
+pub struct Step {
+    pub ty: Type,
+    pub offset: u32,
+    pub stride: u32,
+    pub matrix: Option<MatrixLayout>,
+}
+
+/// The step to a part of `ty`. Only a struct looks at `index`. `None` if the type does not state its layout.
+pub fn step(cx: &Context, ty: Type, index: u32, matrix: Option<MatrixLayout>) -> Option<Step> {
+    let lane_bytes = |vector| Some(Extent::of_plain(cx, vector, Layout::Scalar)?.align as u32);
+    let across = matrix.filter(|matrix| matrix.by_rows).map(|matrix| matrix.stride);
+    let (part, stride) = match *cx.type_kind(ty) {
+        TypeKind::Struct { ref members } => {
+            let member = members.get(index as usize)?;
+            let matrix = MatrixLayout::of(cx, member.decorations);
+            return Some(Step { ty: member.ty, offset: member.offset?, stride: 0, matrix });
+        }
+        TypeKind::Array { element, stride, .. } | TypeKind::RuntimeArray { element, stride } => {
+            (element, stride?)
+        }
+        TypeKind::Matrix { column, .. } => {
+            (column, if across.is_some() { lane_bytes(column)? } else { matrix?.stride })
+        }
+        TypeKind::Vector { element, .. } => (element, across.or(lane_bytes(ty))?),
+        _ => return None,
+    };
+    Some(Step { ty: part, offset: 0, stride, matrix })
 }

@@ -242,3 +242,22 @@ pub fn bind_root(func: &mut Function, cx: &mut Context, param: Decorations, argu
     }
     true
 }
+
+/// `piece` does for a part of the operands what an op with the marks `whole` did for all of them.
+pub fn split(func: &mut Function, whole: Marks, piece: Value) {
+    if let Some(op) = func.def_op(piece) {
+        whole.put_on(func, op);
+    }
+}
+
+/// `made` is a pointer or handle that is made from `source`, so it differs between invocations if that does.
+/// Returns whether that changed it.
+pub fn derive(func: &mut Function, cx: &Context, source: Value, made: Op) -> bool {
+    let flags = func[made].flags;
+    let gains =
+        !flags.contains(DEMANDED_FLAGS) && !source.is_global() && Marks::of(func, cx, source).bind_uses(cx);
+    if gains {
+        func.set_flags(made, flags | DEMANDED_FLAGS);
+    }
+    gains
+}

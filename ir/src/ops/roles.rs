@@ -123,6 +123,43 @@ impl OpData {
         Some(Chain { base, base_type: None, element: None, indices })
     }
 
+    /// For a chain that picks a descriptor at run time: the index, and the capabilities for one that is dynamic
+    /// and for one that is not uniform.
+    #[inline]
+    pub fn descriptor_choice(&self, cx: &crate::Context) -> Option<(Value, [crate::spv::Capability; 2])> {
+        let chain = self.as_plain_chain()?;
+        let index = chain.indices.first().copied().filter(|index| !index.is_global())?;
+        Some((index, cx.descriptor_indexing(chain.base)?))
+    }
+
+    /// Which operands are the scopes that its memory or image operands bring. If none are, it is where they would be.
+    pub fn access_scopes(&self, cx: &crate::Context) -> std::ops::Range<usize> {
+        use crate::grammar::OperandKind as O;
+        use crate::spv::{ImageOperands as I, MemoryAccess as M};
+        let grammar = self.kind.opcode().and(self.kind.instruction()).map_or(&[][..], |it| it.operands);
+        let Some(fixed) = grammar.iter().position(|it| matches!(it.kind, O::MemoryAccess | O::ImageOperands))
+        else {
+            return 0..0;
+        };
+        let mut words = cx.literals(self.literals).iter().copied();
+        let (start, count) = if grammar[fixed].kind == O::ImageOperands {
+            let mask = words.next().unwrap_or(0);
+            let count = |bits: I| (mask & bits.0).count_ones() as usize;
+            // A gradient brings two ids.
+            let before = count(I(I::MakeTexelAvailable.0 - 1)) + count(I::Grad);
+            (fixed + before, count(I::MakeTexelAvailable | I::MakeTexelVisible))
+        } else {
+            let mut count = 0;
+            for _ in grammar.iter().filter(|it| it.kind == O::MemoryAccess) {
+                let mask = M(words.next().unwrap_or(0));
+                count += (mask & (M::MakePointerAvailable | M::MakePointerVisible)).0.count_ones() as usize;
+                mask.contains(M::Aligned).then(|| words.next());
+            }
+            (fixed, count)
+        };
+        start.min(self.operands.len())..(start + count).min(self.operands.len())
+    }
+
     /// The pointer of an access. For a copy, that is its target.
     #[inline]
     pub fn pointer(&self) -> Option<Value> {

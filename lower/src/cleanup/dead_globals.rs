@@ -6,7 +6,7 @@
 use crate::Changed;
 use crate::support::{forget_in_debug_information, is_exported};
 use spirl_ir::spv::{BuiltIn, Decoration, StorageClass};
-use spirl_ir::{Spare, Context, Error, GlobalKind, Module, TypeKind, Value};
+use spirl_ir::{Context, Error, GlobalKind, Module, Spare, TypeKind, Value};
 
 pub fn dead_globals(module: &mut Module) -> Result<Changed, Error> {
     erase_unused(module, |_, _| false)
@@ -100,7 +100,8 @@ fn live_globals(module: &Module, may_go: fn(&Context, Value) -> bool) -> Spare<b
         }
     }
 
-    let (mut live, mut is_named) = (Spare::filled(false, cx.global_count()), Spare::filled(false, cx.global_count()));
+    let (mut live, mut is_named) =
+        (Spare::filled(false, cx.global_count()), Spare::filled(false, cx.global_count()));
     while let Some(value) = pending.pop() {
         if std::mem::replace(&mut live[value.index()], true) {
             continue;
@@ -116,10 +117,12 @@ fn live_globals(module: &Module, may_go: fn(&Context, Value) -> bool) -> Spare<b
         if let Some(func) = cx.as_function(value).filter(|&func| module.has_func(func)) {
             pending.extend(module[func].modes.iter().flat_map(|mode| &mode.values));
             for (_, data) in module[func].ops_unordered() {
-for &operand in &data.operands {
-if operand.is_global() && !std::mem::replace(&mut is_named[operand.index()], true) { pending.push(operand); }
-}
-}
+                for &operand in &data.operands {
+                    if operand.is_global() && !std::mem::replace(&mut is_named[operand.index()], true) {
+                        pending.push(operand);
+                    }
+                }
+            }
         }
     }
     live

@@ -1,32 +1,147 @@
 //! Forgets the declared capabilities that the emitter derives in full, so that unused ones are not emitted.
 //!
-//! Only one whose every use shows in an opcode or a type is listed. What it implies stays declared.
+//! What one implies stays declared, so a lesser form is left where that is enough.
 
 use crate::Changed;
-use spirl_ir::grammar::OperandKind;
-use spirl_ir::spv::Capability;
-use spirl_ir::{Error, Module};
+use crate::support::functions;
+use spirl_ir::spv::{Capability as C, StorageClass};
+use spirl_ir::{Contents, Def, Error, Function, Module, OpKind as K, Type};
 
-const DERIVED: [Capability; 9] = [
-    Capability::Int64,
-    Capability::Float64,
-    Capability::DerivativeControl,
-    Capability::InterpolationFunction,
-    Capability::ImageQuery,
-    Capability::GroupNonUniformVote,
-    Capability::GroupNonUniformShuffle,
-    Capability::GroupNonUniformShuffleRelative,
-    Capability::GroupNonUniformQuad,
+/// Every use of these shows in an opcode, an enumerant or a type.
+const DERIVED: &[C] = &[
+    C::Int64,
+    C::Float64,
+    C::Int64Atomics,
+    C::DerivativeControl,
+    C::InterpolationFunction,
+    C::ImageQuery,
+    C::GroupNonUniformVote,
+    C::GroupNonUniformShuffle,
+    C::GroupNonUniformShuffleRelative,
+    C::GroupNonUniformQuad,
+];
+
+/// Likewise. They are forgotten only for a target that lacks them, since an extension or a kin may then be chosen anew.
+const DERIVED_IF_LACKING: &[&[C]] = &[
+    &[
+        C::GroupNonUniform,
+        C::GroupNonUniformArithmetic,
+        C::GroupNonUniformBallot,
+        C::GroupNonUniformClustered,
+    ],
+    &[C::GroupNonUniformRotateKHR, C::SubgroupBallotKHR, C::SubgroupVoteKHR, C::ShaderClockKHR],
+    &[C::MinLod, C::SparseResidency, C::ImageGatherExtended, C::StorageImageMultisample, C::Int64ImageEXT],
+    &[C::StorageImageReadWithoutFormat, C::StorageImageWriteWithoutFormat, C::SampledRect, C::ImageRect],
+    &[C::InputAttachment, C::SampleRateShading, C::DrawParameters, C::DemoteToHelperInvocation, C::MultiView],
+    &[C::ShaderNonUniform, C::RuntimeDescriptorArray, C::VulkanMemoryModelDeviceScope, C::RayQueryKHR],
+    &[C::AtomicFloat16AddEXT, C::AtomicFloat32AddEXT, C::AtomicFloat64AddEXT, C::AtomicStorage],
+    &[C::AtomicFloat16MinMaxEXT, C::AtomicFloat32MinMaxEXT, C::AtomicFloat64MinMaxEXT],
+    &[C::DotProduct, C::DotProductInputAll, C::DotProductInput4x8Bit, C::DotProductInput4x8BitPacked],
+    &[C::Groups, C::GenericPointer, C::Pipes, C::DeviceEnqueue],
+];
+
+/// For narrow numbers in memory.
+const STORAGE: &[C] = &[
+    C::StorageBuffer8BitAccess,
+    C::UniformAndStorageBuffer8BitAccess,
+    C::StoragePushConstant8,
+    C::StorageBuffer16BitAccess,
+    C::UniformAndStorageBuffer16BitAccess,
+    C::StoragePushConstant16,
+    C::StorageInputOutput16,
 ];
 
 pub fn trim_capabilities(module: &mut Module) -> Result<Changed, Error> {
-    let (derived, kept): (Vec<_>, _) =
-        module.capabilities.iter().partition(|capability| DERIVED.contains(capability));
-    module.capabilities = kept;
-    for entry in
-        derived.iter().filter_map(|capability: &Capability| OperandKind::Capability.enumerant(capability.0))
-    {
-        entry.requires.capabilities.iter().for_each(|&implied| module.require_capability(implied));
+    Ok(forget_where(module, |module, capability| {
+        DERIVED.contains(&capability) || is_narrow(module, capability)
+    }))
+}
+
+/// Forgets what the target lacks. If it is needed after all, the emitter says where.
+pub fn forget_lacking(module: &mut Module) -> Result<Changed, Error> {
+    Ok(module.target.is_some()
+        && forget_where(module, |module, capability| {
+            let is_derived = || {
+                DERIVED.contains(&capability)
+                    || DERIVED_IF_LACKING.iter().any(|row| row.contains(&capability))
+                    || is_narrow(module, capability)
+                    || is_for_absent_descriptors(module, capability)
+            };
+            module.target.as_ref().is_some_and(|target| !target.allows(capability)) && is_derived()
+        }))
+}
+
+/// Forgets capabilities, and the extensions that only they needed.
+pub fn forget_where(module: &mut Module, is_idle: impl Fn(&Module, C) -> bool) -> Changed {
+    let (mut dropped, mut position) = (Vec::new(), 0);
+    while let Some(&capability) = module.capabilities.get(position) {
+        if !is_idle(module, capability) {
+            position += 1;
+            continue;
+        }
+        module.capabilities.remove(position);
+        let implied = capability.enumerant().map_or(&[][..], |it| it.requires.capabilities);
+        implied.iter().for_each(|&implied| module.require_capability(implied));
+        dropped.push(capability);
     }
-    Ok(!derived.is_empty())
+    let brings = |list: &[C], name: &str| {
+        list.iter().filter_map(|it| it.enumerant()).any(|it| it.requires.extensions.contains(&name))
+    };
+    let Module { capabilities, extensions, .. } = module;
+    extensions.retain(|name| !brings(&dropped, name) || brings(capabilities, name));
+    !dropped.is_empty()
+}
+
+/// Whether it is about 8 or 16-bit numbers, and either nothing needs it or the emitter would find the reason.
+fn is_narrow(module: &Module, capability: C) -> bool {
+    let cx = &module.cx;
+    let computed = match capability {
+        C::Int8 => Contents::INT8,
+        C::Int16 => Contents::INT16,
+        C::Float16 => Contents::FLOAT16,
+        _ if STORAGE.contains(&capability) => Contents::default(),
+        _ => return false,
+    };
+    // Validators let the capability for arithmetic stand for one of storage.
+    let relies_on_it = |(storage, held): (StorageClass, Type)| {
+        let needs = cx.holds(held, Contents::NARROW).then(|| cx.narrow_storage(storage, held)).flatten();
+        let widths = [Contents::INT8, Contents::INT16 | Contents::FLOAT16];
+        widths.into_iter().zip(needs.into_iter().flatten()).any(|(width, need)| {
+            cx.holds(held, width) && need == capability
+                || cx.holds(held, width & computed) && !module.capabilities.iter().any(|it| it.implies(need))
+        })
+    };
+    // The emitter does not count an op that only makes such a number.
+    let makes_one = |func: &Function| {
+        func.values().filter(|value| cx.holds(value.ty, computed)).any(|value| match value.def() {
+            Def::Result(op, _) if func.has_op(op) => {
+                !matches!(func[op].kind, K::Load | K::FConvert | K::SConvert | K::UConvert)
+            }
+            Def::Param(block, _) => func.has_block(block),
+            _ => false,
+        })
+    };
+    let is_address = |it: &(StorageClass, Type)| it.0 == StorageClass::PhysicalStorageBuffer;
+    let has_address = || cx.types().filter_map(|ty| cx.as_pointer(ty)).filter(is_address).any(relies_on_it);
+    !(module.is_kernel()
+        || module.capabilities.contains(&C::UntypedPointersKHR)
+        || cx.declared().filter_map(|value| cx.as_pointer(cx.global(value).ty)).any(relies_on_it)
+        || cx.may_hold(Contents::ADDRESS) && has_address()
+        || computed != Contents::default() && functions(module).any(makes_one))
+}
+
+/// Whether it is for indexing descriptors, and the module picks none of that sort at run time.
+fn is_for_absent_descriptors(module: &Module, capability: C) -> bool {
+    let is_for_indexing = (C::UniformBufferArrayDynamicIndexing..=C::StorageImageArrayDynamicIndexing)
+        .contains(&capability)
+        || (C::InputAttachmentArrayDynamicIndexing..=C::StorageTexelBufferArrayNonUniformIndexing)
+            .contains(&capability);
+    // An array that is passed on may be indexed anywhere.
+    let may_pick = |op: &spirl_ir::OpData| {
+        let is_array =
+            |&value| module.cx.descriptor_indexing(value).is_some_and(|it| it.contains(&capability));
+        op.operands.iter().any(is_array)
+            && (op.as_plain_chain().is_none() || op.descriptor_choice(&module.cx).is_some())
+    };
+    is_for_indexing && !crate::support::has_op(module, may_pick)
 }

@@ -7,224 +7,269 @@
 //!
 //! A runtime array may be empty, so its accesses are guarded against that even when they are clamped.
 //! Where a pointer is used for anything but a plain access, and for a handle, its indices are clamped.
+//! An access to a buffer whose extent can't be checked is an error.
 
-use super::lanes::{again, combine, compare, compare_to};
-use crate::support::branches::{all_of, as_integer, branch, select};
-use crate::support::type_at;
-use crate::{Changed, FuncContext};
+use crate::Changed;
+use crate::manager::Analyses;
+use crate::support::branches::{again, all_of, branch};
+use crate::support::{Expansion, Synth, expand_in, require_dynamic_indexing};
 use rustc_hash::FxHashMap;
-use spirl_builder::rewrite::Cursor;
 use spirl_ir::analysis::Uses;
-use spirl_ir::grammar::Class;
 use spirl_ir::spv::{Opcode, StorageClass};
-use spirl_ir::{Contents, Flags, Op, OpData, OpKind, Operands, Role, Type, TypeKind, Value, Walk};
+use spirl_ir::{
+    Contents, Error, Flags, Module, Op, OpData, OpKind as K, Operands, Role, Type, TypeKind, Value,
+};
 
-pub fn clamp_indices(cx: &mut FuncContext) -> Changed {
-    check_bounds(cx, false)
+pub fn clamp_indices(module: &mut Module, analyses: &mut Analyses) -> Result<Changed, Error> {
+    let only_stored = analyses.facts(module).only_stored;
+    check_bounds(module, only_stored, false)
 }
 
-pub fn guard_accesses(cx: &mut FuncContext) -> Changed {
-    check_bounds(cx, true)
+pub fn guard_accesses(module: &mut Module, analyses: &mut Analyses) -> Result<Changed, Error> {
+    let only_stored = analyses.facts(module).only_stored;
+    check_bounds(module, only_stored, true)
 }
 
 /// A pointer as one chain from its root.
 #[derive(Clone)]
 struct Checked {
-    /// The root, then indices that are in bounds if `is_valid` holds.
-    chain: Operands,
+    root: Value,
+    /// They are in bounds if `is_valid` holds.
+    indices: Operands,
     is_valid: Option<Value>,
     flags: Flags,
 }
 
-fn check_bounds(cx: &mut FuncContext, skips: bool) -> Changed {
-    let (mut checked, mut chains) = (FxHashMap::default(), Vec::new());
-    let (mut walk, mut changed) = (Walk::new(cx.func), false);
-    let only_stored = cx.facts.only_stored;
-    while let Some(op) = walk.next_op(cx.func) {
-        cx.func.resolve_operands(op);
-        let before = cx.func.op_count();
-        let cursor = &mut cx.before(op);
-        match (cursor.func[op].kind, cursor.func[op].result()) {
-            (kind, Some(pointer)) if kind.is(Role::CHAIN) => {
-                let facts = check_chain(cursor, op, &checked, skips, &mut changed);
-                chains.extend(facts.is_valid.map(|_| op));
-                checked.insert(pointer, facts);
-            }
-            (OpKind::CopyObject, Some(copy)) => {
-                if let Some(facts) = checked.get(&cursor.func[op].operands[0]) {
-                    checked.insert(
-                        copy,
-                        Checked { flags: facts.flags | cursor.func[op].flags, ..facts.clone() },
-                    );
-                }
-            }
-            (OpKind::VectorExtractDynamic | OpKind::VectorInsertDynamic, _) => {
-                check_lane(cursor, op, skips).into_iter().for_each(|value| cursor.func.replace_op(op, value));
-            }
-            (kind, _) if is_plain_access(kind) => guard(cursor, op, &checked, only_stored),
-            _ => {}
-        }
-        changed |= cx.func.op_count() != before;
-    }
-    // A chain is undefined on an empty array even if nothing uses it.
-    if !chains.is_empty() {
-        let uses = Uses::new(cx.func);
-        for op in chains.into_iter().rev() {
-            if cx.func[op].result().is_some_and(|it| uses.of(it).iter().all(|one| !cx.func.has_op(one.op))) {
-                cx.func.erase(op);
-            }
-        }
-    }
-    changed
-}
-
-fn is_plain_access(kind: OpKind) -> bool {
-    matches!(kind, OpKind::Load | OpKind::Store | OpKind::CopyMemory)
-        || kind.opcode().is_some() && kind.instruction().is_some_and(|it| it.class == Class::Atomic)
-}
-
-/// Clamps the indices of a chain, and finds the condition for using it.
-fn check_chain(
-    cursor: &mut Cursor,
-    op: Op,
-    known: &FxHashMap<Value, Checked>,
+struct Checker {
     skips: bool,
-    changed: &mut bool,
-) -> Checked {
-    let (base, flags) = (cursor.func[op].operands[0], cursor.func[op].flags);
-    let mut facts =
-        known.get(&base).cloned().unwrap_or(Checked { chain: [base][..].into(), is_valid: None, flags });
-    facts.flags = facts.flags | flags;
-    let mut conditions = Operands::from_slice(facts.is_valid.as_slice());
-    let mut within = cursor.cx.as_pointer(cursor.type_of(base)).map(|(_, pointee)| pointee);
-    for position in 1..cursor.func[op].operands.len() {
-        let index = cursor.func[op].operands[position];
-        let Some(ty) = within else { break };
-        let length = length_of(cursor, ty, &facts);
-        let limited = length.and_then(|length| limit(cursor, index, length));
-        let (clamped, is_inside) =
-            limited.map_or((index, None), |(clamped, is_inside)| (clamped, Some(is_inside)));
-        match length.filter(|_| matches!(cursor.cx.type_kind(ty), TypeKind::RuntimeArray { .. })) {
-            Some(length) if !skips => conditions.push(compare_to(cursor, OpKind::INotEqual, length, 0)),
-            _ => conditions.extend(is_inside.filter(|_| skips)),
+    is_kernel: bool,
+    only_stored: Contents,
+    checked: FxHashMap<Value, Checked>,
+    /// The chains whose accesses make their own, under a guard.
+    guarded: Vec<Op>,
+    /// Whether a specialisation constant that picked a descriptor was clamped, and so is no longer a constant.
+    picks_descriptor: bool,
+}
+
+fn check_bounds(module: &mut Module, only_stored: Contents, skips: bool) -> Result<Changed, Error> {
+    let (mut changed, mut picks_descriptor) = (false, false);
+    for id in module.funcs().to_vec() {
+        let mut checker = Checker {
+            skips,
+            is_kernel: module.is_kernel(),
+            only_stored,
+            checked: FxHashMap::default(),
+            guarded: Vec::new(),
+            picks_descriptor: false,
+        };
+        changed |= expand_in(module, id, &|_, _, op| !op.kind.is_control(), &mut |s, op| checker.op(s, op))?;
+        picks_descriptor |= checker.picks_descriptor;
+        // A chain is undefined on an empty array even if nothing uses it.
+        let func = &mut module[id];
+        let uses = Uses::new(func);
+        for op in checker.guarded.into_iter().rev() {
+            if func[op].result().is_some_and(|it| uses.of(it).iter().all(|one| !func.has_op(one.op))) {
+                func.erase(op);
+            }
         }
-        *changed |= clamped != index;
-        cursor.func[op].operands[position] = clamped;
-        within = cursor.cx.part_type(ty, cursor.cx.as_u32(index).unwrap_or(0));
-        // Under its guard an access needs no clamp, but a later length is asked for outside of it.
-        let needs_clamp = !skips
-            || cursor.cx.is_constant(index)
-            || within.is_some_and(|part| cursor.cx.holds(part, Contents::OPEN_LENGTH));
-        facts.chain.push(if needs_clamp { clamped } else { index });
     }
-    facts.is_valid = all_of(cursor, &conditions);
-    facts
+    if picks_descriptor {
+        require_dynamic_indexing(module);
+    }
+    Ok(changed)
+}
+
+impl Checker {
+    fn op(&mut self, s: &Synth, op: &OpData) -> Expansion {
+        match (op.kind, op.result()) {
+            (kind, Some(pointer)) if kind.is(Role::CHAIN) => {
+                let facts = self.chain(s, op)?;
+                self.guarded.extend(facts.is_valid.and_then(|_| s.look(|func, _| func.def_op(pointer))));
+                self.checked.insert(pointer, facts);
+            }
+            (K::CopyObject, Some(copy)) => {
+                let [source] = op.unpack();
+                self.checked.extend(s.storage(source).map(|_| (copy, self.facts(source, op))));
+            }
+            (K::VectorExtractDynamic | K::VectorInsertDynamic, _) => return Ok(self.lane(s, op)),
+            (kind, _) if matches!(kind, K::Load | K::Store | K::CopyMemory) || kind.is(Role::ATOMIC) => {
+                return Ok(self.guard(s, op));
+            }
+            // A kernel's pointers are addresses, which have no length.
+            _ if self.is_kernel => {}
+            _ => refuse_unchecked(s, op)?,
+        }
+        Ok(None)
+    }
+
+    /// What is known of the pointer that `op` starts from.
+    fn facts(&self, base: Value, op: &OpData) -> Checked {
+        let fresh = Checked { root: base, indices: Operands::new(), is_valid: None, flags: op.flags };
+        self.checked
+            .get(&base)
+            .map_or(fresh, |facts| Checked { flags: facts.flags | op.flags, ..facts.clone() })
+    }
+
+    /// Clamps the indices of a chain, and finds the condition for using it.
+    fn chain(&mut self, s: &Synth, op: &OpData) -> Result<Checked, Error> {
+        let (mut operands, [base]) = (op.operands.clone(), op.unpack());
+        let mut facts = self.facts(base, op);
+        let (mut conditions, mut within) = (Operands::from_slice(facts.is_valid.as_slice()), s.pointee(base));
+        for slot in operands.iter_mut().skip(1) {
+            let (index, length) = (*slot, length_of(s, within, &facts)?);
+            let limited = length.and_then(|length| limit(s, index, length));
+            match length.filter(|_| matches!(s.kind_of(within), TypeKind::RuntimeArray { .. })) {
+                Some(length) if !self.skips => conditions.push(s.compare_to(K::INotEqual, length, 0)),
+                _ => conditions.extend(limited.filter(|_| self.skips).map(|(_, is_inside)| is_inside)),
+            }
+            *slot = limited.map_or(index, |(clamped, _)| clamped);
+            within = s.part_type(within, s.cx(|cx| cx.as_u32(index)).unwrap_or(0));
+            // Under its guard an access needs no clamp, but a later length is asked for outside of it.
+            let needs_clamp =
+                !self.skips || s.cx(|cx| cx.is_constant(index) || cx.holds(within, Contents::OPEN_LENGTH));
+            facts.indices.push(if needs_clamp { *slot } else { index });
+        }
+        if operands != op.operands {
+            let picks = |op: &OpData| s.cx(|cx| op.descriptor_choice(cx).is_some());
+            self.picks_descriptor |= !picks(op) && picks(&OpData::new(op.kind, &operands));
+            s.set_operands(&operands);
+        }
+        facts.is_valid =
+            (!conditions.is_empty()).then(|| s.reduce(K::LogicalAnd, conditions.iter().copied()));
+        Ok(facts)
+    }
+
+    fn lane(&self, s: &Synth, op: &OpData) -> Option<Value> {
+        let ([vector], (&index, others)) = (op.unpack(), op.operands.split_last()?);
+        let ty = s.ty(vector);
+        let count = s.cx(|cx| cx.part_count(ty))?;
+        let (clamped, is_inside) = limit(s, index, s.int(Type::U32, count.into()))?;
+        let value = s.again(&[others, &[clamped]].concat())?;
+        Some(match op.kind {
+            _ if !self.skips => value,
+            K::VectorExtractDynamic => s.select(is_inside, value, s.cx(|cx| cx.null(cx.lanes(ty).0))),
+            _ => s.select(is_inside, value, vector),
+        })
+    }
+
+    /// Puts an access under the conditions of its pointers.
+    fn guard(&self, s: &Synth, op: &OpData) -> Option<Value> {
+        let ty = op.result().map(|result| s.ty(result));
+        let holds = |contents| ty.is_some_and(|ty| s.cx(|cx| cx.holds(ty, contents)));
+        // A handle has no zero.
+        if holds(Contents::HANDLE | Contents::POINTER)
+            || s.storage(op.pointer()?) == Some(StorageClass::UniformConstant) && holds(Contents::GENERIC)
+        {
+            return None;
+        }
+        let guarded = |operand: &Value| self.checked.get(operand).filter(|facts| facts.is_valid.is_some());
+        let conditions: Operands =
+            op.operands.iter().filter_map(|operand| guarded(operand)?.is_valid).collect();
+        conditions.first()?;
+        let result = s.edit(|cursor, id| {
+            let is_valid = all_of(cursor, &conditions)?;
+            branch(cursor, (is_valid, 2), (ty, self.only_stored), |cursor, arm| {
+                (arm == 0).then_some(())?;
+                let within = |&operand: &Value| match guarded(&operand) {
+                    Some(facts) => {
+                        cursor.insert_value(facts.chain(facts.indices.len()), cursor.type_of(operand))
+                    }
+                    None => operand,
+                };
+                let operands: Operands = op.operands.iter().map(within).collect();
+                again(cursor, id, &operands)
+            })
+        });
+        result.or_else(|| s.erase())
+    }
+}
+
+impl Checked {
+    /// The chain of its first `count` indices.
+    fn chain(&self, count: usize) -> OpData {
+        OpData::new(K::AccessChain, &[&[self.root], &self.indices[..count]].concat()).with_flags(self.flags)
+    }
+}
+
+/// Refuses the ops that reach into a bound buffer, or a variable, by other means than a path in its type.
+fn refuse_unchecked(s: &Synth, op: &OpData) -> Result<(), Error> {
+    use StorageClass as S;
+    let (why, pointers) = match (op.as_chain(), op.kind.opcode()) {
+        (Some(chain), _) if chain.base_type.is_some() => ("an untyped pointer", [chain.base; 2]),
+        (Some(chain), _) => ("the step of a variable pointer", [chain.base; 2]),
+        (_, Some(Opcode::CopyMemorySized)) => ("the size of a copy", op.unpack()),
+        // With a robustness operand, the driver checks it.
+        (_, Some(Opcode::RawAccessChainNV)) if s.literals(op).iter().all(|&mask| mask == 0) => {
+            ("a raw access chain without robustness", [op.unpack::<1>()[0]; 2])
+        }
+        _ => return Ok(()),
+    };
+    let is_bound = |&pointer: &Value| {
+        s.storage(pointer).is_some_and(|it| !matches!(it, S::PhysicalStorageBuffer | S::UniformConstant))
+    };
+    match pointers.iter().any(is_bound) {
+        true => s.refuse(&format!("hardening can't check {why} against the length of its array")),
+        false => Ok(()),
+    }
 }
 
 /// The length of the array, vector or matrix that a chain has come to, if it can be known.
-fn length_of(cursor: &mut Cursor, ty: Type, so_far: &Checked) -> Option<Value> {
-    match *cursor.cx.type_kind(ty) {
-        TypeKind::Vector { count, .. } | TypeKind::Matrix { count, .. } => Some(cursor.cx.u32(count)),
+fn length_of(s: &Synth, ty: Type, so_far: &Checked) -> Result<Option<Value>, Error> {
+    Ok(match s.kind_of(ty) {
+        TypeKind::Vector { count, .. } | TypeKind::Matrix { count, .. } => {
+            Some(s.int(Type::U32, count.into()))
+        }
         TypeKind::Array { length, .. } => Some(length),
         TypeKind::Generic { opcode: Opcode::TypeCooperativeMatrixKHR, .. } => {
-            let matrix = cursor.cx.type_value(ty);
-            Some(cursor.op(OpKind::CooperativeMatrixLengthKHR, Type::U32, &[matrix], &[]))
+            Some(s.op(K::CooperativeMatrixLengthKHR, Type::U32, &[s.cx(|cx| cx.type_value(ty))]))
         }
-        TypeKind::RuntimeArray { .. } => {
-            let (&member, [root, indices @ ..]) = so_far.chain.split_last()? else { return None };
-            let (storage, whole) = cursor.cx.as_pointer(cursor.type_of(*root))?;
-            matches!(storage, StorageClass::StorageBuffer | StorageClass::Uniform).then_some(())?;
-            let block = type_at(cursor.cx, whole, indices)?;
-            let member = cursor
-                .cx
-                .as_u32(member)
-                .filter(|_| matches!(cursor.cx.type_kind(block), TypeKind::Struct { .. }))?;
-            let mut pointer = *root;
-            if !indices.is_empty() {
-                let chain = OpData::new(OpKind::AccessChain, &so_far.chain[..=indices.len()])
-                    .with_flags(so_far.flags);
-                let ty = cursor.cx.pointer_type(storage, block);
-                pointer = cursor.insert_value(chain, ty);
-            }
-            Some(cursor.op(OpKind::ArrayLength, Type::U32, &[pointer], &[member]))
+        TypeKind::RuntimeArray { element, .. } => {
+            let storage = s
+                .storage(so_far.root)
+                .filter(|it| matches!(*it, StorageClass::StorageBuffer | StorageClass::Uniform));
+            let Some(storage) =
+                storage.filter(|_| !s.cx(|cx| cx.is_block(element) || cx.is_buffer_block(element)))
+            else {
+                return Ok(None);
+            };
+            // SPIR-V lets no variable pointer be asked.
+            let is_known =
+                s.look(|func, cx| func.is_variable(cx, so_far.root) || func.params().contains(&so_far.root));
+            let last = so_far.indices.split_last().filter(|_| is_known);
+            let Some((member, outer)) = last.and_then(|(&last, outer)| Some((s.bits(last)?, outer))) else {
+                return s.refuse(
+                    "hardening can't ask for the length of a runtime array behind this variable pointer",
+                );
+            };
+            let block = s.pointee_at(so_far.root, outer);
+            let block = match outer.len() {
+                0 => so_far.root,
+                count => s.edit(|cursor, _| {
+                    let pointer = cursor.cx.pointer_type(storage, block);
+                    cursor.insert_value(so_far.chain(count), pointer)
+                }),
+            };
+            Some(s.op_with(K::ArrayLength, Type::U32, &[block], &[member as u32]))
         }
         _ => None,
-    }
+    })
 }
 
 /// The clamped index, and whether it was inside. `None` if it is known to be. A negative one is beyond the end.
-fn limit(cursor: &mut Cursor, index: Value, length: Value) -> Option<(Value, Value)> {
-    let is_wide = [index, length].iter().any(|&value| cursor.cx.width(cursor.type_of(value)) == Some(64));
-    let ty = if is_wide { Type::U64 } else { Type::U32 };
-    let index = as_integer(cursor, index, ty);
-    let length = match cursor.cx.as_bits(length) {
-        Some(count) => cursor.cx.scalar(ty, count),
-        None if cursor.cx.width(cursor.type_of(length)) == cursor.cx.width(ty) => {
-            as_integer(cursor, length, ty)
-        }
-        None => cursor.op(OpKind::UConvert, ty, &[length], &[]),
-    };
-    let last = match cursor.cx.as_bits(length) {
-        Some(count) => cursor.cx.scalar(ty, count.saturating_sub(1)),
+fn limit(s: &Synth, index: Value, length: Value) -> Option<(Value, Value)> {
+    let ty =
+        if [index, length].iter().any(|&value| s.width(s.ty(value)) == 64) { Type::U64 } else { Type::U32 };
+    let index = s.index(index, ty);
+    let (length, last) = match s.bits(length) {
+        Some(count) => (s.int(ty, count), s.int(ty, count.saturating_sub(1))),
         None => {
-            let one = cursor.cx.scalar(ty, 1);
-            combine(cursor, OpKind::ISub, length, one)
+            let length = s.zero_extend(length, ty);
+            (length, s.with_int(K::ISub, length, 1))
         }
     };
-    if let Some((index, count)) = cursor.cx.as_bits(index).zip(cursor.cx.as_bits(length)) {
-        return (index >= count).then(|| (last, cursor.cx.bool(false)));
+    if let Some((index, count)) = s.bits(index).zip(s.bits(length)) {
+        return (index >= count).then(|| (last, s.cx(|cx| cx.bool(false))));
     }
-    let is_inside = compare(cursor, OpKind::ULessThan, index, length);
-    Some((select(cursor, is_inside, index, last), is_inside))
-}
-
-fn check_lane(cursor: &mut Cursor, op: Op, skips: bool) -> Option<Value> {
-    let mut operands = cursor.func[op].operands.clone();
-    let (vector, index) = (operands[0], operands.pop()?);
-    let count = cursor.cx.part_count(cursor.type_of(vector))?;
-    let length = cursor.cx.u32(count);
-    let (clamped, mut is_inside) = limit(cursor, index, length)?;
-    operands.push(clamped);
-    let value = again(cursor, op, &operands)?;
-    let otherwise = match cursor.func[op].kind {
-        _ if !skips => return Some(value),
-        OpKind::VectorExtractDynamic => cursor.cx.null(cursor.type_of(value)),
-        _ => {
-            let ty = cursor.cx.vector_type(Type::BOOL, count);
-            is_inside = cursor.op(OpKind::CompositeConstruct, ty, &vec![is_inside; count as usize], &[]);
-            vector
-        }
-    };
-    Some(select(cursor, is_inside, value, otherwise))
-}
-
-/// Puts an access under the conditions of its pointers.
-fn guard(cursor: &mut Cursor, op: Op, checked: &FxHashMap<Value, Checked>, only_stored: Contents) {
-    let operands = cursor.func[op].operands.clone();
-    let ty = cursor.func[op].result().map(|result| cursor.func[result].ty);
-    // A handle has no zero.
-    if ty.is_some_and(|ty| cursor.cx.holds(ty, Contents::HANDLE | Contents::POINTER))
-        || cursor.cx.storage_class(cursor.type_of(operands[0])) == Some(StorageClass::UniformConstant)
-            && ty.is_some_and(|ty| cursor.cx.holds(ty, Contents::GENERIC))
-    {
-        return;
-    }
-    let conditions: Operands = operands.iter().filter_map(|operand| checked.get(operand)?.is_valid).collect();
-    let Some(is_valid) = all_of(cursor, &conditions) else { return };
-    let result = branch(cursor, (is_valid, 2), (ty, only_stored), |cursor, arm| {
-        (arm == 0).then_some(())?;
-        let within = |&operand: &Value| match checked.get(&operand).filter(|facts| facts.is_valid.is_some()) {
-            Some(facts) => {
-                let chain = OpData::new(OpKind::AccessChain, &facts.chain).with_flags(facts.flags);
-                cursor.insert_value(chain, cursor.type_of(operand))
-            }
-            None => operand,
-        };
-        let operands: Operands = operands.iter().map(within).collect();
-        again(cursor, op, &operands)
-    });
-    match result {
-        Some(result) => cursor.func.replace_op(op, result),
-        None => cursor.func.erase(op),
-    }
+    let is_inside = s.compare(K::ULessThan, index, length);
+    Some((s.select(is_inside, index, last), is_inside))
 }

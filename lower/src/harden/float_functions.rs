@@ -7,12 +7,10 @@
 //! The result there is NaN, or the function's limit at a pole. Such an op gives an undefined value and
 //! does no harm itself, so it is left to run and its value is replaced.
 
-use super::lanes::{again, combine, compare, compare_to, power_of_two, replace_where};
-use crate::support::branches::select;
-use crate::support::{lane_width, splat};
-use crate::{Changed, FuncContext};
-use spirl_builder::rewrite::Cursor;
-use spirl_ir::{Op, OpKind, Type, TypeKind, Value};
+use super::arithmetic::{self, power_of_two};
+use crate::Changed;
+use crate::support::{Synth, expand_where};
+use spirl_ir::{Error, KindSet, Module, OpData, OpKind as K, Type, TypeKind, Value};
 
 /// The bits of some floats of one width.
 #[derive(Clone, Copy)]
@@ -23,48 +21,45 @@ struct Floats {
     nan: u64,
 }
 
-pub fn define_float_functions(cx: &mut FuncContext) -> Changed {
-    cx.rewrite(|cursor, op| {
-        let data = &cursor.func[op];
-        let ty = cursor.type_of(*data.operands.first().filter(|_| data.kind.is_float_math())?);
-        let lane = cursor.cx.lanes(cursor.cx.part_type(ty, 0).unwrap_or(ty)).0;
-        let TypeKind::Float { width } = *cursor.cx.type_kind(lane) else { return None };
-        let infinity = power_of_two(width, u32::MAX);
-        let floats = Floats {
-            sign: 1 << (width - 1),
-            one: power_of_two(width, 0),
-            infinity,
-            nan: infinity | infinity >> 1,
-        };
-        let operands = data.operands.clone();
-        match data.kind {
-            OpKind::FClamp | OpKind::NClamp => return clamp(cursor, op, &operands, floats),
-            OpKind::Frexp | OpKind::FrexpStruct => return frexp(cursor, op, &operands, floats),
-            OpKind::Ldexp => return ldexp(cursor, op, &operands, floats),
-            OpKind::MatrixInverse => return inverse(cursor, op, operands[0], floats),
-            _ => {}
+pub fn define_float_functions(module: &mut Module) -> Result<Changed, Error> {
+    expand_where(
+        module,
+        &KindSet::ALL,
+        |_, _, op| op.kind.is_float_math(),
+        |s, op| Ok(define(s.strictly(), op)),
+    )
+}
+
+fn define(s: &Synth, op: &OpData) -> Option<Value> {
+    let ty = s.ty(*op.operands.first()?);
+    let lane = s.cx(|cx| cx.lanes(cx.part_type(ty, 0).unwrap_or(ty)).0);
+    let TypeKind::Float { width } = s.kind_of(lane) else { return None };
+    let infinity = power_of_two(width, u32::MAX);
+    let floats = Floats {
+        sign: 1 << (width - 1),
+        one: power_of_two(width, 0),
+        infinity,
+        nan: infinity | infinity >> 1,
+    };
+    match op.kind {
+        K::FClamp | K::NClamp => clamp(s, op.unpack(), floats),
+        K::Frexp | K::FrexpStruct => frexp(s, op, floats),
+        K::Ldexp => ldexp(s, op.unpack(), floats),
+        K::MatrixInverse => inverse(s, op.unpack(), floats),
+        _ => {
+            let exceptions = exceptions(s, op, floats)?.into_iter();
+            let value = s.again(&op.operands)?;
+            Some(exceptions.fold(value, |value, (condition, bits)| s.replace_where(condition, bits, value)))
         }
-        let exceptions = exceptions(cursor, data.kind, &operands, floats)?;
-        let value = again(cursor, op, &operands)?;
-        Some(
-            exceptions
-                .into_iter()
-                .fold(value, |value, (condition, bits)| replace_where(cursor, condition, bits, value)),
-        )
-    })
+    }
 }
 
 /// Where a function is undefined, and its value there. Later entries win.
-fn exceptions(
-    cursor: &mut Cursor,
-    kind: OpKind,
-    operands: &[Value],
-    floats: Floats,
-) -> Option<Vec<(Value, u64)>> {
-    use OpKind as K;
-    let (Floats { sign, one, infinity, nan }, x, y) = (floats, *operands.first()?, *operands.last()?);
-    let mut test = |kind, value, bits| compare_to(cursor, kind, value, bits);
-    Some(match kind {
+fn exceptions(s: &Synth, op: &OpData, floats: Floats) -> Option<Vec<(Value, u64)>> {
+    let (Floats { sign, one, infinity, nan }, x) = (floats, *op.operands.first()?);
+    let y = op.operands.get(1).copied().unwrap_or(x);
+    let test = |kind, value, bits| s.compare_to(kind, value, bits);
+    Some(match op.kind {
         K::Sqrt => vec![(test(K::FUnordLessThan, x, 0), nan)],
         K::InverseSqrt => vec![(test(K::FUnordLessThan, x, 0), nan), (test(K::FOrdEqual, x, 0), infinity)],
         K::Log | K::Log2 => {
@@ -83,97 +78,69 @@ fn exceptions(
         K::FRem | K::FMod => vec![(test(K::FOrdEqual, y, 0), nan)],
         K::Atan2 => {
             let zeros = [x, y].map(|value| test(K::FOrdEqual, value, 0));
-            vec![(combine(cursor, K::LogicalAnd, zeros[0], zeros[1]), 0)]
+            vec![(s.same(K::LogicalAnd, &zeros), 0)]
         }
         K::Pow => {
             let (is_negative, is_zero) = (test(K::FUnordLessThanEqual, x, 0), test(K::FOrdEqual, x, 0));
             let at_zero = [(K::FOrdGreaterThan, 0), (K::FOrdEqual, one), (K::FOrdLessThan, infinity)];
             let at_zero = at_zero.map(|(relation, bits)| (test(relation, y, 0), bits));
-            let at_zero = at_zero.map(|(holds, bits)| (combine(cursor, K::LogicalAnd, is_zero, holds), bits));
+            let at_zero = at_zero.map(|(holds, bits)| (s.same(K::LogicalAnd, &[is_zero, holds]), bits));
             [(is_negative, nan)].into_iter().chain(at_zero).collect()
         }
-        K::SmoothStep => vec![(compare(cursor, K::FUnordGreaterThanEqual, x, operands[1]), nan)],
-        K::Normalize => vec![(has_no_length(cursor, x), nan)],
+        K::SmoothStep => vec![(s.compare(K::FUnordGreaterThanEqual, x, y), nan)],
+        K::Normalize => {
+            vec![(test(K::FUnordLessThanEqual, s.op(K::Length, s.lanes(s.ty(x)).0, &[x]), 0), nan)]
+        }
         _ => return None,
     })
 }
 
-/// Whether a vector's length is zero or NaN, in each lane.
-fn has_no_length(cursor: &mut Cursor, x: Value) -> Value {
-    let (element, count) = cursor.cx.lanes(cursor.type_of(x));
-    let length = cursor.op(OpKind::Length, element, &[x], &[]);
-    let is_none = compare_to(cursor, OpKind::FUnordLessThanEqual, length, 0);
-    let ty = cursor.cx.vector_type(Type::BOOL, count);
-    if count == 1 {
-        is_none
-    } else {
-        cursor.op(OpKind::CompositeConstruct, ty, &vec![is_none; count as usize], &[])
-    }
-}
-
 /// A limit that is NaN is no limit.
-fn clamp(cursor: &mut Cursor, op: Op, operands: &[Value], floats: Floats) -> Option<Value> {
-    let &[x, low, high] = operands else { return None };
-    if !cursor.cx.is_constant(low) || !cursor.cx.is_constant(high) {
-        let [low, high] = [(low, floats.sign), (high, 0)].map(|(limit, sign)| {
-            let is_nan = compare(cursor, OpKind::FUnordNotEqual, limit, limit);
-            let none = splat(cursor.cx, cursor.type_of(limit), sign | floats.infinity);
-            select(cursor, is_nan, none, limit)
+fn clamp(s: &Synth, [x, mut low, mut high]: [Value; 3], floats: Floats) -> Option<Value> {
+    if !s.cx(|cx| cx.is_constant(low) && cx.is_constant(high)) {
+        [low, high] = [(low, floats.sign), (high, 0)].map(|(limit, sign)| {
+            s.replace_where(s.compare(K::FUnordNotEqual, limit, limit), sign | floats.infinity, limit)
         });
-        cursor.func[op].operands = [x, low, high][..].into();
     }
-    super::arithmetic::clamp(cursor, op, OpKind::FOrdLessThan)
+    arithmetic::clamp(s, [x, low, high], K::FOrdLessThan)
 }
 
-fn is_finite(cursor: &mut Cursor, x: Value, floats: Floats) -> Value {
-    let size = cursor.op(OpKind::FAbs, cursor.type_of(x), &[x], &[]);
-    compare_to(cursor, OpKind::FOrdLessThan, size, floats.infinity)
+fn is_finite(s: &Synth, x: Value, floats: Floats) -> Value {
+    s.compare_to(K::FOrdLessThan, s.same(K::FAbs, &[x]), floats.infinity)
 }
 
 /// An infinity or a NaN is its own significand, with the exponent zero.
-fn frexp(cursor: &mut Cursor, op: Op, operands: &[Value], floats: Floats) -> Option<Value> {
-    let (x, ty) = (operands[0], cursor.type_of(operands[0]));
-    let (is_finite, zero) = (is_finite(cursor, x, floats), splat(cursor.cx, ty, 0));
-    let safe = select(cursor, is_finite, x, zero);
-    let result = again(cursor, op, &[&[safe], &operands[1..]].concat())?;
-    if cursor.func[op].kind == OpKind::Frexp {
-        return Some(select(cursor, is_finite, result, x));
+fn frexp(s: &Synth, op: &OpData, floats: Floats) -> Option<Value> {
+    let (&x, rest) = op.operands.split_first()?;
+    let is_finite = is_finite(s, x, floats);
+    let result = s.again(&[&[s.select(is_finite, x, s.int(s.ty(x), 0))], rest].concat())?;
+    if op.kind == K::Frexp {
+        return Some(s.select(is_finite, result, x));
     }
-    let significand = cursor.op(OpKind::CompositeExtract, ty, &[result], &[0]);
-    let significand = select(cursor, is_finite, significand, x);
-    Some(cursor.op(OpKind::CompositeInsert, cursor.type_of(result), &[significand, result], &[0]))
+    let significand = s.select(is_finite, s.part(result, 0), x);
+    Some(s.op_with(K::CompositeInsert, s.ty(result), &[significand, result], &[0]))
 }
 
 /// Scales up by products, which overflow to infinity. Three of them span the range of any float.
-fn ldexp(cursor: &mut Cursor, op: Op, operands: &[Value], floats: Floats) -> Option<Value> {
-    let &[x, mut exponent] = operands else { return None };
-    let ty = cursor.type_of(x);
-    if lane_width(cursor.cx, cursor.type_of(exponent))? < 32 {
-        let wide = cursor.cx.vector_type(Type::I32, cursor.cx.lanes(ty).1);
-        exponent = cursor.op(OpKind::SConvert, wide, &[exponent], &[]);
+fn ldexp(s: &Synth, [x, mut exponent]: [Value; 2], floats: Floats) -> Option<Value> {
+    if s.width(s.ty(exponent)) < 32 {
+        exponent = s.sign_extend(exponent, s.like(s.ty(x), Type::I32));
     }
     let bias = floats.one >> floats.one.trailing_zeros();
-    let [zero, most] = [0, bias].map(|number| splat(cursor.cx, cursor.type_of(exponent), number));
-    let [down, mut up] = [OpKind::SMin, OpKind::SMax].map(|kind| combine(cursor, kind, exponent, zero));
-    let (is_finite, one) = (is_finite(cursor, x, floats), splat(cursor.cx, ty, floats.one));
-    let lowered = again(cursor, op, &[x, down])?;
-    let mut value = select(cursor, is_finite, lowered, x);
+    let [down, mut up] = [K::SMin, K::SMax].map(|kind| s.with_int(kind, exponent, 0));
+    let mut value = s.select(is_finite(s, x, floats), s.again(&[x, down])?, x);
     for _ in 0..3 {
-        let step = combine(cursor, OpKind::SMin, up, most);
-        let factor = combine(cursor, OpKind::Ldexp, one, step);
-        (value, up) = (combine(cursor, OpKind::FMul, value, factor), combine(cursor, OpKind::ISub, up, step));
+        let step = s.with_int(K::SMin, up, bias);
+        let factor = s.same(K::Ldexp, &[s.int(s.ty(x), floats.one), step]);
+        (value, up) = (s.same(K::FMul, &[value, factor]), s.same(K::ISub, &[up, step]));
     }
     Some(value)
 }
 
 /// A singular matrix has an inverse of NaNs.
-fn inverse(cursor: &mut Cursor, op: Op, matrix: Value, floats: Floats) -> Option<Value> {
-    let ty = cursor.type_of(matrix);
-    let (column, count) = (cursor.cx.part_type(ty, 0)?, cursor.cx.part_count(ty)?);
-    let determinant = cursor.op(OpKind::Determinant, cursor.cx.lanes(column).0, &[matrix], &[]);
-    let is_singular = compare_to(cursor, OpKind::FOrdEqual, determinant, 0);
-    let column = splat(cursor.cx, column, floats.nan);
-    let nans = cursor.cx.composite(ty, &vec![column; count as usize]);
-    let inverse = again(cursor, op, &[matrix])?;
-    Some(select(cursor, is_singular, nans, inverse))
+fn inverse(s: &Synth, [matrix]: [Value; 1], floats: Floats) -> Option<Value> {
+    let (ty, column) = (s.ty(matrix), s.part_type(s.ty(matrix), 0));
+    let is_singular = s.compare_to(K::FOrdEqual, s.op(K::Determinant, s.lanes(column).0, &[matrix]), 0);
+    let columns = vec![s.int(column, floats.nan); s.cx(|cx| cx.part_count(ty))? as usize];
+    Some(s.select(is_singular, s.cx(|cx| cx.composite(ty, &columns)), s.again(&[matrix])?))
 }

@@ -9,11 +9,10 @@
 //! endless loop can now be reached, so `unreachable` becomes a return.
 
 use super::Hardening;
-use super::lanes::{combine, compare_to};
 use super::zero_locals::zero_of;
+use crate::support::Synth;
 use crate::{Changed, FuncContext};
 use rustc_hash::FxHashMap;
-use spirl_builder::rewrite::Cursor;
 use spirl_ir::{Op, OpData, OpKind, Operands, Type, Value};
 
 pub fn bound_loops(cx: &mut FuncContext) -> Changed {
@@ -26,7 +25,12 @@ pub fn bound_loops_to(cx: &mut FuncContext, iterations: u32) -> Changed {
         match (cx.func[op].kind, cx.func.target(op)) {
             (OpKind::Exit, Some(target)) => _ = first_exits.entry(target).or_insert(op),
             (OpKind::Repeat | OpKind::RepeatIf | OpKind::RepeatUnless, Some(target)) => {
-                bound(&mut cx.before(op), op, target, first_exits.get(&target).copied(), iterations);
+                bound(
+                    &Synth::before(cx.func, cx.cx, op),
+                    target,
+                    first_exits.get(&target).copied(),
+                    iterations,
+                );
                 changed = true;
             }
             (OpKind::Unreachable, _) => {
@@ -42,35 +46,34 @@ pub fn bound_loops_to(cx: &mut FuncContext, iterations: u32) -> Changed {
     changed
 }
 
-fn bound(cursor: &mut Cursor, repeat: Op, target: Op, first_exit: Option<Op>, iterations: u32) {
-    let (header, kind) = (cursor.func.arm(target, 0), cursor.func[repeat].kind);
-    let params = Operands::from_slice(cursor.func[header].params());
-    let (start, one) = (cursor.cx.u32(iterations.max(1)), cursor.cx.u32(1));
-    let left = cursor.func.add_param(header, Type::U32);
-    cursor.func[target].operands.push(start);
-    let left = combine(cursor, OpKind::ISub, left, one);
-
-    let old = cursor.func[repeat].operands.clone();
-    let (next, results) = old[usize::from(kind != OpKind::Repeat)..].split_at(params.len());
-    let mut results = Operands::from_slice(results);
-    let (test, join) = match kind {
+fn bound(s: &Synth, target: Op, first_exit: Option<Op>, iterations: u32) {
+    let start = s.int(Type::U32, iterations.max(1).into());
+    let (old, params, left) = s.edit(|cursor, repeat| {
+        let header = cursor.func.arm(target, 0);
+        let params = Operands::from_slice(cursor.func[header].params());
+        cursor.func.operands_mut(target).push(start);
+        (cursor.func[repeat].clone(), params, cursor.func.add_param(header, Type::U32))
+    });
+    let left = s.with_int(OpKind::ISub, left, 1);
+    let (next, results) = old.operands[usize::from(old.chooser().is_some())..].split_at(params.len());
+    let (test, join) = match old.kind {
         OpKind::RepeatUnless => (OpKind::IEqual, OpKind::LogicalOr),
         _ => (OpKind::INotEqual, OpKind::LogicalAnd),
     };
-    let mut condition = compare_to(cursor, test, left, 0);
-    if kind == OpKind::Repeat {
-        let count = cursor.func[target].results().len();
-        let result = |index: usize| -> Value {
-            let sent = first_exit.map(|exit| cursor.func[exit].operands[index]);
-            let ty = cursor.func[cursor.func[target].results()[index]].ty;
-            let latest = params.iter().position(|&param| Some(param) == sent).map(|position| next[position]);
-            latest.or_else(|| zero_of(cursor.cx, ty)).unwrap_or_else(|| cursor.cx.undef(ty))
-        };
-        results = (0..count).map(result).collect();
-    } else {
-        condition = combine(cursor, join, old[0], condition);
-    }
-    let data = &mut cursor.func[repeat];
-    data.operands = [&[condition], next, &[left], &results].concat().into();
-    data.kind = if kind == OpKind::Repeat { OpKind::RepeatIf } else { kind };
+    let has_more = s.compare_to(test, left, 0);
+    let (kind, condition, results) = match old.chooser() {
+        Some(own) => (old.kind, s.same(join, &[own, has_more]), results.to_vec()),
+        None => {
+            let results = s.look(|func, _| func[target].results().to_vec());
+            let result = |(index, &result): (usize, &Value)| {
+                let (sent, ty) =
+                    (first_exit.map(|exit| s.look(|func, _| func.operand(exit, index))), s.ty(result));
+                let latest =
+                    params.iter().position(|&param| Some(param) == sent).map(|position| next[position]);
+                latest.unwrap_or_else(|| s.cx(|cx| zero_of(cx, ty).unwrap_or_else(|| cx.undef(ty))))
+            };
+            (OpKind::RepeatIf, has_more, results.iter().enumerate().map(result).collect())
+        }
+    };
+    s.rewrite(kind, &[&[condition], next, &[left], &results].concat(), &s.literals(&old));
 }

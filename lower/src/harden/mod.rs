@@ -9,8 +9,6 @@ pub mod loops;
 pub mod zero_locals;
 pub mod zero_workgroup;
 
-mod lanes;
-
 /// What becomes of an access with an index out of bounds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]

@@ -21,7 +21,7 @@ pub fn zero_locals(module: &mut Module) -> Result<Changed, Error> {
                 (func[op].kind, func[op].result(), func[op].operands.is_empty())
             {
                 let zero = zero_for(cx, func[pointer].ty);
-                func[op].operands.extend(zero);
+                func.operands_mut(op).extend(zero);
                 changed |= zero.is_some();
             }
             // A lane that a shuffle leaves open becomes a copy of the first.

@@ -6,40 +6,32 @@
 //!
 //! That is the size of the largest scalar that is moved, the least that Vulkan takes.
 
+use super::sized_copies::SIZED_COPY;
 use crate::Changed;
-use crate::support::{Synth, expand, functions, load_and_store};
-use rustc_hash::FxHashMap;
+use crate::support::{Synth, expand_where, first_mask_length, functions, load_and_store};
+use spirl_ir::layout::Sizes;
 use spirl_ir::spv::{AddressingModel, MemoryAccess, StorageClass};
-use spirl_ir::{Contents, Context, Error, Module, OpData, OpKind as K, Type, TypeKind, Value};
+use spirl_ir::{Contents, Context, Error, Function, KindSet, Module, OpData, OpKind as K, Value};
 
 pub fn legalize_addresses(module: &mut Module) -> Result<Changed, Error> {
-    let cx = &module.cx;
-    if !cx.types().any(|ty| cx.holds(ty, Contents::ADDRESS)) {
+    if !module.cx.may_hold(Contents::ADDRESS) {
         return Ok(false);
     }
     let mut changed = module.addressing == AddressingModel::Logical && uses_addresses(module);
     if changed {
         module.addressing = AddressingModel::PhysicalStorageBuffer64;
     }
-    let split = |s: &Synth, op: &OpData| {
-        let is_lacking = op.operands[..2].iter().any(|&pointer| lacks_alignment(s, op, pointer));
-        Ok(if is_lacking { load_and_store(s, op) } else { None })
+    let split = |cx: &Context, func: &Function, op: &OpData| {
+        op.kind == K::CopyMemory && lacks_alignment(cx, func, op)
     };
-    changed |= expand(module, |op| op.kind == K::CopyMemory, split)?;
-
-    let mut known = FxHashMap::default();
-    let align = |s: &Synth, op: &OpData| {
-        if lacks_alignment(s, op, op.operands[0]) {
-            let held = s.pointee(op.operands[0]);
-            s.edit(|cursor, id| {
-                let mask = cursor.cx.literals(op.literals).first().copied().unwrap_or(0);
-                let literals = [mask | MemoryAccess::Aligned.0, largest_scalar(cursor.cx, held, &mut known)];
-                cursor.func[id].literals = cursor.cx.intern_literals(&literals);
-            });
-        }
-        Ok(None)
+    changed |= expand_where(module, &const { KindSet::of(&[K::CopyMemory]) }, split, |s, op| {
+        Ok(load_and_store(s, op))
+    })?;
+    const ACCESSES: KindSet = KindSet::of(&[K::Load, K::Store, SIZED_COPY]);
+    let wanted = |cx: &Context, func: &Function, op: &OpData| {
+        matches!(op.kind, K::Load | K::Store | SIZED_COPY) && lacks_alignment(cx, func, op)
     };
-    Ok(expand(module, |op| matches!(op.kind, K::Load | K::Store), align)? || changed)
+    Ok(expand_where(module, &ACCESSES, wanted, |s, op| Ok(align(s, op)))? || changed)
 }
 
 fn uses_addresses(module: &Module) -> bool {
@@ -52,28 +44,38 @@ fn uses_addresses(module: &Module) -> bool {
         })
 }
 
-fn lacks_alignment(s: &Synth, op: &OpData, pointer: Value) -> bool {
-    let ty = s.ty(pointer);
-    s.cx(|cx| {
-        let mask = MemoryAccess(cx.literals(op.literals).first().copied().unwrap_or(0));
-        matches!(cx.as_pointer(ty), Some((StorageClass::PhysicalStorageBuffer, _)))
-            && !mask.contains(MemoryAccess::Aligned)
+/// Each pointer of an access, with the literals that go with it. One mask serves both sides of a copy.
+fn sides<'a>(cx: &'a Context, op: &'a OpData) -> impl Iterator<Item = (Value, &'a [u32])> {
+    let literals = cx.literals(op.literals);
+    let (first, second) = literals.split_at(first_mask_length(literals));
+    let count = if matches!(op.kind, K::Load | K::Store) { 1 } else { 2 };
+    op.operands.iter().copied().zip([first, if second.is_empty() { first } else { second }]).take(count)
+}
+
+fn lacks_alignment(cx: &Context, func: &Function, op: &OpData) -> bool {
+    sides(cx, op).any(|(pointer, words)| {
+        words.len() < 2
+            && matches!(
+                cx.as_pointer(func.type_of(cx, pointer)),
+                Some((StorageClass::PhysicalStorageBuffer, _))
+            )
     })
 }
 
-/// In bytes.
-fn largest_scalar(cx: &Context, ty: Type, known: &mut FxHashMap<Type, u32>) -> u32 {
-    if let Some(&size) = known.get(&ty) {
-        return size;
-    }
-    let size = match cx.type_kind(ty) {
-        TypeKind::Pointer { .. } => Some(8),
-        TypeKind::Struct { members } => members.iter().map(|it| largest_scalar(cx, it.ty, known)).max(),
-        TypeKind::Generic { literals, .. } => cx.literals(*literals).first().map(|width| width / 8),
-        _ => match cx.part_type(ty, 0) {
-            Some(part) => Some(largest_scalar(cx, part, known)),
-            None => cx.width(ty).map(|width| width / 8),
-        },
-    };
-    *known.entry(ty).or_insert(size.unwrap_or(1).max(1))
+fn align(s: &Synth, op: &OpData) -> Option<Value> {
+    let words = s.look(|func, cx| {
+        let held = sides(cx, op).filter_map(|(pointer, _)| cx.as_pointer(func.type_of(cx, pointer)));
+        let bytes = held.map(|(_, ty)| Sizes::least(cx).of(ty).align as u32).min().unwrap_or(1);
+        let aligned = |(_, words): (_, &[u32])| {
+            [
+                words.first().copied().unwrap_or(0) | MemoryAccess::Aligned.0,
+                words.get(1).copied().unwrap_or(bytes),
+            ]
+        };
+        let literals = cx.literals(op.literals);
+        let masks = if literals.len() > first_mask_length(literals) { 2 } else { 1 };
+        sides(cx, op).take(masks).flat_map(aligned).collect::<Vec<_>>()
+    });
+    s.set_literals(&words);
+    None
 }

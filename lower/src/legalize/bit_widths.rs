@@ -4,23 +4,25 @@
 //! Narrow numbers are extended, wide ones are taken in halves, and fields become shifts.
 
 use crate::Changed;
-use crate::support::{Synth, expand};
-use spirl_ir::{Api, Error, Module, OpData, OpKind as K, Value};
+use crate::support::{Synth, expand_where, lane_width};
+use spirl_ir::{Api, Context, Error, Function, KindSet, Module, OpData, OpKind as K, Value};
 
 pub fn emulate_bit_widths(module: &mut Module) -> Result<Changed, Error> {
-    let is_vulkan = module.env.api() == Api::Vulkan;
-    let is_limited = |op: &OpData| match op.kind {
-        K::FindSMsb | K::FindUMsb => true,
-        K::FindILsb | K::BitCount | K::BitReverse => is_vulkan,
-        K::BitFieldInsert | K::BitFieldSExtract | K::BitFieldUExtract => is_vulkan,
-        _ => false,
+    const SEARCHES: KindSet = KindSet::of(&[K::FindSMsb, K::FindUMsb]);
+    const FIELDS: KindSet = KindSet::of(&[K::BitFieldInsert, K::BitFieldSExtract, K::BitFieldUExtract]);
+    const IN_VULKAN: KindSet =
+        KindSet::of(&[K::FindILsb, K::BitCount, K::BitReverse]).or(SEARCHES).or(FIELDS);
+    let kinds = if module.env.api() == Api::Vulkan { &IN_VULKAN } else { &SEARCHES };
+    let is_lacking = |cx: &Context, func: &Function, op: &OpData| {
+        kinds.contains(op.kind)
+            && op.operands.first().is_some_and(|&x| lane_width(cx, func.type_of(cx, x)) != Some(32))
     };
-    expand(module, is_limited, |s, op| {
-        let result = match s.width(s.ty(op.operands[0])) {
-            32 => return Ok(None),
-            _ if op.operands.len() > 1 => return Ok(Some(bit_field(s, op))),
-            64 => by_halves(s, op.kind, op.operands[0]),
-            _ => by_extension(s, op.kind, op.operands[0]),
+    expand_where(module, kinds, is_lacking, |s, op| {
+        let [x] = op.unpack();
+        let result = match s.width(s.ty(x)) {
+            _ if FIELDS.contains(op.kind) => return Ok(Some(bit_field(s, op))),
+            64 => by_halves(s, op.kind, x),
+            _ => by_extension(s, op.kind, x),
         };
         Ok(Some(s.sign_extend(result, s.result_type())))
     })
@@ -56,16 +58,17 @@ fn by_halves(s: &Synth, kind: K, x: Value) -> Value {
 
 /// A bit field op as shifts, none of them by the whole width, which would be undefined.
 pub fn bit_field(s: &Synth, op: &OpData) -> Value {
-    let (base, ty) = (op.operands[0], s.result_type());
+    let ([base, inserted], ty) = (op.unpack(), s.result_type());
     let ((lane, lanes), width) = (s.lanes(ty), u64::from(s.width(ty)));
-    let [offset, count] = [2, 1].map(|back| s.zero_extend(op.operands[op.operands.len() - back], lane));
+    let field: &[Value; 2] = op.operands.last_chunk().expect("a field has an offset and a count");
+    let [offset, count] = field.map(|number| s.zero_extend(number, lane));
     let shift =
         |kind, value, by| s.same(kind, &[value, s.splat(s.with_int(K::BitwiseAnd, by, width - 1), lanes)]);
     let spare = s.same(K::SNegate, &[count]);
     let unless_empty = |value| s.select(s.is_zero(count), s.int(ty, 0), value);
     if op.kind == K::BitFieldInsert {
         let ones = unless_empty(shift(K::ShiftRightLogical, s.int(ty, u64::MAX), spare));
-        let [mask, moved] = [ones, op.operands[1]].map(|value| shift(K::ShiftLeftLogical, value, offset));
+        let [mask, moved] = [ones, inserted].map(|value| shift(K::ShiftLeftLogical, value, offset));
         let flips = s.same(K::BitwiseAnd, &[s.same(K::BitwiseXor, &[base, moved]), mask]);
         return s.same(K::BitwiseXor, &[base, flips]);
     }

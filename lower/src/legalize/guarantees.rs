@@ -6,26 +6,21 @@
 
 use crate::Changed;
 use spirl_ir::analysis::CallGraph;
-use spirl_ir::grammar::Class;
 use spirl_ir::spv::{Capability, ExecutionMode};
 use spirl_ir::{Attribute, Context, Error, Flags, Function, Module, OpData, TypeKind};
 
 const RECONVERGENCE: &str = "SPV_KHR_maximal_reconvergence";
 
 pub fn request_guarantees(module: &mut Module) -> Result<Changed, Error> {
-    let Some(target) = module.target.clone() else { return Ok(false) };
-    // The emitter knows every reason for these, and declares again those that are needed.
-    let derived = [Capability::Float64, Capability::Int64, Capability::Int64Atomics];
-    let is_idle = |it: &mut Capability| derived.contains(it) && !target.allows(*it);
-    let mut changed = module.capabilities.extract_if(.., is_idle).count() > 0;
-
-    let preserves = target.allows(Capability::SignedZeroInfNanPreserve);
-    let widths = if preserves { &target.exact_float_widths[..] } else { &[] };
+    let Some(target) = &module.target else { return Ok(false) };
+    let preserves =
+        !target.exact_float_widths.is_empty() && target.allows(Capability::SignedZeroInfNanPreserve);
+    let widths = if preserves { target.exact_float_widths.clone() } else { Vec::new() };
     let reconverges = target.lists_extension(RECONVERGENCE);
     if module.is_kernel() || widths.is_empty() && !reconverges {
-        return Ok(changed);
+        return Ok(false);
     }
-    let graph = CallGraph::new(module);
+    let (graph, mut changed) = (CallGraph::without_effects(module), false);
     for entry in module.entry_points.iter().map(|entry| entry.func).collect::<Vec<_>>() {
         let reached = graph.reachable([entry]);
         let any = |test: &dyn Fn(&Function, &OpData) -> bool| {
@@ -40,7 +35,7 @@ pub fn request_guarantees(module: &mut Module) -> Result<Changed, Error> {
                 strict.map(|&width| Attribute::new(ExecutionMode::SignedZeroInfNanPreserve, &[width])),
             );
         }
-        if reconverges && any(&|_, op| is_subgroup_op(op)) {
+        if reconverges && any(&|_, op| op.kind.is_collective()) {
             wanted.push(Attribute::new(ExecutionMode::MaximallyReconvergesKHR, &[]));
             module.require_extension(RECONVERGENCE);
         }
@@ -64,8 +59,4 @@ fn is_strict(cx: &Context, func: &Function, op: &OpData, width: u32) -> bool {
     op.kind.is_float_math()
         && !op.flags.contains(Flags::NOT_NAN | Flags::NOT_INF | Flags::NO_SIGNED_ZERO)
         && op.operands.iter().chain(op.results()).any(has_width)
-}
-
-fn is_subgroup_op(op: &OpData) -> bool {
-    op.kind.instruction().is_some_and(|it| matches!(it.class, Class::NonUniform | Class::Group))
 }

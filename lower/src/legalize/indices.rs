@@ -3,31 +3,33 @@
 //! Folding can uncover one in code that never runs. Running it would be undefined either way, but
 //! the validator refuses the constant.
 
-use crate::support::is_negative;
-use crate::{Changed, FuncContext};
-use spirl_ir::spv::StorageClass;
-use spirl_ir::{Context, Op, OpData, Role, Value};
+use crate::Changed;
+use crate::support::{expand_where, is_negative};
+use spirl_ir::spv::{AddressingModel, StorageClass};
+use spirl_ir::{Context, Error, Function, KindSet, Module, OpData, Role, Value};
 
-pub fn legalize_indices(cx: &mut FuncContext) -> Changed {
-    let mut faults: Vec<(Op, usize)> = Vec::new();
-    for (op, data) in cx.func.ops_of(|kind| kind.is(Role::ANY_CHAIN)) {
-        let Some(chain) = data.as_chain() else { continue };
-        for index in data.operands.len() - chain.indices.len()..data.operands.len() {
-            if is_negative_constant(cx.cx, data.operands[index]) && is_logical(cx, data) {
-                faults.push((op, index));
-            }
+pub fn legalize_indices(module: &mut Module) -> Result<Changed, Error> {
+    // Where a pointer is an address, a negative index means what it says.
+    if matches!(module.addressing, AddressingModel::Physical32 | AddressingModel::Physical64) {
+        return Ok(false);
+    }
+    let has_one = |cx: &Context, func: &Function, op: &OpData| {
+        op.as_chain().is_some_and(|chain| {
+            chain.indices.iter().any(|&index| is_negative_constant(cx, index))
+                && cx.storage_class(func.type_of(cx, chain.base)) != Some(StorageClass::PhysicalStorageBuffer)
+        })
+    };
+    expand_where(module, &const { KindSet::with_role(Role::ANY_CHAIN) }, has_one, |s, op| {
+        let (mut operands, count) =
+            (op.operands.clone(), op.as_chain().map_or(0, |chain| chain.indices.len()));
+        for index in
+            operands.iter_mut().rev().take(count).filter(|index| s.cx(|cx| is_negative_constant(cx, **index)))
+        {
+            *index = s.int(s.ty(*index), 0);
         }
-    }
-    for &(op, index) in &faults {
-        cx.func[op].operands[index] = cx.cx.null(cx.type_of(cx.func[op].operands[index]));
-    }
-    !faults.is_empty()
-}
-
-/// Where a pointer is an address, a negative index means what it says.
-fn is_logical(cx: &FuncContext, chain: &OpData) -> bool {
-    let storage = chain.result().and_then(|pointer| cx.cx.storage_class(cx.func[pointer].ty));
-    !cx.facts.has_physical_pointers && storage != Some(StorageClass::PhysicalStorageBuffer)
+        s.set_operands(&operands);
+        Ok(None)
+    })
 }
 
 fn is_negative_constant(cx: &Context, index: Value) -> bool {

@@ -4,21 +4,20 @@
 //! host can specialise is taken at its least.
 
 use crate::Changed;
-use crate::support::{error_at_use, has_decoration};
-use rustc_hash::FxHashMap;
-use spirl_ir::analysis::CallGraph;
-use spirl_ir::analysis::{globals_used, size_constant};
+use crate::support::error_at_use;
+use spirl_ir::analysis::{Reach, size_constant};
+use spirl_ir::layout::Sizes;
 use spirl_ir::ops::Stages;
-use spirl_ir::spv::{Decoration, ExecutionMode, StorageClass};
-use spirl_ir::{Context, EntryPoint, Error, ErrorKind, Limits, Module, Place, Type, TypeKind, Value};
+use spirl_ir::spv::{ExecutionMode, StorageClass};
+use spirl_ir::{EntryPoint, Error, ErrorKind, Limits, Module, Place, Value};
 
 pub fn check_limits(module: &mut Module) -> Result<Changed, Error> {
     let limits = module.target.as_ref().map(|target| target.limits).unwrap_or_default();
     if limits != Limits::default() {
-        let (graph, mut sizes) = (CallGraph::new(module), FxHashMap::default());
+        let (reach, mut sizes) = (Reach::new(module), Sizes::least(&module.cx));
         for entry in &module.entry_points {
             check_workgroup_size(module, entry, limits)?;
-            check_memory(module, entry, &graph, limits, &mut sizes)?;
+            check_memory(module, entry, &reach, limits, &mut sizes)?;
         }
     }
     Ok(false)
@@ -53,20 +52,19 @@ fn check_workgroup_size(module: &Module, entry: &EntryPoint, limits: Limits) -> 
 fn check_memory(
     module: &Module,
     entry: &EntryPoint,
-    graph: &CallGraph,
+    reach: &Reach,
     limits: Limits,
-    sizes: &mut FxHashMap<Type, u64>,
+    sizes: &mut Sizes,
 ) -> Result<(), Error> {
-    let (cx, used) = (&module.cx, globals_used(module, graph, entry.func));
-    let mut shared = 0u64;
-    for variable in cx.declared().filter(|value| used.contains(value) && cx.global(*value).is_variable()) {
+    let (cx, mut shared) = (&module.cx, 0u64);
+    for variable in reach.used_by(module, entry.func) {
         let (what, bytes, limit) = match cx.as_pointer(cx.global(variable).ty) {
             Some((StorageClass::PushConstant, ty)) => {
-                ("push constants", least_size(cx, ty, sizes), limits.push_constant_bytes)
+                ("push constants", sizes.of(ty).size, limits.push_constant_bytes)
             }
             Some((StorageClass::Workgroup, ty)) => {
                 // Blocks overlay each other.
-                shared = least_size(cx, ty, sizes).saturating_add(if cx.is_block(ty) { 0 } else { shared });
+                shared = sizes.of(ty).size.saturating_add(if cx.is_block(ty) { 0 } else { shared });
                 ("workgroup memory", shared, limits.workgroup_bytes)
             }
             _ => continue,
@@ -80,36 +78,4 @@ fn check_memory(
         }
     }
     Ok(())
-}
-
-/// The bytes up to the end of a type's last scalar.
-fn least_size(cx: &Context, ty: Type, known: &mut FxHashMap<Type, u64>) -> u64 {
-    if let Some(&size) = known.get(&ty) {
-        return size;
-    }
-    let size = match *cx.type_kind(ty) {
-        TypeKind::Bool => 4,
-        TypeKind::Pointer { .. } => 8,
-        TypeKind::Vector { element: part, count } | TypeKind::Matrix { column: part, count } => {
-            least_size(cx, part, known).saturating_mul(count.into())
-        }
-        TypeKind::Array { element, length, stride } => {
-            let (one, others) =
-                (least_size(cx, element, known), cx.as_bits(length).unwrap_or(1).saturating_sub(1));
-            stride.map_or(one, u64::from).saturating_mul(others).saturating_add(one)
-        }
-        TypeKind::Struct { ref members } => members.iter().fold(0, |end: u64, member| {
-            let mut size = least_size(cx, member.ty, known);
-            let stride = cx.decoration_word(member.decorations, Decoration::MatrixStride);
-            if let (&TypeKind::Matrix { column, count }, Some(stride)) = (cx.type_kind(member.ty), stride) {
-                let by_rows = has_decoration(cx, member.decorations, Decoration::RowMajor);
-                let lines = u64::from(if by_rows { cx.lanes(column).1 } else { count });
-                size = (lines - 1) * u64::from(stride) + size / lines;
-            }
-            end.max(member.offset.map_or(end, u64::from).saturating_add(size))
-        }),
-        _ => cx.width(ty).map_or(0, |width| u64::from(width / 8)),
-    };
-    known.insert(ty, size);
-    size
 }

@@ -3,35 +3,63 @@
 //! It runs after pointers are legalised and the optimiser is done, since those remove such uses from
 //! what HLSL compilers hand in.
 
-use crate::manager::Analyses;
-use crate::support::error_at_use;
-use crate::{Changed, FuncContext};
+use crate::Changed;
+use crate::support::{error_at_use, functions};
+use spirl_ir::analysis::Region;
 use spirl_ir::spv::{MemoryAccess, StorageClass};
 use spirl_ir::{
-    Api, Contents, Context, Error, ErrorKind, GlobalKind, Literals, Module, Op, OpKind, Role, Type, TypeKind,
+    Api, Contents, Context, Error, ErrorKind, Function, GlobalKind, Literals, Module, OpData, OpKind, Role,
+    Type, TypeKind,
 };
 
-pub fn check_memory(module: &mut Module, analyses: &mut Analyses) -> Result<Changed, Error> {
-    let is_vulkan = module.env.api() == Api::Vulkan;
+pub fn check_memory(module: &mut Module) -> Result<Changed, Error> {
+    let (cx, is_vulkan) = (&module.cx, module.env.api() == Api::Vulkan);
     if is_vulkan {
         check_initializers(module)?;
     }
-    let facts = analyses.facts(module);
-    for index in 0..module.funcs().len() {
-        let (func, cx) = module.edit(module.funcs()[index]);
-        let cx = &FuncContext::new(func, cx, facts);
-        let fault = |op| odd_alignment(cx, op).or_else(|| is_vulkan.then(|| forbidden_access(cx, op))?);
-        let wanted = |kind| is_plain_access(kind) || is_vulkan && kind.is(Role::ATOMIC);
-        if cx.func.ops_of(wanted).any(|(op, _)| fault(op).is_some())
+    for func in functions(module) {
+        let fault = |data: &OpData| {
+            odd_alignment(cx, data).or_else(|| is_vulkan.then(|| forbidden_access(cx, func, data))?)
+        };
+        let wanted = |kind: OpKind| is_plain_access(kind) || is_vulkan && kind.is(Role::ATOMIC);
+        if func
+            .ops_of(wanted)
+            .any(|(_, data)| (is_vulkan || data.literals != Literals::NONE) && fault(data).is_some())
             && let Some((op, why)) =
-                cx.func.ops().filter(|&op| wanted(cx.func[op].kind)).find_map(|op| Some((op, fault(op)?)))
+                func.ops().filter(|&op| wanted(func[op].kind)).find_map(|op| Some((op, fault(&func[op])?)))
         {
-            return Err(cx.func.error_at(
-                cx.cx,
-                op,
-                ErrorKind::Invalid,
-                format!("`{}` {why}", cx.func[op].kind),
-            ));
+            return Err(func.error_at(cx, op, ErrorKind::Invalid, format!("`{}` {why}", func[op].kind)));
+        }
+    }
+    Ok(false)
+}
+
+/// Refuses a variable whose length no host can set.
+pub fn check_variables(module: &mut Module) -> Result<Changed, Error> {
+    use StorageClass as S;
+    let cx = &module.cx;
+    let is_unsized = |pointer| matches!(cx.as_pointer(pointer), Some((S::Function | S::Private | S::Workgroup | S::Input | S::Output, ty)) if ends_in_runtime_array(cx, ty));
+    if !cx.may_hold(Contents::OPEN_LENGTH) || !cx.types().skip(Type::FIXED_COUNT).any(is_unsized) {
+        return Ok(false);
+    }
+    let message = |ty| {
+        format!(
+            "a `{}` can't be a variable: only a buffer gives a runtime array its length",
+            cx.type_name(ty)
+        )
+    };
+    if let Some(variable) =
+        cx.declared().find(|&it| cx.global(it).is_variable() && is_unsized(cx.global(it).ty))
+    {
+        return Err(error_at_use(module, variable, ErrorKind::Invalid, message(cx.global(variable).ty)));
+    }
+    for func in functions(module) {
+        let mut locals = func
+            .ops()
+            .filter(|&op| func[op].kind == OpKind::Variable)
+            .filter_map(|op| Some((op, func[func[op].result()?].ty)));
+        if let Some((op, ty)) = locals.find(|&(_, ty)| is_unsized(ty)) {
+            return Err(func.error_at(cx, op, ErrorKind::Invalid, message(ty)));
         }
     }
     Ok(false)
@@ -41,10 +69,11 @@ fn is_plain_access(kind: OpKind) -> bool {
     matches!(kind, OpKind::Load | OpKind::Store | OpKind::CopyMemory)
 }
 
-fn odd_alignment(cx: &FuncContext, op: Op) -> Option<String> {
-    let data = Some(&cx.func[op]).filter(|data| data.literals != Literals::NONE)?;
+#[inline]
+fn odd_alignment(cx: &Context, data: &OpData) -> Option<String> {
+    let data = Some(data).filter(|data| data.literals != Literals::NONE)?;
     // A copy may have a mask for each of its pointers.
-    let mut words = cx.cx.literals(data.literals).iter();
+    let mut words = cx.literals(data.literals).iter();
     while let Some(&mask) = words.next() {
         if MemoryAccess(mask).contains(MemoryAccess::Aligned)
             && let Some(bytes) = words.next().filter(|bytes| !bytes.is_power_of_two())
@@ -55,16 +84,19 @@ fn odd_alignment(cx: &FuncContext, op: Op) -> Option<String> {
     None
 }
 
-fn forbidden_access(cx: &FuncContext, op: Op) -> Option<String> {
-    let data = &cx.func[op];
+#[inline]
+fn forbidden_access(cx: &Context, func: &Function, data: &OpData) -> Option<String> {
     let pointer = data.pointer()?;
-    let (storage, held) = cx.cx.as_pointer(cx.type_of(pointer))?;
+    let (storage, held) = cx.as_pointer(func.type_of(cx, pointer))?;
     let writes = !matches!(data.kind, OpKind::Load | OpKind::AtomicLoad);
-    if writes && storage == StorageClass::Uniform && cx.is_read_only(pointer) {
+    if writes
+        && storage == StorageClass::Uniform
+        && func.region(cx, func.root(cx, pointer)) == Region::Constant
+    {
         return Some("writes to a uniform buffer, which can only be read".into());
     }
-    ends_in_runtime_array(cx.cx, held)
-        .then(|| format!("takes all of `{}`, whose length only the host knows", cx.cx.type_name(held)))
+    ends_in_runtime_array(cx, held)
+        .then(|| format!("takes all of `{}`, whose length only the host knows", cx.type_name(held)))
 }
 
 fn ends_in_runtime_array(cx: &Context, ty: Type) -> bool {

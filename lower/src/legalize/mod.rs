@@ -2,9 +2,11 @@
 
 pub mod addresses;
 pub mod bit_widths;
+pub mod built_ins;
 pub mod custom_ops;
 pub mod drivers;
 pub mod exits;
+pub mod graphics_apis;
 pub mod guarantees;
 pub mod indices;
 pub mod kernel;
@@ -13,9 +15,13 @@ pub mod memory_model;
 pub mod memory_rules;
 pub mod modes;
 pub mod non_uniform;
+pub mod notes;
 pub mod ordering;
 pub mod pointers;
 pub mod recursion;
 pub mod sampled_images;
+pub mod sized_copies;
+pub mod small_floats;
+pub mod strides;
 pub mod version;
 pub mod wide_vectors;

@@ -3,17 +3,20 @@
 //! Vulkan looks for it on the operand that is finally used. A front end may have put it only on the
 //! index or on a copy, or may have left it to the analysis.
 
-use crate::{Changed, FuncContext, Uniform, Uniformity};
-use spirl_builder::rewrite::Cursor;
-use spirl_ir::spv::{Capability, Decoration};
-use spirl_ir::{Context, Error, Flags, Module, Op, OpData, OpKind, Role, Value, Walk};
+use crate::support::expand_where;
+use crate::{Changed, Uniform, Uniformity};
+use spirl_ir::marks::{self, Marks};
+use spirl_ir::spv::Capability;
+use spirl_ir::{
+    Context, Error, Flags, Function, KindSet, Module, OpData, OpKind, Provenance, Role, Value, Walk,
+};
 
 /// Infers the marks for a module that leaves its needs to spirl.
 ///
-/// One that lists its capabilities has said what it asks of a device. Its producer may know an index to
+/// One that was read has said what it asks of a device. Its producer may know an index to
 /// be uniform where no analysis can, and a mark would demand a feature.
 pub fn place_non_uniform(module: &mut Module) -> Result<Changed, Error> {
-    if module.lists_capabilities() { Ok(false) } else { infer_non_uniform(module) }
+    if module.provenance == Provenance::Read { Ok(false) } else { infer_non_uniform(module) }
 }
 
 /// Marks each access chain that picks a descriptor by an index that is not known to be uniform.
@@ -33,12 +36,15 @@ pub fn infer_non_uniform(module: &mut Module) -> Result<Changed, Error> {
     let uniformity = Uniformity::new(module);
     chains.retain(|&(func, _, index)| uniformity.value(func, index) > Uniform::InWorkgroup);
     for &(func, op, _) in &chains {
-        module[func][op].flags = module[func][op].flags | Flags::NON_UNIFORM;
-        // The emitter derives this only for a module without a list.
-        let needs = module.cx.descriptor_indexing(module[func][op].operands[0]);
-        if let Some([_, capability]) = needs.filter(|_| module.lists_capabilities()) {
-            module.require_capability(Capability::ShaderNonUniform);
-            module.require_capability(capability);
+        let data = &module[func][op];
+        let (flags, choice) = (data.flags | Flags::NON_UNIFORM, data.descriptor_choice(&module.cx));
+        module[func].set_flags(op, flags);
+        // The emitter derives these only for a built module.
+        if let Some((_, needs)) = choice.filter(|_| module.provenance == Provenance::Read) {
+            [Capability::ShaderNonUniform]
+                .into_iter()
+                .chain(needs)
+                .for_each(|it| module.require_capability(it));
         }
     }
     Ok(!chains.is_empty())
@@ -46,21 +52,18 @@ pub fn infer_non_uniform(module: &mut Module) -> Result<Changed, Error> {
 
 /// Marks the index of each marked descriptor too, for the drivers that look there.
 pub fn mark_non_uniform_indices(module: &mut Module) -> Result<Changed, Error> {
-    let mut changed = false;
-    for id in module.funcs().to_vec() {
-        let (func, cx) = module.edit(id);
-        Cursor::new(func, cx).rewrite(|cursor, op| {
-            let is_marked = |op: Op| cursor.func[op].flags.contains(Flags::NON_UNIFORM);
-            let index = descriptor_index(cursor.cx, &cursor.func[op]).filter(|_| is_marked(op))?;
-            if !cursor.func.def_op(index).is_some_and(is_marked) {
-                let copy = OpData::new(OpKind::CopyObject, &[index]).with_flags(Flags::NON_UNIFORM);
-                cursor.func[op].operands[1] = cursor.insert_value(copy, cursor.type_of(index));
-                changed = true;
-            }
-            None
-        });
-    }
-    Ok(changed)
+    let lacks_one = |cx: &Context, func: &Function, op: &OpData| {
+        op.flags.contains(Flags::NON_UNIFORM)
+            && descriptor_index(cx, op).is_some_and(|index| !Marks::of(func, cx, index).bind_uses(cx))
+    };
+    expand_where(module, &const { KindSet::with_role(Role::CHAIN) }, lacks_one, |s, op| {
+        let (mut operands, [_, index]) = (op.operands.clone(), op.unpack());
+        let (copy, ty) =
+            (OpData::new(OpKind::CopyObject, &[index]).with_flags(Flags::NON_UNIFORM), s.ty(index));
+        operands[1] = s.edit(|cursor, _| cursor.insert_value(copy, ty));
+        s.set_operands(&operands);
+        Ok(None)
+    })
 }
 
 /// Whether `value` is a variable that holds an array of descriptors.
@@ -71,38 +74,38 @@ pub(crate) fn is_descriptor_array(cx: &Context, value: Value) -> bool {
 
 /// The index, computed at run time, by which an access chain picks a descriptor.
 fn descriptor_index(cx: &Context, data: &OpData) -> Option<Value> {
-    let picks = data.kind.is(Role::CHAIN) && is_descriptor_array(cx, data.operands[0]);
-    data.operands.get(1).copied().filter(|index| picks && !index.is_global())
+    data.descriptor_choice(cx).filter(|(_, needs)| needs[1] != Capability::Shader).map(|(index, _)| index)
 }
 
 /// Carries each mark on to the pointers and handles that are made from what has it.
-pub fn spread_non_uniform(cx: &mut FuncContext) -> Changed {
-    let is_flagged = cx.func.ops_unordered().any(|(_, data)| data.flags.contains(Flags::NON_UNIFORM));
-    if !is_flagged && !cx.cx.may_have_decoration(Decoration::NonUniform) {
-        return false;
+pub fn spread_non_uniform(module: &mut Module) -> Result<Changed, Error> {
+    let marks_matter = Capability::ShaderNonUniform..=Capability::StorageTexelBufferArrayNonUniformIndexing;
+    let matters = module.provenance == Provenance::Built
+        || module.capabilities.iter().any(|it| marks_matter.contains(it))
+        || module.cx.declared().any(|value| is_descriptor_array(&module.cx, value));
+    let mut changed = false;
+    for index in 0..if matters { module.funcs().len() } else { 0 } {
+        let id = module.funcs()[index];
+        let is_flagged =
+            || module[id].ops_unordered().any(|(_, data)| data.flags.contains(Flags::NON_UNIFORM));
+        if module.cx.may_have_decoration(spirl_ir::spv::Decoration::NonUniform) || is_flagged() {
+            let (func, cx) = module.edit(id);
+            changed |= spread_in(func, cx);
+        }
     }
-    let (mut walk, mut changed) = (Walk::new(cx.func), false);
-    while let Some(op) = walk.next_op(cx.func) {
-        if !cx.func[op].flags.contains(Flags::NON_UNIFORM)
-            && cx.func.can_rebuild(cx.cx, op)
-            && choosers(cx, op).iter().any(|&it| is_non_uniform(cx, it))
-        {
-            cx.func[op].flags = cx.func[op].flags | Flags::NON_UNIFORM;
-            changed = true;
+    Ok(changed)
+}
+
+fn spread_in(func: &mut Function, cx: &Context) -> Changed {
+    let (mut walk, mut changed) = (Walk::new(func), false);
+    while let Some(op) = walk.next_op(func) {
+        if func.can_rebuild(cx, op) {
+            // These operands decide which descriptor it refers to.
+            let has_two = func[op].kind == OpKind::SampledImage || descriptor_index(cx, &func[op]).is_some();
+            for index in 0..func[op].operands.len().min(1 + usize::from(has_two)) {
+                changed |= marks::derive(func, cx, func.operand(op, index), op);
+            }
         }
     }
     changed
-}
-
-/// The operands that decide which descriptor a pointer or handle refers to.
-fn choosers<'a>(cx: &'a FuncContext, op: Op) -> &'a [Value] {
-    let data = &cx.func[op];
-    let has_two = data.kind == OpKind::SampledImage || descriptor_index(cx.cx, data).is_some();
-    &data.operands[..data.operands.len().min(1 + usize::from(has_two))]
-}
-
-fn is_non_uniform(cx: &FuncContext, value: Value) -> bool {
-    cx.func.def_op(value).is_some_and(|op| cx.func[op].flags.contains(Flags::NON_UNIFORM))
-        || (!value.is_global()
-            && cx.cx.decoration(cx.func[value].decorations, Decoration::NonUniform).is_some())
 }

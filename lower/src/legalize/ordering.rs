@@ -8,10 +8,13 @@
 //! one that orders at least as much. A scope that has no such stand-in is an error. What is valid stays.
 
 use crate::Changed;
-use crate::support::{Synth, expand, has_op, is_cooperative_matrix};
-use spirl_ir::grammar::{Class, OperandKind};
+use crate::support::{Synth, expand_where, is_cooperative_matrix};
+use spirl_ir::grammar::OperandKind;
 use spirl_ir::spv::{Capability, MemoryModel, MemorySemantics as M, Scope, StorageClass};
-use spirl_ir::{Api, Effects, Error, ErrorKind, Module, OpData, OpKind as K, Type, Value};
+use spirl_ir::{Api, Contents, Error, ErrorKind, KindSet, Module, OpData, OpKind as K, Role, Type, Value};
+
+const SCOPED_ROLES: Role = Role::ATOMIC.or(Role::BARRIER).or(Role::GROUP);
+const SCOPED: KindSet = KindSet::with_role(SCOPED_ROLES);
 
 struct Rules {
     is_vulkan: bool,
@@ -21,18 +24,13 @@ struct Rules {
 }
 
 pub fn legalize_ordering(module: &mut Module) -> Result<Changed, Error> {
-    let has_scope = |op: &OpData| {
-        let operands = || op.kind.instruction().map_or(&[][..], |it| it.operands);
-        op.kind.effects().intersects(Effects::READS)
-            && op.kind != K::Load
-            && op.kind.has_row()
-            && operands().iter().any(|operand| operand.kind == OperandKind::IdScope)
-    };
-    if module.is_kernel() || !has_op(module, has_scope) {
+    if !module.may_have(&SCOPED) {
         return Ok(false);
+    } else if module.is_kernel() {
+        return super::kernel::order_as_in_1_2(module);
     }
     let rules = Rules::new(module);
-    expand(module, has_scope, |s, op| rules.apply(s, op))
+    expand_where(module, &SCOPED, |_, _, op| op.kind.is(SCOPED_ROLES), |s, op| rules.apply(s, op))
 }
 
 impl Rules {
@@ -45,13 +43,15 @@ impl Rules {
             has_subgroup_memory: module.env.api_version() >= (1, 1)
                 || has([C::SubgroupBallotKHR, C::SubgroupVoteKHR]),
             allows_specialized: has([C::CooperativeMatrixKHR, C::CooperativeMatrixNV])
-                || module.cx.types().any(|ty| is_cooperative_matrix(&module.cx, ty)),
+                || module.cx.may_hold(Contents::GENERIC)
+                    && module.cx.types().any(|ty| is_cooperative_matrix(&module.cx, ty)),
         }
     }
 
     fn apply(&self, s: &Synth, op: &OpData) -> Result<Option<Value>, Error> {
         let Some(instruction) = op.kind.instruction() else { return Ok(None) };
-        let own = if instruction.class == Class::Atomic { class_of(s, op.operands[0])? } else { M::None };
+        let own =
+            op.pointer().filter(|_| op.kind.is(Role::ATOMIC)).map_or(Ok(M::None), |it| class_of(s, it))?;
         check_cluster(s, op)?;
         let mut operands = op.operands.clone();
         let (mut is_alone, mut semantics) = (false, Vec::new());
@@ -85,7 +85,7 @@ impl Rules {
             set_word(s, &mut operands[index], ordered.0);
         }
         if operands != op.operands {
-            s.edit(|cursor, id| cursor.func[id].operands = operands);
+            s.set_operands(&operands);
         }
         Ok(None)
     }
@@ -154,8 +154,7 @@ fn set_word(s: &Synth, operand: &mut Value, word: u32) {
 /// The semantics that name the memory of an atomic.
 fn class_of(s: &Synth, pointer: Value) -> Result<M, Error> {
     use StorageClass as S;
-    let ty = s.ty(pointer);
-    match s.cx(|cx| cx.storage_class(ty)) {
+    match s.storage(pointer) {
         Some(own @ (S::Function | S::Private | S::Input | S::Output | S::PushConstant)) => {
             Err(invalid(s, &format!("a shader has no atomics on {own} memory"))
                 .with_help("no other invocation can write it, so load and store it"))

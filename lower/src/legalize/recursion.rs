@@ -1,20 +1,20 @@
-//! Refuses a module for Vulkan or OpenGL whose entry points can reach a recursive call, and shows the cycle.
+//! Refuses a module for Vulkan, OpenGL or OpenCL whose entry points can reach a recursive call, and shows the cycle.
 
 use crate::Changed;
 use slotmap::SecondaryMap;
 use spirl_ir::analysis::CallGraph;
-use spirl_ir::{Api, Error, ErrorKind, Func, Module};
+use spirl_ir::{Api, Error, ErrorKind, Func, KindSet, Module, OpKind};
 use std::collections::VecDeque;
 
 /// The most functions of a cycle that a message lists.
 const MAX_SHOWN: usize = 12;
 
 pub fn refuse_recursion(module: &mut Module) -> Result<Changed, Error> {
-    // Nothing can call an entry point, so a cycle takes another function.
-    if !matches!(module.env.api(), Api::Vulkan | Api::OpenGl) || module.funcs().len() < 2 {
+    if module.env.api() == Api::Universal || !module.may_have(&const { KindSet::of(&[OpKind::FunctionCall]) })
+    {
         return Ok(false);
     }
-    let graph = CallGraph::new(module);
+    let graph = CallGraph::without_effects(module);
     let reached = graph.reachable(module.entry_points.iter().map(|entry| entry.func));
     let is_guilty = |&&func: &&Func| reached.contains_key(func) && graph.is_recursive(func);
     let Some(&start) = module.funcs().iter().find(is_guilty) else { return Ok(false) };

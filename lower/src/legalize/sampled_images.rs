@@ -2,8 +2,10 @@
 //!
 //! SPIR-V wants the two in one block ("Universal Validation Rules"), and every structured op ends a block.
 
-use crate::{Changed, FuncContext};
-use spirl_ir::{At, Contents, Event, Function, Op, Value, ValueMap, Walk};
+use crate::Changed;
+use spirl_ir::{
+    At, Contents, Context, Error, Event, Function, KindSet, Module, Op, OpKind, Value, ValueMap, Walk,
+};
 
 /// How long a chain of loads, copies and `sampled_image`s is made again.
 const MAX_DEPTH: u32 = 16;
@@ -11,11 +13,20 @@ const MAX_DEPTH: u32 = 16;
 /// For each handle that can be made again: the run of straight code where it last was, and what it is called there.
 type Latest = ValueMap<Option<(u32, Value)>>;
 
-pub fn place_sampled_images(cx: &mut FuncContext) -> Changed {
-    if !cx.cx.may_hold(Contents::HANDLE) {
-        return false;
+pub fn place_sampled_images(module: &mut Module) -> Result<Changed, Error> {
+    const STRUCTURED: KindSet = KindSet::of(&[OpKind::If, OpKind::Switch, OpKind::Loop, OpKind::Scope]);
+    let mut changed = false;
+    for index in 0..if module.cx.may_hold(Contents::HANDLE) { module.funcs().len() } else { 0 } {
+        let id = module.funcs()[index];
+        if module[id].kinds().intersects(&STRUCTURED) {
+            let (func, cx) = module.edit(id);
+            changed |= place_in(func, cx);
+        }
     }
-    let (func, cx) = (&mut *cx.func, &*cx.cx);
+    Ok(changed)
+}
+
+fn place_in(func: &mut Function, cx: &Context) -> Changed {
     let (mut walk, mut latest, mut run, mut changed) = (Walk::new(func), Latest::new(func, None), 0, false);
     while let Some(event) = walk.next(func) {
         let Event::Op(op) = event else {

@@ -8,18 +8,24 @@
 //! Ops are done a chunk at a time. A module that may have `LongVectorEXT` keeps its vectors.
 
 use crate::Changed;
-use crate::support::{Synth, expand, retype, unsupported};
+use crate::cleanup::dce::dce;
+use crate::manager::{Analyses, each_function};
+use crate::support::{Synth, expand_where, retype, unsupported};
+use spirl_ir::marks::Marks;
 use spirl_ir::spv::{Capability, Opcode};
 use spirl_ir::{
-    Api, Context, Decorations, Effects, Error, GlobalKind, Member, Module, OpData, OpKind as K, Type,
-    TypeKind, Value,
+    Api, Contents, Context, Decorations, Effects, Error, GlobalKind, KindSet, Member, Module, OpData,
+    OpKind as K, Role, Type, TypeKind, Value,
 };
 
 const CHUNK: u32 = 4;
 
 pub fn split_vectors(module: &mut Module) -> Result<Changed, Error> {
     let cx = &module.cx;
-    if !cx.types().any(|ty| is_wide(cx, ty)) || has_long_vectors(module) {
+    if !cx.may_hold(Contents::WIDE_VECTOR)
+        || !cx.types().any(|ty| is_wide(cx, ty))
+        || has_long_vectors(module)
+    {
         return Ok(false);
     }
     for value in cx.declared() {
@@ -33,7 +39,16 @@ pub fn split_vectors(module: &mut Module) -> Result<Changed, Error> {
         }
     }
     // Until the types change below, a wide type stands for its array.
-    let changed = expand(module, |op| !op.kind.is_control(), split)?;
+    let mut stores_chunks = false;
+    let changed = expand_where(
+        module,
+        &KindSet::ALL,
+        |_, _, op| !op.kind.is_control(),
+        |s, op| {
+            stores_chunks |= op.kind == K::Store && split_store(s, op).is_some();
+            split(s, op)
+        },
+    )?;
     module.capabilities.retain(|it| !matches!(*it, Capability::Vector16 | Capability::LongVectorEXT));
     module.extensions.retain(|name| name != "SPV_EXT_long_vector");
     let retyped = retype(module, |cx, ty| {
@@ -42,6 +57,9 @@ pub fn split_vectors(module: &mut Module) -> Result<Changed, Error> {
         let stride = cx.width(lane).map(|width| width / 8 * CHUNK);
         Some((TypeKind::Array { element, length, stride }, Decorations::NONE))
     });
+    // What is stored in chunks leaves its array unused, and a rounded conversion may have no such use.
+    let analyses = &mut Analyses::default();
+    each_function(module, |module, id| stores_chunks && analyses.run_on(module, id, dce));
     Ok(changed || retyped)
 }
 
@@ -61,15 +79,17 @@ fn has_long_vectors(module: &Module) -> bool {
 }
 
 fn split(s: &Synth, op: &OpData) -> Result<Option<Value>, Error> {
+    if op.kind == K::Store {
+        return Ok(None);
+    }
     let (ty, operands) = (s.result_type(), &op.operands[..]);
     let literals = s.literals(op);
     let wide = |ty| s.cx(|cx| is_wide(cx, ty));
     match op.kind {
-        K::AccessChain | K::InBoundsAccessChain => return Ok(split_chain(s, operands, 1)),
-        K::PtrAccessChain | K::InBoundsPtrAccessChain => return Ok(split_chain(s, operands, 2)),
-        K::CompositeExtract => return Ok(split_path(s, s.ty(operands[0]), literals)),
+        kind if kind.is(Role::CHAIN.or(Role::STEP)) => return Ok(split_chain(s, op)),
+        K::CompositeExtract => return Ok(split_path(s, s.ty(op.unpack::<1>()[0]), literals)),
         K::CompositeInsert => return Ok(split_path(s, ty, literals)),
-        K::Load | K::Store | K::Variable | K::CopyObject | K::FunctionCall => return Ok(None),
+        K::Load | K::Variable | K::CopyObject | K::FunctionCall => return Ok(None),
         K::CompositeConstruct if !wide(ty) => return Ok(None),
         _ if !wide(ty) && !operands.iter().any(|&it| wide(s.ty(it))) => return Ok(None),
         _ => {}
@@ -160,7 +180,7 @@ fn on_chunks(s: &Synth, kind: K, ty: Type, operands: &[Value], literals: &[u32])
     let split: Vec<_> = operands.iter().map(|&operand| chunks(s, operand)).collect();
     let one = |index: usize| {
         let operands: Vec<_> = split.iter().map(|chunks| chunks[index % chunks.len()]).collect();
-        s.op_with(kind, ty, &operands, literals)
+        s.piece(kind, ty, &operands, literals)
     };
     (0..split.iter().map(Vec::len).max().unwrap_or(0)).map(one).collect()
 }
@@ -215,24 +235,42 @@ fn split_path(s: &Synth, whole: Type, mut path: Vec<u32>) -> Option<Value> {
     let holder = path.iter().fold(whole, |ty, &index| s.part_type(ty, index));
     if s.cx(|cx| is_wide(cx, holder)) {
         path.extend([lane / CHUNK, lane % CHUNK]);
-        s.edit(|cursor, op| cursor.func[op].literals = cursor.cx.intern_literals(&path));
+        s.set_literals(&path);
     }
     None
 }
 
-/// As [`split_path`], for a chain whose indices start at operand `first`.
-fn split_chain(s: &Synth, operands: &[Value], first: usize) -> Option<Value> {
-    let (&lane, path) = operands[first..].split_last()?;
-    let holder = s.pointee_at(operands[0], path);
+/// In a shader, only a store may use a conversion that says how to round. So each chunk of one is stored alone.
+fn split_store(s: &Synth, op: &OpData) -> Option<()> {
+    let ([pointer, value], mut literals) = (op.unpack(), s.literals(op));
+    let ty = s.ty(value);
+    let chunks =
+        s.maker(value).filter(|it| it.kind == K::CompositeConstruct && s.cx(|cx| is_wide(cx, ty)))?.operands;
+    s.look(|func, cx| chunks.iter().any(|&chunk| Marks::of(func, cx, chunk).bind_op(cx))).then_some(())?;
+    literals.iter_mut().skip(1).for_each(|alignment| *alignment = (*alignment).min(s.width(ty) / 8 * CHUNK));
+    for (&chunk, index) in chunks.iter().zip(0..) {
+        let part = s.chain_to(s.ty(chunk), pointer, &[s.int(Type::U32, index)]);
+        s.effect(
+            K::Store,
+            &[&[part, chunk], &op.operands[s.cx(|cx| op.access_scopes(cx))]].concat(),
+            &literals,
+        );
+    }
+    s.erase();
+    Some(())
+}
+
+/// As [`split_path`], for an access chain.
+fn split_chain(s: &Synth, op: &OpData) -> Option<Value> {
+    let chain = op.as_chain().filter(|chain| chain.base_type.is_none())?;
+    let (&lane, path) = chain.indices.split_last()?;
+    let holder = s.pointee_at(chain.base, path);
     if s.cx(|cx| is_wide(cx, holder)) {
         let steps = match s.cx(|cx| cx.as_u32(lane)) {
             Some(lane) => [lane / CHUNK, lane % CHUNK].map(|index| s.int(Type::U32, index.into())),
             None => [s.with_int(K::ShiftRightLogical, lane, 2), s.with_int(K::BitwiseAnd, lane, 3)],
         };
-        s.edit(|cursor, op| {
-            cursor.func[op].operands.pop();
-            cursor.func[op].operands.extend(steps);
-        });
+        s.set_operands(&[op.operands.split_last()?.1, &steps].concat());
     }
     None
 }

@@ -17,6 +17,7 @@ pub(super) fn empty_like(model: &Module) -> Module {
     let mut module = Module::new(model.env);
     (module.version, module.addressing, module.memory_model) =
         (model.version, model.addressing, model.memory_model);
+    module.provenance = model.provenance;
     module.target.clone_from(&model.target);
     module.capabilities.clone_from(&model.capabilities);
     module.extensions.clone_from(&model.extensions);
@@ -285,7 +286,7 @@ impl Copier<'_> {
             }
             // Two types may have become one, and then a logical copy is not allowed.
             if let (OpKind::CopyLogical, Some(result)) = (func[op].kind, func[op].result())
-                && func[result].ty == func.type_of(cx, func[op].operands[0])
+                && func[result].ty == func.type_of(cx, func.operand(op, 0))
             {
                 func[op].kind = OpKind::CopyObject;
             }

@@ -118,6 +118,10 @@ impl Linker {
                 | (wider @ AddressingModel::PhysicalStorageBuffer64, AddressingModel::Logical) => wider,
                 _ => return Err(differ("addressing", &first.addressing, &module.addressing)),
             };
+            // A built part has left its marks and capabilities to spirl.
+            if module.provenance == spirl_ir::Provenance::Built {
+                all.provenance = module.provenance;
+            }
             all.version = all.version.max(module.version);
             all.env = if all.version > all.env.version() { module.env } else { all.env };
             module.capabilities.iter().for_each(|&capability| all.require_capability(capability));

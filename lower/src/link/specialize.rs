@@ -7,13 +7,16 @@
 //! An op that is undefined for the values, or that also depends on a constant that is still open, stays.
 
 use super::copy::{copy_module, empty_like};
-use crate::support::{filtered, is_negative};
+use crate::support::{as_spec_op, expand_where, filtered, is_negative};
 use crate::{Changed, Pass};
 use rustc_hash::FxHashSet;
 use spirl_ir::analysis::workgroup_size;
 use spirl_ir::analysis::{Substitutes, fold_constants};
-use spirl_ir::spv::Decoration;
-use spirl_ir::{Context, Decorations, Error, ErrorKind, GlobalKind, Module, Type, TypeKind, Value};
+use spirl_ir::spv::{Decoration, Opcode};
+use spirl_ir::{
+    Contents, Context, Decorations, Error, ErrorKind, Function, GlobalKind, KindSet, Module, OpData, OpKind,
+    Type, TypeKind, Value,
+};
 use std::fmt::Display;
 
 /// Values for specialisation constants.
@@ -89,6 +92,7 @@ impl Specialization {
         keep_decorated(&mut module.cx, &substitutes);
         let mut specialized = empty_like(module);
         copy_module(module, &substitutes, true, &mut specialized)?;
+        drop_absent_parts(&mut specialized)?;
         spirl_ir::verify(&specialized)
             .map_err(|error| error.with_note("that is with the specialisation constants set"))?;
         *module = specialized;
@@ -176,6 +180,46 @@ fn check_sizes(module: &mut Module, folded: &Substitutes) -> Result<(), Error> {
         }
     }
     Ok(())
+}
+
+/// Code that names a part beyond an array's end is valid while the length is open, and undefined if it runs.
+fn drop_absent_parts(module: &mut Module) -> Result<(), Error> {
+    let is_absent = |cx: &Context, whole: Type, path: &[u32]| {
+        let part = |ty, &index: &u32| {
+            cx.part_type(ty, index).filter(|_| cx.part_count(ty).is_none_or(|count| index < count))
+        };
+        cx.type_data(whole).depth > 0
+            && !cx.holds(whole, Contents::GENERIC)
+            && path.iter().try_fold(whole, part).is_none()
+    };
+    for value in module.cx.declared().collect::<Vec<_>>() {
+        let cx = &mut module.cx;
+        if let Some((opcode @ (Opcode::CompositeExtract | Opcode::CompositeInsert), &[.., whole])) =
+            as_spec_op(cx, value)
+            && let GlobalKind::Generic { literals, .. } = cx.global(value).kind
+            && is_absent(cx, cx.global(whole).ty, &cx.literals(literals)[1..])
+        {
+            let stand_in =
+                if opcode == Opcode::CompositeInsert { whole } else { cx.null(cx.global(value).ty) };
+            cx.declared_mut(value).kind = cx.global(stand_in).kind.clone();
+        }
+    }
+    const KINDS: KindSet = KindSet::of(&[OpKind::CompositeExtract, OpKind::CompositeInsert]);
+    let wanted = |cx: &Context, func: &Function, op: &OpData| {
+        KINDS.contains(op.kind)
+            && op
+                .named("composite")
+                .is_some_and(|it| is_absent(cx, func.type_of(cx, it), cx.literals(op.literals)))
+    };
+    expand_where(module, &KINDS, wanted, |s, op| {
+        let ty = s.result_type();
+        Ok(if op.kind == OpKind::CompositeInsert {
+            op.named("composite")
+        } else {
+            Some(s.cx(|cx| cx.undef(ty)))
+        })
+    })
+    .map(drop)
 }
 
 /// Declares a constant for each folded value that is a built-in or an export, so that it stays one.

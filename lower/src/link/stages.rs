@@ -3,6 +3,7 @@
 //! A vertex shader that still declares `Geometry` would be refused by a device without that stage. Every use
 //! of the capabilities listed here shows in the grammar, so the emitter declares again any that is needed.
 
+use crate::cleanup::trim_capabilities::forget_where;
 use rustc_hash::FxHashSet;
 use spirl_ir::grammar::{OperandKind, Requirements, instruction};
 use spirl_ir::spv::{Capability as C, Decoration, ExecutionModel};
@@ -48,16 +49,7 @@ pub(super) fn forget_other_stages(module: &mut Module, model: ExecutionModel) {
             kept.push(dropped.remove(index));
         }
     }
-    if dropped.is_empty() {
-        return;
-    }
-    let brings = |list: &[C], name: &str| {
-        let mut all = list.iter().filter_map(|it| requirements(OperandKind::Capability, it.0));
-        all.any(|it| it.extensions.contains(&name))
-    };
-    module.extensions.retain(|name| !brings(&dropped, name) || brings(&kept, name));
-    module.capabilities = kept;
-    module.require_capability(C::Shader);
+    forget_where(module, |_, capability| dropped.contains(&capability));
 }
 
 fn requirements(kind: OperandKind, value: u32) -> Option<&'static Requirements> {

@@ -22,8 +22,8 @@ struct Known {
     idle: SmallVec<[&'static BuiltIn; 4]>,
     /// Whether one more phase would find nothing that is worth its time.
     is_reduced: bool,
-/// Whether it is known to have no loop to unroll.
-keeps_loops: bool,
+    /// Whether it is known to have no loop to unroll.
+    keeps_loops: bool,
 }
 
 impl Analyses {
@@ -116,11 +116,11 @@ impl Analyses {
     }
 
     /// Whether its loops have been looked at since it last changed. From now on they have.
-pub fn note_loops_seen(&mut self, func: Func) -> bool {
-std::mem::replace(&mut self.known(func).keeps_loops, true)
-}
+    pub fn note_loops_seen(&mut self, func: Func) -> bool {
+        std::mem::replace(&mut self.known(func).keeps_loops, true)
+    }
 
-/// Forgets what a module pass that has changed something may have made false.
+    /// Forgets what a module pass that has changed something may have made false.
     pub(super) fn note_module_change(&mut self, module: &mut Module, keeps: Keeps) {
         self.graph = None;
         match keeps {

@@ -19,13 +19,14 @@ const WINDOW: usize = 24;
 
 pub fn hoist(cx: &mut FuncContext) -> Changed {
     let func = &*cx.func;
-let constructs: Spare<Op> = func.ops().filter(|&op| matches!(func[op].kind, OpKind::If | OpKind::Loop)).collect();
-let mut changed = false;
-// Inner ops go first, so that work moves up as far as it can.
-for &op in constructs.iter().rev() {
-changed |= if cx.func[op].kind == OpKind::If { out_of_arms(cx, op) } else { out_of_loop(cx, op) };
-}
-changed
+    let constructs: Spare<Op> =
+        func.ops().filter(|&op| matches!(func[op].kind, OpKind::If | OpKind::Loop)).collect();
+    let mut changed = false;
+    // Inner ops go first, so that work moves up as far as it can.
+    for &op in constructs.iter().rev() {
+        changed |= if cx.func[op].kind == OpKind::If { out_of_arms(cx, op) } else { out_of_loop(cx, op) };
+    }
+    changed
 }
 
 /// Whether an op that is directly in `block` uses nothing defined there.

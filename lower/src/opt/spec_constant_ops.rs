@@ -24,9 +24,11 @@ pub fn spec_constant_ops(module: &mut Module, analyses: &mut Analyses) -> Result
         let (func, cx) = module.edit(id);
         let (mut walk, cx, mut changed) = (Walk::new(func), &mut FuncContext::new(func, cx, facts), false);
         while let Some(op) = walk.next_op(cx.func) {
-            if changed { cx.func.resolve_operands(op); }
+            if changed {
+                cx.func.resolve_operands(op);
+            }
             let takes_globals = cx.func[op].operands.iter().all(|operand| operand.is_global());
-let Some(key) = takes_globals.then(|| as_spec_op(cx, op)).flatten() else { continue };
+            let Some(key) = takes_globals.then(|| as_spec_op(cx, op)).flatten() else { continue };
             let known = known.get_or_insert_with(|| declared_spec_ops(cx.cx));
             let value = *known.entry(key).or_insert_with_key(|(ty, kind)| cx.cx.declare(*ty, kind.clone()));
             cx.func.replace_op(op, value);

@@ -52,7 +52,10 @@ pub fn run_on(module: &mut Module, analyses: &mut Analyses, id: Func, reducers: 
     let (mut changed, mut budget) = (false, unroll::budget(&module[id]));
     for round in 0..ROUNDS {
         let mut unrolled = unroll::Chosen::default();
-        if reducers.has(UNROLLING) && module[id].may_have(OpKind::Loop) && !(analyses.note_loops_seen(id) && is_reduced) {
+        if reducers.has(UNROLLING)
+            && module[id].may_have(OpKind::Loop)
+            && !(analyses.note_loops_seen(id) && is_reduced)
+        {
             analyses.run_on(module, id, |cx| {
                 unrolled = unroll::choose(cx, reducers.has(Reducers::UNROLL), &mut budget);
                 false

@@ -108,14 +108,22 @@ impl Pipeline {
             // All others know only the table's ops, structured form, and pointers that lead straight to a variable.
             &LOWER_OPS,
             &STRUCTURIZE,
+            &SPELL_OUT_COPIES,
             &LEGALIZE_POINTERS,
             &PLACE_NON_UNIFORM,
             // Refusals come before rewrites, so that they name what the user wrote.
             &REFUSE_RECURSION,
             &CHECK_MODES,
+            &CHECK_VARIABLES,
             &CHECK_MEMORY,
+            &CHECK_SMALL_FLOATS,
+            &CHECK_NOTES,
             &CHECK_LIMITS,
+            // Renaming a built-in may make a second of its kind.
+            &MOVE_BETWEEN_APIS,
+            &MERGE_BUILT_INS,
             // These change types, or the model, and make ops that the later ones must see.
+            &GIVE_STRIDES,
             &SPLIT_VECTORS,
             &LOWER_TO_KERNEL,
             &EMULATE_BIT_WIDTHS,
@@ -128,15 +136,17 @@ impl Pipeline {
             &STRIP_LAYOUTS,
             &LEGALIZE_VERSION,
             &LEGALIZE_DECLARATIONS,
-            &FOLLOW_DRIVER_RULES,
+            // Where a mode keeps NaNs, their bits need no test.
             &REQUEST_GUARANTEES,
+            &FOLLOW_DRIVER_RULES,
             // No later pass makes a far exit or a block, or copies a handle without its mark.
             &LEGALIZE_EXITS,
             &LEGALIZE_INDICES,
             &PLACE_SAMPLED_IMAGES,
             &SPREAD_NON_UNIFORM,
-            // Last, since any pass may make an undef or an `unreachable`.
+            // Last, since any pass may make an undef or an `unreachable`, or be the last to need a capability.
             &APPLY_WORKAROUNDS,
+            &FORGET_LACKING,
         ];
         Self::of(PASSES.iter().map(|pass| Pass::of(pass)))
     }
@@ -146,12 +156,17 @@ impl Pipeline {
         if hardening == Hardening::new() {
             return Self::new();
         }
+        let checks_bounds = hardening.bounds != Bounds::Unchecked;
         // Checks must see every op, and each pointer's whole way from its variable.
         let checks = Self::of_chosen(&[
             (true, &LOWER_OPS),
-            (true, &LEGALIZE_POINTERS),
+            (true, &CHECK_VARIABLES),
+            (true, &SPELL_OUT_COPIES),
+            (true, if checks_bounds { &TRACE_POINTERS } else { &LEGALIZE_POINTERS }),
             (true, &SPREAD_NON_UNIFORM),
-            (hardening.zero_locals, &ZERO_LOCALS),
+            // An undef may pass a check as one number and then be used as another, and the optimiser makes one of
+            // each local that is read before it is written.
+            (hardening.zero_locals || checks_bounds || hardening.arithmetic, &ZERO_LOCALS),
             (hardening.arithmetic, &DEFINE_ARITHMETIC),
             (hardening.float_functions, &DEFINE_FLOAT_FUNCTIONS),
             (hardening.bounds == Bounds::Clamp, &CLAMP_INDICES),

@@ -6,11 +6,12 @@ use spirl_ir::{KindSet, OpKind, Role};
 
 static BRANCHES: KindSet = KindSet::of(&[OpKind::If, OpKind::Loop]);
 static CALLS: KindSet = KindSet::of(&[OpKind::FunctionCall]);
-static CHAINS: KindSet = KindSet::with_role(Role::ANY_CHAIN);
 static IMAGE_OPS: KindSet = KindSet::with_role(Role::IMAGE);
 static LOCALS: KindSet = KindSet::of(&[OpKind::Variable]);
 static LOOPS: KindSet = KindSet::of(&[OpKind::Loop]);
-static REARRANGEMENTS: KindSet = KindSet::of(&[OpKind::CompositeConstruct, OpKind::CompositeInsert, OpKind::VectorShuffle]);
+static REARRANGEMENTS: KindSet =
+    KindSet::of(&[OpKind::CompositeConstruct, OpKind::CompositeInsert, OpKind::VectorShuffle]);
+static STEPS: KindSet = KindSet::with_role(Role::STEP);
 static STRUCTURED: KindSet = KindSet::of(&[OpKind::If, OpKind::Switch, OpKind::Loop, OpKind::Scope]);
 
 macro_rules! passes {
@@ -45,26 +46,35 @@ passes! {
     STRICT_FLOAT = function("strict-float", opt::strict_float::strict_float);
     LOWER_OPS = module("lower-ops", legalize::custom_ops::lower_ops);
     // The manager gives structured form to every pass here, so this one has nothing left to do.
-    STRUCTURIZE = function("structurize", |_| false);
-    LEGALIZE_EXITS = function("legalize-exits", legalize::exits::legalize_exits).on(&STRUCTURED);
-    LEGALIZE_INDICES = function("legalize-indices", legalize::indices::legalize_indices).on(&CHAINS);
-    PLACE_SAMPLED_IMAGES = function("place-sampled-images", legalize::sampled_images::place_sampled_images).on(&STRUCTURED);
-    SPREAD_NON_UNIFORM = function("spread-non-uniform", legalize::non_uniform::spread_non_uniform);
+    STRUCTURIZE = module("structurize", |_| Ok(false));
+    LEGALIZE_EXITS = module("legalize-exits", legalize::exits::legalize_exits).on(&STRUCTURED);
+    LEGALIZE_INDICES = module("legalize-indices", legalize::indices::legalize_indices);
+    PLACE_SAMPLED_IMAGES = module("place-sampled-images", legalize::sampled_images::place_sampled_images);
+    SPREAD_NON_UNIFORM = module("spread-non-uniform", legalize::non_uniform::spread_non_uniform);
+    SPELL_OUT_COPIES = module("spell-out-copies", legalize::sized_copies::spell_out_copies);
+    TRACE_POINTERS = module("trace-pointers", legalize::pointers::trace_pointers);
     LEGALIZE_POINTERS = module("legalize-pointers", legalize::pointers::legalize_pointers);
     PLACE_NON_UNIFORM = module("place-non-uniform", legalize::non_uniform::place_non_uniform);
     INFER_NON_UNIFORM = module("infer-non-uniform", legalize::non_uniform::infer_non_uniform);
     MARK_NON_UNIFORM_INDICES = module("mark-non-uniform-indices", legalize::non_uniform::mark_non_uniform_indices);
-    CLAMP_INDICES = function("clamp-indices", harden::bounds::clamp_indices).weighing_calls();
-    GUARD_ACCESSES = function("guard-accesses", harden::bounds::guard_accesses).weighing_calls();
-    DEFINE_ARITHMETIC = function("define-arithmetic", harden::arithmetic::define_arithmetic);
-    DEFINE_FLOAT_FUNCTIONS = function("define-float-functions", harden::float_functions::define_float_functions);
+    CLAMP_INDICES = analysed("clamp-indices", harden::bounds::clamp_indices);
+    GUARD_ACCESSES = analysed("guard-accesses", harden::bounds::guard_accesses);
+    DEFINE_ARITHMETIC = module("define-arithmetic", harden::arithmetic::define_arithmetic);
+    DEFINE_FLOAT_FUNCTIONS = module("define-float-functions", harden::float_functions::define_float_functions);
     BOUND_LOOPS = function("bound-loops", harden::loops::bound_loops);
     ZERO_LOCALS = module("zero-locals", harden::zero_locals::zero_locals);
     ZERO_WORKGROUP = module("zero-workgroup", harden::zero_workgroup::zero_workgroup);
     FREEZE_SPEC_CONSTANTS = module("freeze-spec-constants", link::specialize::freeze_spec_constants);
     REFUSE_RECURSION = module("refuse-recursion", legalize::recursion::refuse_recursion);
     CHECK_MODES = module("check-modes", legalize::modes::check_modes);
-    CHECK_MEMORY = analysed("check-memory", legalize::memory_rules::check_memory);
+    CHECK_VARIABLES = module("check-variables", legalize::memory_rules::check_variables);
+    CHECK_SMALL_FLOATS = module("check-small-floats", legalize::small_floats::check_small_floats);
+    CHECK_NOTES = module("check-notes", legalize::notes::check_notes);
+    MOVE_BETWEEN_APIS = module("move-between-apis", legalize::graphics_apis::move_between_apis);
+    MERGE_BUILT_INS = module("merge-built-ins", legalize::built_ins::merge_built_ins);
+    GIVE_STRIDES = module("give-strides", legalize::strides::give_strides).on(&STEPS);
+    FORGET_LACKING = module("forget-lacking", cleanup::trim_capabilities::forget_lacking).keeps(Keeps::Code);
+    CHECK_MEMORY = module("check-memory", legalize::memory_rules::check_memory);
     CHECK_LIMITS = module("check-limits", legalize::limits::check_limits);
     SPLIT_VECTORS = module("split-vectors", legalize::wide_vectors::split_vectors);
     LOWER_TO_KERNEL = module("lower-to-kernel", legalize::kernel::lower_to_kernel);

@@ -101,3 +101,10 @@ pub(crate) fn as_integer(cursor: &mut Cursor, value: Value, ty: Type) -> Value {
         None => cursor.op(if is_same_width { OpKind::Bitcast } else { OpKind::SConvert }, ty, &[value], &[]),
     }
 }
+
+/// An op once more, with other operands, before the cursor.
+pub(crate) fn again(cursor: &mut Cursor, op: spirl_ir::Op, operands: &[Value]) -> Option<Value> {
+    let copy = cursor.func.insert_copy(cursor.at, op);
+    *cursor.func.operands_mut(copy) = operands.into();
+    cursor.func[copy].result()
+}

@@ -15,16 +15,17 @@ pub fn load_and_store(s: &Synth, op: &OpData) -> Option<Value> {
     let literals = s.literals(op);
     let (first, second) = literals.split_at(first_mask_length(&literals));
     // The scope of availability comes first, whether there is one mask or two.
-    let mut scopes = op.operands[2..].iter().copied();
+    let [target, source] = op.unpack();
+    let mut scopes = op.operands[s.cx(|cx| op.access_scopes(cx))].iter().copied();
     let mut side = |pointer, words: &[u32], own: M, other: M| {
         let mut words = words.to_vec();
         words.iter_mut().take(1).for_each(|mask| *mask &= !other.0);
         let scope = words.first().filter(|&&mask| M(mask).contains(own)).and_then(|_| scopes.next());
         ([pointer].into_iter().chain(scope).collect::<Vec<_>>(), words)
     };
-    let (mut target, written) = side(op.operands[0], first, M::MakePointerAvailable, M::MakePointerVisible);
+    let (mut target, written) = side(target, first, M::MakePointerAvailable, M::MakePointerVisible);
     let second = if second.is_empty() { first } else { second };
-    let (source, read) = side(op.operands[1], second, M::MakePointerVisible, M::MakePointerAvailable);
+    let (source, read) = side(source, second, M::MakePointerVisible, M::MakePointerAvailable);
     let (from, to) = (s.pointee(source[0]), s.pointee(target[0]));
     let value = s.op_with(OpKind::Load, from, &source, &read);
     target.insert(1, if from == to { value } else { s.op(OpKind::CopyLogical, to, &[value]) });

@@ -3,6 +3,7 @@
 pub mod branches;
 mod constants;
 mod copy_memory;
+mod expand;
 pub mod loops;
 mod memory;
 mod retype;
@@ -12,10 +13,11 @@ mod undefs;
 
 pub use constants::{as_spec_op, is_negative, spec_composite, spec_op, splat};
 pub use copy_memory::{first_mask_length, load_and_store};
+pub use expand::{Expansion, expand, expand_in, expand_where};
 pub use memory::accesses;
 pub use retype::{replace_structs, retype, retype_memory};
 pub use symbols::{distinguish_names, forget_in_debug_information, is_exported, roots};
-pub use synth::{Synth, expand};
+pub use synth::Synth;
 pub use undefs::replace_undefs;
 
 use spirl_ir::spv::{Decoration, Opcode};
@@ -40,6 +42,19 @@ pub fn error_at_use(module: &Module, value: Value, kind: ErrorKind, message: Str
     match found {
         Some((func, op)) => func.error_at(&module.cx, op, kind, message),
         None => Error::new(kind, message),
+    }
+}
+
+/// Declares what it takes to pick descriptors at run time. The emitter derives that only for a built module.
+pub fn require_dynamic_indexing(module: &mut Module) {
+    let choices = functions(module)
+        .flat_map(|func| func.ops_unordered())
+        .filter_map(|it| it.1.descriptor_choice(&module.cx));
+    let mut needs: Vec<_> = choices.map(|(_, [dynamic, _])| dynamic).collect();
+    needs.sort_unstable();
+    needs.dedup();
+    if module.provenance == spirl_ir::Provenance::Read {
+        needs.into_iter().for_each(|capability| module.require_capability(capability));
     }
 }
 

@@ -6,7 +6,9 @@ use crate::Changed;
 use rustc_hash::FxHashMap;
 use spirl_ir::analysis::Groups;
 use spirl_ir::spv::Opcode;
-use spirl_ir::{Context, Decorations, Error, GlobalKind, Module, OpData, OpKind, Type, TypeKind, Value};
+use spirl_ir::{
+    Context, Decorations, Error, GlobalKind, KindSet, Module, OpData, OpKind, Type, TypeKind, Value,
+};
 
 /// What a type becomes, before the types that it names are replaced in turn.
 pub type Shape = (TypeKind, Decorations);
@@ -239,18 +241,20 @@ pub fn retype_memory(
             cx.declared_mut(variable).kind = GlobalKind::Variable { initializer };
         }
     }
-    let is_access =
-        |op: &OpData| matches!(op.kind, OpKind::Load | OpKind::Store | OpKind::CopyMemory | OpKind::Variable);
-    expand(module, is_access, |s, op| Ok(convert_access(s, op)))?;
+    const ACCESSES: KindSet =
+        KindSet::of(&[OpKind::Load, OpKind::Store, OpKind::CopyMemory, OpKind::Variable]);
+    expand(module, &ACCESSES, |s, op| Ok(convert_access(s, op)))?;
     Ok(true)
 }
 
 fn convert_access(s: &Synth, op: &OpData) -> Option<Value> {
     let (pointer, position) = match op.kind {
-        OpKind::CopyMemory if s.pointee(op.operands[0]) == s.pointee(op.operands[1]) => return None,
-        OpKind::CopyMemory => return load_and_store(s, op),
+        OpKind::CopyMemory => {
+            let [to, from] = op.unpack().map(|pointer| s.pointee(pointer));
+            return if to == from { None } else { load_and_store(s, op) };
+        }
         OpKind::Variable => (op.result()?, 0),
-        _ => (op.operands[0], 1),
+        _ => (op.pointer()?, 1),
     };
     let held = Some(s.pointee(pointer)).filter(|&held| held != Type::VOID)?;
     if op.kind == OpKind::Load {
@@ -261,7 +265,7 @@ fn convert_access(s: &Synth, op: &OpData) -> Option<Value> {
     }
     let value = op.operands.get(position).copied().filter(|&value| s.ty(value) != held)?;
     let copy = s.op(OpKind::CopyLogical, held, &[value]);
-    s.edit(|cursor, op| cursor.func[op].operands[position] = copy);
+    s.edit(|cursor, op| cursor.func.operands_mut(op)[position] = copy);
     None
 }
 

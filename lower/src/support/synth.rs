@@ -1,68 +1,45 @@
 //! Replacing an op by a formula of others. Calls nest, and nothing is checked, so that a pass can work
 //! while the module's types are half changed.
 
+use super::branches::{again, as_integer};
 use super::{lane_width, splat, type_at};
-use crate::Changed;
 use spirl_builder::rewrite::Cursor;
 use spirl_ir::marks::{self, Marks};
+use spirl_ir::spv::StorageClass;
 use spirl_ir::{
-    At, Context, Error, ErrorKind, Flags, Function, MAX_VALUES, Module, Op, OpData, OpKind, Type, TypeKind,
-    Value, ops,
+    At, Context, Error, ErrorKind, Flags, Function, Op, OpData, OpKind, Type, TypeKind, Value, ops,
 };
 use std::cell::{Cell, RefCell};
 
 /// The most parts that the expansion of one op may take apart.
 const MAX_PARTS: u32 = 1 << 16;
 
-/// Visits the `wanted` ops in order. A value that `visit` gives takes the op's place.
-pub fn expand(
-    module: &mut Module,
-    wanted: impl Fn(&OpData) -> bool,
-    mut visit: impl FnMut(&Synth, &OpData) -> Result<Option<Value>, Error>,
-) -> Result<Changed, Error> {
-    let mut changed = false;
-    for index in 0..module.funcs().len() {
-        let (func, cx) = module.edit(module.funcs()[index]);
-        if !func.ops_unordered().any(|(_, data)| wanted(data)) {
-            continue;
-        }
-        for op in func.ops().filter(|&op| wanted(&func[op])).collect::<Vec<_>>() {
-            func.resolve_operands(op);
-            let (data, old_values) = (func[op].clone(), func.value_count());
-            let synth = Synth::before(func, cx, op);
-            if old_values > MAX_VALUES / 4 {
-                return Err(synth.error(ErrorKind::Limit, "the function grows beyond SPIR-V's limit on ids"));
-            }
-            let replacement = visit(&synth, &data)?;
-            changed |= synth.changed.get() || replacement.is_some();
-            let (Some(new), Some(old)) = (replacement, data.result()) else { continue };
-            let marks = Marks::new(data.flags, func[old].decorations);
-            let new = if !new.is_global() && new.index() >= old_values {
-                func[new].name = func[old].name;
-                marks::expand(func, cx, marks, new);
-                new
-            } else {
-                marks::replace(func, cx, At::Before(op), marks, new)
-            };
-            func.replace_op(op, new);
-        }
-        func.resolve_aliases();
-    }
-    Ok(changed)
-}
-
 /// Makes ops before the one that is being expanded.
 pub struct Synth<'a> {
     cursor: RefCell<Cursor<'a>>,
     op: Op,
-    changed: Cell<bool>,
+    fast_math: Cell<Flags>,
+    pub(super) changed: Cell<bool>,
     parts: Cell<u32>,
 }
 
 impl<'a> Synth<'a> {
     pub fn before(func: &'a mut Function, cx: &'a mut Context, op: Op) -> Self {
+        let fast_math = Cell::new(Marks::of_op(func, op).fast_math());
         let cursor = RefCell::new(Cursor::before(func, cx, op));
-        Self { cursor, op, changed: Cell::new(false), parts: Cell::new(0) }
+        Self { cursor, op, fast_math, changed: Cell::new(false), parts: Cell::new(0) }
+    }
+
+    /// Gives no fast-math licence to the ops that are made from now on, since they check what it would assume.
+    pub fn strictly(&self) -> &Self {
+        self.fast_math.set(Flags::NONE);
+        self
+    }
+
+    /// Runs `work`, which only reads, on the function.
+    pub fn look<T>(&self, work: impl FnOnce(&Function, &Context) -> T) -> T {
+        let cursor = self.cursor.borrow();
+        work(cursor.func, cursor.cx)
     }
 
     /// The value that names the function.
@@ -181,9 +158,8 @@ impl<'a> Synth<'a> {
 
     /// An op with literals. Float math gets the permissions of the op being expanded.
     pub fn op_with(&self, kind: OpKind, ty: Type, operands: &[Value], literals: &[u32]) -> Value {
-        self.edit(|cursor, op| {
-            let flags =
-                if kind.is_float_math() { Marks::of_op(cursor.func, op).fast_math() } else { Flags::NONE };
+        self.edit(|cursor, _| {
+            let flags = if kind.is_float_math() { self.fast_math.get() } else { Flags::NONE };
             let literals = cursor.cx.intern_literals(literals);
             cursor.insert_value(OpData::new(kind, operands).with_literals(literals).with_flags(flags), ty)
         })
@@ -191,6 +167,68 @@ impl<'a> Synth<'a> {
 
     pub fn op(&self, kind: OpKind, ty: Type, operands: &[Value]) -> Value {
         self.op_with(kind, ty, operands, &[])
+    }
+
+    /// An op that does the work of the one being expanded for a part of its operands, and so has all its marks.
+    pub fn piece(&self, kind: OpKind, ty: Type, operands: &[Value], literals: &[u32]) -> Value {
+        let piece = self.op_with(kind, ty, operands, literals);
+        self.edit(|cursor, op| {
+            let whole = Marks::of_op(cursor.func, op);
+            marks::split(cursor.func, whole, piece);
+        });
+        piece
+    }
+
+    /// The op being expanded once more, with other operands.
+    pub fn again(&self, operands: &[Value]) -> Option<Value> {
+        self.edit(|cursor, op| again(cursor, op, operands))
+    }
+
+    /// Changes the op being expanded, which keeps its result and marks.
+    pub fn rewrite(&self, kind: OpKind, operands: &[Value], literals: &[u32]) -> Option<Value> {
+        self.edit(|cursor, op| {
+            cursor.func.rewrite(op, kind, operands.into(), cursor.cx.intern_literals(literals))
+        });
+        None
+    }
+
+    /// Changes only its operands.
+    pub fn set_operands(&self, operands: &[Value]) {
+        self.edit(|cursor, op| *cursor.func.operands_mut(op) = operands.into());
+    }
+
+    /// Changes only its literals.
+    pub fn set_literals(&self, literals: &[u32]) {
+        self.edit(|cursor, op| cursor.func.set_literals(op, cursor.cx.intern_literals(literals)));
+    }
+
+    /// A variable of the function.
+    pub fn local(&self, ty: Type, initializer: Option<Value>) -> Value {
+        let pointer = self.cx(|cx| cx.pointer_type(StorageClass::Function, ty));
+        self.op(OpKind::Variable, pointer, initializer.as_slice())
+    }
+
+    /// A pointer to a part of what `base` points to.
+    pub fn chain(&self, base: Value, indices: &[Value]) -> Value {
+        self.chain_to(self.pointee_at(base, indices), base, indices)
+    }
+
+    /// As [`Self::chain`], for a part that is known to be a `part`.
+    pub fn chain_to(&self, part: Type, base: Value, indices: &[Value]) -> Value {
+        if indices.is_empty() {
+            return base;
+        }
+        let storage = self.storage(base).unwrap_or(StorageClass::Function);
+        let ty = self.cx(|cx| cx.pointer_type(storage, part));
+        self.op(OpKind::AccessChain, ty, &[&[base], indices].concat())
+    }
+
+    pub fn storage(&self, pointer: Value) -> Option<StorageClass> {
+        self.look(|func, cx| cx.storage_class(func.type_of(cx, pointer)))
+    }
+
+    pub fn load(&self, pointer: Value) -> Value {
+        self.op(OpKind::Load, self.pointee(pointer), &[pointer])
     }
 
     /// An op without a result.
@@ -215,8 +253,36 @@ impl<'a> Synth<'a> {
         self.op(kind, self.like(self.ty(a), Type::BOOL), &[a, b])
     }
 
+    /// Compares each lane with the number that has these bits.
+    pub fn compare_to(&self, kind: OpKind, value: Value, bits: u64) -> Value {
+        self.compare(kind, value, self.int(self.ty(value), bits))
+    }
+
     pub fn is_zero(&self, value: Value) -> Value {
-        self.compare(OpKind::IEqual, value, self.int(self.ty(value), 0))
+        self.compare_to(OpKind::IEqual, value, 0)
+    }
+
+    /// The number with these bits in the lanes where the condition holds, and `otherwise` in the rest.
+    pub fn replace_where(&self, condition: Value, bits: u64, otherwise: Value) -> Value {
+        self.select(condition, self.int(self.ty(otherwise), bits), otherwise)
+    }
+
+    /// The bits of a scalar constant.
+    pub fn bits(&self, value: Value) -> Option<u64> {
+        self.cx(|cx| cx.as_bits(value))
+    }
+
+    /// Whether a value is a constant, and the bits of each lane pass a test.
+    pub fn all_lanes(&self, value: Value, test: impl Fn(u64) -> bool) -> bool {
+        let count = self.lanes(self.ty(value)).1;
+        let lane =
+            |index| if count == 1 { Some(value) } else { self.cx(|cx| cx.constant_part(value, index)) };
+        (0..count).all(|index| lane(index).and_then(|it| self.bits(it)).is_some_and(&test))
+    }
+
+    /// An index as an integer of another type. A constant stays one.
+    pub fn index(&self, value: Value, ty: Type) -> Value {
+        if self.ty(value) == ty { value } else { self.edit(|cursor, _| as_integer(cursor, value, ty)) }
     }
 
     /// A choice between numbers or vectors, valid in every version.
@@ -281,5 +347,55 @@ impl<'a> Synth<'a> {
         let built = build();
         self.cursor.borrow_mut().at = old;
         built
+    }
+
+    /// Runs `build` with new ops going after the one being expanded.
+    pub fn after<T>(&self, build: impl FnOnce() -> T) -> T {
+        self.at(self.edit(|cursor, op| cursor.func.after(op)), build)
+    }
+
+    /// An `if` without a result, whose first arm `build` fills.
+    pub fn when<T>(&self, condition: Value, build: impl FnOnce() -> T) -> T {
+        let exits = self.edit(|cursor, _| {
+            let choice = cursor.insert(OpData::new(OpKind::If, &[condition]));
+            [(); 2].map(|()| {
+                let arm = cursor.func.add_body(choice);
+                cursor.func.insert(At::End(arm), OpData::jump(OpKind::Exit, choice, &[]))
+            })
+        });
+        self.at(At::Before(exits[0]), build)
+    }
+
+    /// A loop whose counter goes from `first` by `step`, for as long as it is below `end`.
+    pub fn count<T>(&self, [first, step, end]: [Value; 3], body: impl FnOnce(Value) -> T) -> T {
+        let ty = self.ty(first);
+        let (repeat, [header, continuing], counter) = self.edit(|cursor, _| {
+            let repeat = cursor.insert(OpData::new(OpKind::Loop, &[first]));
+            let blocks = [cursor.func.add_body(repeat), cursor.func.add_body(repeat)];
+            (repeat, blocks, cursor.func.add_param(blocks[0], ty))
+        });
+        let jump = |kind, values: &[Value]| {
+            _ = self.edit(|cursor, _| cursor.insert(OpData::jump(kind, repeat, values)))
+        };
+        self.at(At::End(continuing), || jump(OpKind::Repeat, &[self.same(OpKind::IAdd, &[counter, step])]));
+        self.at(At::End(header), || {
+            let goes_on = self.compare(OpKind::ULessThan, counter, end);
+            self.edit(|cursor, _| {
+                let guard = cursor.insert(OpData::new(OpKind::If, &[goes_on]));
+                for target in [guard, repeat] {
+                    let arm = cursor.func.add_body(guard);
+                    cursor.func.insert(At::End(arm), OpData::jump(OpKind::Exit, target, &[]));
+                }
+            });
+            let built = body(counter);
+            jump(OpKind::Continue, &[]);
+            built
+        })
+    }
+
+    /// A loop over the indices of an array of this length.
+    pub fn each_index<T>(&self, length: Value, body: impl FnOnce(Value) -> T) -> T {
+        let [zero, one] = [0, 1].map(|number| self.int(self.ty(length), number));
+        self.count([zero, one, length], body)
     }
 }

@@ -16,22 +16,25 @@ impl Node {
     }
 }
 
-/// What a node stands for in an explanation.
-#[derive(Clone, Copy)]
-pub(super) enum Landmark {
+/// Where a node's divergence comes from.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Cause {
     /// The op where invocations first differ.
-    Source(Func, Op),
-    /// The op that branches on it.
-    Branch(Func, Op),
+    pub source: Option<(Func, Op)>,
+    /// The latest op that branches on it.
+    pub branch: Option<(Func, Op)>,
 }
 
 #[derive(Clone, Copy, Default)]
 struct Facts {
     level: Uniform,
-    /// The node that it has its level from.
-    cause: Option<Node>,
-    landmark: Option<Landmark>,
+    cause: Cause,
 }
+
+/// Where divergence flows to, and the most that can arrive that way.
+#[derive(Clone, Copy)]
+struct Edge(Node, Uniform);
+spirl_ir::pooled!(Edge);
 
 pub(super) struct Graph {
     nodes: Vec<Facts>,
@@ -83,11 +86,11 @@ impl Graph {
         facts.level = facts.level.max(level);
     }
 
-    pub fn mark(&mut self, node: Node, landmark: Landmark) {
-        self.nodes[node.0 as usize].landmark = Some(landmark);
+    pub fn cause_mut(&mut self, node: Node) -> &mut Cause {
+        &mut self.nodes[node.0 as usize].cause
     }
 
-    /// Spreads the worst level first, breadth first, so that causes are short and have no cycles.
+    /// Spreads the worst level first, breadth first, so that causes are short.
     pub fn solve(&mut self) {
         let edges = Groups::new(self.nodes.len(), &std::mem::take(&mut self.edges));
         for level in [Uniform::Nowhere, Uniform::InSubgroup, Uniform::InWorkgroup] {
@@ -97,9 +100,14 @@ impl Graph {
             while let Some(&from) = queue.get(next) {
                 next += 1;
                 for &Edge(to, most) in edges.get(from) {
-                    let facts = &mut self.nodes[to.0 as usize];
+                    let (Cause { source, branch }, facts) =
+                        (self.nodes[from].cause, &mut self.nodes[to.0 as usize]);
                     if most >= level && facts.level < level {
-                        (facts.level, facts.cause) = (level, Some(Node(from as u32)));
+                        let cause = Cause {
+                            source: source.or(facts.cause.source),
+                            branch: facts.cause.branch.or(branch),
+                        };
+                        *facts = Facts { level, cause };
                         queue.push(to.0 as usize);
                     }
                 }
@@ -111,15 +119,7 @@ impl Graph {
         self.nodes.get(node.0 as usize).map_or(Uniform::Nowhere, |facts| facts.level)
     }
 
-    /// The landmarks on the way from `node` back to where its divergence starts.
-    pub fn landmarks(&self, node: Node) -> impl Iterator<Item = Landmark> {
-        let causes = std::iter::successors(Some(node), |node| self.nodes[node.0 as usize].cause);
-        causes.filter_map(|node| self.nodes[node.0 as usize].landmark)
+    pub fn cause(&self, node: Node) -> Cause {
+        self.nodes[node.0 as usize].cause
     }
 }
-
-/// Where divergence flows to, and the most that can arrive that way.
-#[derive(Clone, Copy)]
-struct Edge(Node, Uniform);
-
-spirl_ir::pooled!(Edge);

@@ -1,9 +1,8 @@
 //! Where invocations start to differ: in what they read, and in ops that look at other invocations.
 
 use super::Uniform;
-use spirl_ir::grammar::Class;
 use spirl_ir::spv::{BuiltIn, Decoration, GroupOperation, Scope, StorageClass};
-use spirl_ir::{Contents, Context, Effects, Function, OpData, OpKind, Value, ops};
+use spirl_ir::{Contents, Context, Effects, Function, OpData, OpKind, Role, Value, ops};
 
 /// How the result of an op follows from its operands.
 pub(super) enum Rule {
@@ -44,9 +43,7 @@ pub(super) fn of_op(cx: &Context, func: &Function, data: &OpData) -> Rule {
             Rule::Exactly(Uniform::Nowhere)
         }
         // An input, a ray query or what a user's op reads may be the invocation's own. A texture never is.
-        kind if effects.intersects(Effects::READS)
-            && kind.instruction().is_none_or(|it| it.class != Class::Image) =>
-        {
+        kind if effects.intersects(Effects::READS) && !kind.is(Role::IMAGE) => {
             Rule::Exactly(Uniform::Nowhere)
         }
         _ => Rule::AtLeast(Uniform::Everywhere),

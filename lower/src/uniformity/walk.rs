@@ -1,6 +1,6 @@
 //! Makes the edges of the graph, in one walk over each function.
 
-use super::graph::{Graph, Landmark, Node};
+use super::graph::{Graph, Node};
 use super::sources::{self, Rule};
 use super::{Nodes, Uniform};
 use crate::support::roots;
@@ -183,8 +183,8 @@ impl Walker<'_> {
 
     fn condition(&mut self, op: Op) -> Node {
         let node = self.graph.add();
-        self.graph.flow(self.node(self.func[op].operands[0]), node);
-        self.graph.mark(node, Landmark::Branch(self.id, op));
+        self.graph.flow(self.node(self.func.operand(op, 0)), node);
+        self.graph.cause_mut(node).branch = Some((self.id, op));
         node
     }
 
@@ -290,14 +290,15 @@ impl Walker<'_> {
                     .for_each(|&initial| self.graph.flow(self.node(initial), content));
             }
             (OpKind::Store, _) => {
-                if let Some(content) = self.content(data.operands[0]) {
+                let [pointer, value] = data.unpack();
+                if let Some(content) = self.content(pointer) {
                     data.operands.iter().for_each(|&operand| self.graph.flow(self.node(operand), content));
                     self.graph.flow(control, content);
                 }
-                return self.escape(data.operands[1]);
+                return self.escape(value);
             }
             (OpKind::Load, _) => {
-                let pointer = data.operands[0];
+                let [pointer] = data.unpack();
                 let storage = cx.storage_class(self.func.type_of(cx, pointer));
                 let content = self.content(pointer);
                 content.into_iter().for_each(|content| self.graph.flow(content, result));
@@ -306,11 +307,11 @@ impl Walker<'_> {
                 Rule::AtLeast(if content.is_some() { Uniform::Everywhere } else { shared })
             }
             (kind, Some(pointer)) if kind.is(Role::CHAIN) || kind == OpKind::CopyObject => {
-                self.roots[pointer] = self.root(data.operands[0]);
-                let is_lane =
-                    cx.as_pointer(self.func.type_of(cx, data.operands[0])).is_some_and(|(_, ty)| {
-                        cx.holds(ty, spirl_ir::Contents::GENERIC) && self.content(data.operands[0]).is_some()
-                    });
+                let [base] = data.unpack();
+                self.roots[pointer] = self.root(base);
+                let is_lane = cx.as_pointer(self.func.type_of(cx, base)).is_some_and(|(_, ty)| {
+                    cx.holds(ty, spirl_ir::Contents::GENERIC) && self.content(base).is_some()
+                });
                 Rule::AtLeast(if is_lane { Uniform::Nowhere } else { Uniform::Everywhere })
             }
             _ => {
@@ -330,17 +331,19 @@ impl Walker<'_> {
         data.operands.iter().for_each(|&operand| self.graph.flow_up_to(self.node(operand), result, most));
         if least > Uniform::Everywhere {
             self.graph.raise(result, least);
-            self.graph.mark(result, Landmark::Source(self.id, op));
+            self.graph.cause_mut(result).source = Some((self.id, op));
         }
     }
 
     fn call(&mut self, op: Op, result: Node) {
-        let (operands, control) = (&self.func[op].operands, self.top().control);
-        let Some(callee) = self.cx.as_function(operands[0]) else { return };
+        let (Some((callee, arguments)), control) = (self.func[op].as_call(), self.top().control) else {
+            return;
+        };
+        let Some(callee) = self.cx.as_function(callee) else { return };
         let nodes = &self.functions[callee];
         self.graph.flow(control, nodes.entry);
         self.graph.flow(nodes.result, result);
-        for (&argument, &param) in operands[1..].iter().zip(self.module[callee].params()) {
+        for (&argument, &param) in arguments.iter().zip(self.module[callee].params()) {
             self.graph.flow(self.node(argument), nodes.value(param));
             let inner = self.content_of(Some(callee), param);
             match self.content(argument) {

@@ -1,12 +1,12 @@
 //! Warns of a barrier or a derivative that only some of its invocations may reach.
 
-use super::graph::Landmark;
+use super::graph::Cause;
 use super::{Uniform, Uniformity};
 use crate::Pipeline;
 use rustc_hash::FxHashSet;
 use spirl_ir::analysis::CallGraph;
 use spirl_ir::ops::Stages;
-use spirl_ir::spv::{BuiltIn, Decoration, ExecutionModel, Scope};
+use spirl_ir::spv::{ExecutionModel, Scope};
 use spirl_ir::{Context, Error, ErrorKind, Func, Module, Op, OpData, OpKind, Place};
 
 /// Locals as values and calls as code let the analysis tell their uses apart.
@@ -57,11 +57,15 @@ pub fn divergence_warnings(module: &Module) -> Vec<Error> {
 /// How uniform the control at an op must be, the name of that group, and what would mend it.
 fn demand(cx: &Context, data: &OpData) -> Option<(Uniform, &'static str, &'static str)> {
     match data.kind {
-        OpKind::ControlBarrier if cx.as_u32(data.operands[0]) == Some(Scope::Workgroup.0) => Some((
-            Uniform::InWorkgroup,
-            "workgroup",
-            "let all invocations reach the barrier, and guard only their work",
-        )),
+        OpKind::ControlBarrier
+            if data.named("execution").and_then(|it| cx.as_u32(it)) == Some(Scope::Workgroup.0) =>
+        {
+            Some((
+                Uniform::InWorkgroup,
+                "workgroup",
+                "let all invocations reach the barrier, and guard only their work",
+            ))
+        }
         kind if kind.has_row() && kind.stages() == Stages::DERIVATIVES => {
             Some((Uniform::InSubgroup, "quad", "compute it before the branch, or give the level of detail"))
         }
@@ -77,13 +81,7 @@ fn explained(mut warning: Error, module: &Module, uniformity: &Uniformity, func:
             .or(cx.place(location))
             .map_or(String::new(), |place: Place| format!(" at {place}"))
     };
-    let (mut branch, mut source) = (None, None);
-    for landmark in uniformity.graph.landmarks(uniformity.functions[func].control[op]) {
-        match landmark {
-            Landmark::Branch(func, op) => branch = branch.or(Some((func, op))),
-            Landmark::Source(func, op) => source = Some((func, op)),
-        }
-    }
+    let Cause { source, branch } = uniformity.graph.cause(uniformity.functions[func].control[op]);
     if let Some((func, op)) = branch {
         warning = warning.with_note(format!(
             "they may part at the `{}`{}",
@@ -102,11 +100,13 @@ fn explained(mut warning: Error, module: &Module, uniformity: &Uniformity, func:
 fn describe(module: &Module, func: Func, op: Op, at: &str) -> String {
     let read = if at.is_empty() { String::new() } else { format!(", read{at}") };
     let (func, cx) = (&module[func], &module.cx);
-    let mut bases =
-        std::iter::successors(func[op].operands.first(), |&&it| func[func.def_op(it)?].operands.first());
-    match bases.find(|base| base.is_global()).filter(|_| func[op].kind == OpKind::Load) {
-        Some(&variable) => match cx.decoration_word(cx.global(variable).decorations, Decoration::BuiltIn) {
-            Some(built_in) => format!("the built-in {}{read}", BuiltIn(built_in)),
+    match func[op]
+        .pointer()
+        .map(|it| func.root(cx, it))
+        .filter(|it| it.is_global() && func[op].kind == OpKind::Load)
+    {
+        Some(variable) => match cx.built_in(variable) {
+            Some(built_in) => format!("the built-in {built_in}{read}"),
             None => format!("`{}`{read}", cx.global_name(variable)),
         },
         None => format!("the `{}`{at}", func[op].kind.name()),

@@ -59,7 +59,7 @@ impl FunctionReader<'_, '_> {
     /// An instruction of a debug set. Those that describe no code were read as declarations.
     pub fn debug_instruction(&mut self, inst: &RawInstruction, set: Value) -> Result<(), Error> {
         let ([_, id, _, number], words) = leading(inst)?;
-        if !describes_code(number) {
+        if !ShaderDebug(number).describes_code() {
             return Ok(());
         }
         self.ids.define(inst, id, Meaning::Unusable)?;
@@ -97,17 +97,4 @@ impl FunctionReader<'_, '_> {
 
 fn is_record(number: u32) -> bool {
     matches!(ShaderDebug(number), ShaderDebug::DebugDeclare | ShaderDebug::DebugValue)
-}
-
-/// Whether a debug instruction is about the code around it.
-pub(super) fn describes_code(number: u32) -> bool {
-    is_record(number)
-        || matches!(
-            ShaderDebug(number),
-            ShaderDebug::DebugScope
-                | ShaderDebug::DebugNoScope
-                | ShaderDebug::DebugLine
-                | ShaderDebug::DebugNoLine
-                | ShaderDebug::DebugFunctionDefinition
-        )
 }

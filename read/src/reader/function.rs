@@ -79,7 +79,7 @@ impl<'w> Reader<'w> {
     fn declarations_inside(&mut self, code: &[RawInstruction<'w>]) -> Result<(), Error> {
         for inst in code.iter().filter(|inst| inst.opcode == Opcode::ExtInst) {
             let ([_, _, set, number], _) = leading(inst)?;
-            if !debug::describes_code(number)
+            if !spirl_ir::spv::ShaderDebug(number).describes_code()
                 && let Meaning::Value(set) = self.ids.get(set).meaning
                 && self.module.cx.is_debug_set(set)
             {

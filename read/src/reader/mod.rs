@@ -103,12 +103,7 @@ impl<'w> Reader<'w> {
             records_origins,
         };
         reader.module_level(&all, &landmarks)?;
-        // Only with `Shader` itself does the list count as all that the module asks of a device.
-        let module = &mut reader.module;
-        let implies_shader = module.capabilities.iter().any(|it| it.implies(Capability::Shader));
-        if implies_shader && !module.is_kernel() && !module.lists_capabilities() {
-            module.require_capability(Capability::Shader);
-        }
+        reader.module.provenance = spirl_ir::Provenance::Read;
         reader.module.ensure_verified()?;
         Ok(reader.module)
     }

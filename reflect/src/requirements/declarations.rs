@@ -1,7 +1,7 @@
 //! What Vulkan asks for a module's layouts, variables and entry points.
 
 use super::Needs;
-use spirl_ir::analysis::{CallGraph, globals_used};
+use spirl_ir::analysis::Reach;
 use spirl_ir::layout::{Judge, Laxity, laid_out_blocks};
 use spirl_ir::spv::{Capability, Decoration, Dim, ExecutionMode, ExecutionModel, StorageClass};
 use spirl_ir::{Contents, Context, Module, TypeKind, Value};
@@ -80,7 +80,7 @@ pub fn of_variables(cx: &Context, needs: &mut Needs) {
     }
 }
 
-pub fn of_entry_points(module: &Module, graph: &CallGraph, needs: &mut Needs) {
+pub fn of_entry_points(module: &Module, reach: &Reach, needs: &mut Needs) {
     use {ExecutionMode as E, ExecutionModel as M};
     for entry in &module.entry_points {
         for mode in &module[entry.func].modes {
@@ -113,7 +113,7 @@ pub fn of_entry_points(module: &Module, graph: &CallGraph, needs: &mut Needs) {
             }
             _ => continue,
         };
-        if globals_used(module, graph, entry.func).into_iter().any(|value| is_writable(&module.cx, value)) {
+        if reach.used_by(module, entry.func).into_iter().any(|value| is_writable(&module.cx, value)) {
             needs.add(format_args!("storage without NonWritable in the {} stage", entry.model), [feature]);
         }
     }

@@ -6,7 +6,7 @@ mod declarations;
 mod ops;
 
 use super::Requirement;
-use spirl_ir::analysis::CallGraph;
+use spirl_ir::analysis::Reach;
 use spirl_ir::layout::{Judge, Sizes};
 use spirl_ir::spv::Version;
 use spirl_ir::{Api, Module};
@@ -42,11 +42,7 @@ impl Needs {
 }
 
 /// The module must list all its capabilities and extensions.
-pub(super) fn requirements<'a>(
-    module: &'a Module,
-    graph: &CallGraph,
-    sizes: &mut Sizes<'a>,
-) -> Vec<Requirement> {
+pub(super) fn requirements<'a>(module: &'a Module, reach: &Reach, sizes: &mut Sizes<'a>) -> Vec<Requirement> {
     if module.is_kernel() || module.env.api() == Api::OpenGl {
         return Vec::new();
     }
@@ -68,7 +64,7 @@ pub(super) fn requirements<'a>(
     }
     declarations::of_layouts(cx, &mut Judge::new(cx, sizes), &mut needs);
     declarations::of_narrow_storage(cx, &mut needs);
-    declarations::of_entry_points(module, graph, &mut needs);
+    declarations::of_entry_points(module, reach, &mut needs);
     declarations::of_variables(cx, &mut needs);
     ops::of_ops(module, &mut needs);
     needs.found

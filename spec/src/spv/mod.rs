@@ -86,3 +86,20 @@ impl fmt::Debug for Version {
         fmt::Display::fmt(self, f)
     }
 }
+
+impl ShaderDebug {
+    /// Whether it is about the code around it, and so stands inside a function.
+    #[doc(hidden)]
+    pub fn describes_code(self) -> bool {
+        matches!(
+            self,
+            Self::DebugDeclare
+                | Self::DebugValue
+                | Self::DebugScope
+                | Self::DebugNoScope
+                | Self::DebugLine
+                | Self::DebugNoLine
+                | Self::DebugFunctionDefinition
+        )
+    }
+}

@@ -1,5 +1,7 @@
 //! What a module is compiled for: an environment, narrowed to what some device or engine has.
 
+#[doc(hidden)]
+pub mod apis;
 mod env;
 
 pub use env::{Api, Env};
@@ -80,8 +82,12 @@ impl Target {
 
     /// Whether a module may declare a capability.
     pub fn allows(&self, capability: Capability) -> bool {
+        let is_open = self.capabilities.is_none()
+            && !(self.env.api() == Api::OpenCl
+                && self.env.api_version() < (3, 0)
+                && apis::OF_OPENCL_EXTENSIONS.contains(&capability));
         self.env.could_have(capability)
-            && (self.capabilities.is_none() || self.env.always_has(capability) || self.lists(capability))
+            && (is_open || self.env.always_has(capability) || self.lists(capability))
     }
 
     /// Whether a capability is listed, or implied by one that is. Only then is it used unasked.
@@ -105,53 +111,6 @@ impl Target {
 impl From<Env> for Target {
     fn from(env: Env) -> Self {
         Self::new(env)
-    }
-}
-
-impl Env {
-    /// Whether any device of this environment can have a capability.
-    pub fn could_have(self, capability: Capability) -> bool {
-        use Capability as C;
-        let barred: &[Capability] = match self.api() {
-            Api::Vulkan => &[C::Kernel, C::Addresses, C::Linkage, C::AtomicStorage],
-            Api::OpenGl => &[C::Kernel, C::Addresses],
-            Api::OpenCl => &[C::Matrix],
-            Api::Universal => &[],
-        };
-        !barred.iter().any(|&barred| capability.implies(barred))
-    }
-
-    /// Whether every device of this environment has a capability.
-    fn always_has(self, capability: Capability) -> bool {
-        use Capability as C;
-        match self.api() {
-            Api::Vulkan => matches!(
-                capability,
-                C::Matrix
-                    | C::Shader
-                    | C::InputAttachment
-                    | C::Sampled1D
-                    | C::Image1D
-                    | C::SampledBuffer
-                    | C::ImageBuffer
-                    | C::ImageQuery
-                    | C::DerivativeControl
-                    | C::StorageImageExtendedFormats
-            ),
-            Api::OpenCl => {
-                matches!(
-                    capability,
-                    C::Addresses
-                        | C::Float16Buffer
-                        | C::Int8
-                        | C::Int16
-                        | C::Kernel
-                        | C::Linkage
-                        | C::Vector16
-                ) || capability == C::Int64 && !self.is_embedded()
-            }
-            Api::OpenGl | Api::Universal => matches!(capability, C::Matrix | C::Shader),
-        }
     }
 }
 

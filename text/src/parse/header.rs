@@ -6,24 +6,26 @@ use super::outline::Item;
 use crate::{DEFAULT_TARGET, default_model};
 use spirl_ir::spv::{AddressingModel, Capability, MemoryModel, Version};
 use spirl_ir::verify::Subject;
-use spirl_ir::{Env, Error, grammar};
+use spirl_ir::{Env, Error, Provenance, grammar};
 
 impl<'t> Parser<'t> {
+    /// Returns the provenance, if the text states it.
     pub fn header<'i>(
         &mut self,
         items: impl Iterator<Item = &'i Item<'t>>,
         target: Option<Env>,
-    ) -> Result<(), Error>
+    ) -> Result<Option<Provenance>, Error>
     where
         't: 'i,
     {
-        let (mut own, mut version, mut model) = (None, None, None);
+        let (mut own, mut version, mut model, mut provenance) = (None, None, None, None);
         for item in items {
             self.whole(item, |this, keyword| {
                 let is_repeated = match keyword.text {
                     "target" => own.replace(this.target()?).is_some(),
                     "version" => version.replace(this.version()?).is_some(),
                     "model" => model.replace(this.model()?).is_some(),
+                    "provenance" => provenance.replace(this.provenance()?).is_some(),
                     "capability" => return this.separated(Self::capability),
                     _ => {
                         return this.separated(|this| {
@@ -43,9 +45,17 @@ impl<'t> Parser<'t> {
         }
         let (module, written_for) = (&mut self.module, own.or(target).unwrap_or(DEFAULT_TARGET));
         (module.env, module.version) = (written_for, version.unwrap_or(written_for.version()));
-        target.into_iter().for_each(|env| module.retarget(env.into()));
         (module.addressing, module.memory_model) = model.unwrap_or(default_model(written_for));
-        Ok(())
+        Ok(provenance)
+    }
+
+    fn provenance(&mut self) -> Result<Provenance, Error> {
+        let word = self.lexer.take();
+        match word.text {
+            "built" => Ok(Provenance::Built),
+            "read" => Ok(Provenance::Read),
+            _ => Err(self.mismatch(word, "`built` or `read`")),
+        }
     }
 
     fn target(&mut self) -> Result<Env, Error> {

@@ -9,10 +9,16 @@ use spirl_ir::verify::{NOTES, Subject};
 use spirl_ir::{EntryPoint, Env, Error, GlobalKind, SourceNote, Type, Value, grammar};
 
 impl<'t> Parser<'t> {
-    pub fn read_items(&mut self, items: &[Item<'t>], target: Option<Env>) -> Result<(), Error> {
+    /// Returns the provenance, if the text states it.
+    pub fn read_items(
+        &mut self,
+        items: &[Item<'t>],
+        target: Option<Env>,
+    ) -> Result<Option<spirl_ir::Provenance>, Error> {
         let each =
             |keywords: &'static [&str]| items.iter().filter(|item| keywords.contains(&item.keyword.text));
-        self.header(each(&["target", "version", "model", "capability", "extension"]), target)?;
+        let header = each(&["target", "version", "model", "provenance", "capability", "extension"]);
+        let provenance = self.header(header, target)?;
         for item in each(&["struct", "type", "const", "var", "spec", "global", "func"]) {
             self.announce(item)?;
         }
@@ -37,7 +43,7 @@ impl<'t> Parser<'t> {
         for (signature, item) in signatures.into_iter().zip(each(&["func"])) {
             self.function(item.keyword, signature)?;
         }
-        Ok(())
+        Ok(provenance)
     }
 
     pub fn whole(

@@ -151,10 +151,10 @@ fn measure_symbol(sigil: u8, rest: &str) -> (Kind, usize) {
         None => (Kind::OpenString, 2),
         Some(0) => (Kind::Stray, 1),
         Some(name) => {
-            let twin = rest[1 + name..]
-                .strip_prefix('#')
-                .map_or(0, |it| it.bytes().take_while(u8::is_ascii_digit).count());
-            (Kind::Symbol(sigil), 1 + name + if twin == 0 { 0 } else { 1 + twin })
+            let after = &rest[1 + name..];
+            let signs = after.bytes().take(2).take_while(|&byte| byte == b'#').count();
+            let digits = after.bytes().skip(signs).take_while(u8::is_ascii_digit).count();
+            (Kind::Symbol(sigil), 1 + name + if signs == 0 || digits == 0 { 0 } else { signs + digits })
         }
     }
 }

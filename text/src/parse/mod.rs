@@ -49,7 +49,9 @@ pub fn parse_for(text: &str, target: Option<Env>) -> Result<Module, Error> {
         locals: locals::Locals::default(),
     };
     let items = parser.outline()?;
-    parser.read_items(&items, target)?;
+    let stated = parser.read_items(&items, target)?;
+    parser.module.provenance = stated.unwrap_or_else(|| crate::implied_provenance(&parser.module));
+    target.into_iter().for_each(|env| parser.module.retarget(env.into()));
     parser.module.find_new_fault().map_err(|fault| parser.place_fault(fault))?;
     Ok(parser.module)
 }

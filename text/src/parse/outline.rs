@@ -6,10 +6,11 @@ use super::lexer::{Kind, Lexer, Token};
 use crate::FORMAT_VERSION;
 use spirl_ir::{Error, ErrorKind};
 
-const ITEMS: [&str; 15] = [
+const ITEMS: [&str; 16] = [
     "target",
     "version",
     "model",
+    "provenance",
     "capability",
     "extension",
     "entry",

@@ -35,6 +35,11 @@ impl<'t> Parser<'t> {
     }
 
     pub fn key(&self, symbol: Token<'t>) -> Result<Key<'t>, Error> {
+        // After `##`, the number alone tells the symbol.
+        let digits = symbol.text.trim_end_matches(|it: char| it.is_ascii_digit()).len();
+        if symbol.text[..digits].ends_with("##") {
+            return Ok([&symbol.text[..1], &symbol.text[digits - 2..]].concat().into());
+        }
         let Some(close) = symbol.text.rfind('"') else { return Ok(symbol.text.into()) };
         let mut key = symbol.text[..1].to_owned();
         write_name(&self.unquote(symbol, &symbol.text[1..=close])?, &mut key);

@@ -1,7 +1,7 @@
 //! Prints a function.
 
 use super::labels::Labels;
-use super::symbols::Symbols;
+use super::symbols::{Symbols, defining};
 use crate::{FLAG_NAMES, operand_list};
 use spirl_ir::grammar::OperandKind;
 use spirl_ir::spell::Speller;
@@ -64,7 +64,8 @@ impl Printer<'_, '_> {
     fn signature(&mut self) {
         let (func, location) = (self.func, self.printed(self.func.location));
         let mut speller = self.speller();
-        speller.text("func ").value(func.value()).text("(");
+        defining(speller.text("func "), func.name, |this| _ = this.value(func.value()));
+        speller.text("(");
         speller.list(func.params(), |this, &param| definition(this, func, param)).text(")");
         speller.result_type(func.result_type()).decorations(func.decorations);
         if !func.control.is_empty() {
@@ -304,7 +305,8 @@ impl Printer<'_, '_> {
 
 /// `%x: T [decorations]`
 fn definition(speller: &mut Speller, func: &Function, value: Value) {
-    speller.value(value).text(": ").ty(func[value].ty).decorations(func[value].decorations);
+    defining(speller, func[value].name, |this| _ = this.value(value));
+    speller.text(": ").ty(func[value].ty).decorations(func[value].decorations);
 }
 
 /// ` (%x: T = first, …)`

@@ -7,7 +7,7 @@ mod symbols;
 
 use super::{FORMAT_VERSION, default_model};
 use spirl_ir::spell::Speller;
-use spirl_ir::{EntryPoint, GlobalKind, Module, OpKind, SourceNote, Type, Value, grammar};
+use spirl_ir::{EntryPoint, GlobalKind, Module, OpKind, Provenance, SourceNote, Type, Value, grammar};
 use symbols::Symbols;
 
 /// A module as text, from which [`parse`](super::parse) makes a module that is emitted the same.
@@ -42,6 +42,12 @@ fn header(speller: &mut Speller, module: &Module) {
     }
     if (module.addressing, module.memory_model) != default_model(module.env) {
         speller.show(format_args!("model {}, {}\n", module.addressing, module.memory_model));
+    }
+    // Stated for all that was read, so that it does not hang on the list below.
+    match module.provenance {
+        Provenance::Read => _ = speller.text("provenance read\n"),
+        own if own != super::implied_provenance(module) => _ = speller.text("provenance built\n"),
+        _ => {}
     }
     for line in module.capabilities.chunks(4) {
         speller.text("capability ").list(line, |this, capability| _ = this.show(capability)).text("\n");
@@ -79,7 +85,7 @@ fn global(speller: &mut Speller, value: Value) {
         GlobalKind::Generic { .. } => ("global ", global.ty != Type::VOID),
         _ => ("global ", false),
     };
-    speller.text(keyword).value(value);
+    symbols::defining(speller.text(keyword), global.name, |this| _ = this.value(value));
     if shows_type {
         speller.text(": ").ty(global.ty);
     }

@@ -5,23 +5,42 @@
 
 use rustc_hash::FxHashMap;
 use spirl_ir::spell::{Names, Speller, write_name};
-use spirl_ir::{Context, Function, GlobalKind, Member, Module, Type, TypeKind, Value};
+use spirl_ir::{Context, Function, GlobalKind, Member, Module, Name, Type, TypeKind, Value};
 use std::fmt::Write;
 use std::ops::Range;
 
 /// The most bytes of a type, constant or string that is spelled out at each use.
 const LONGEST_INLINE: usize = 100;
 
+/// The most bytes of a name that is spelled out at each use, and how many characters of a longer one are.
+const LONGEST_NAME: usize = 200;
+const STEM: usize = 40;
+
+/// Runs `write`, which spells a symbol, at its definition. There a long name is whole.
+pub(super) fn defining(speller: &mut Speller, name: Option<Name>, write: impl FnOnce(&mut Speller)) {
+    let (start, name) = (speller.out.len(), name.map(|name| speller.cx.name(name)));
+    write(speller);
+    if let Some((name, end)) =
+        name.filter(|name| name.len() > LONGEST_NAME).zip(speller.out[start..].rfind("##"))
+    {
+        let number = speller.out.split_off(start + end);
+        speller.out.truncate(start + 1);
+        write_name(name, speller.out);
+        speller.out.push_str(&number);
+    }
+}
+
 /// Hands out the symbols of one sigil, each once.
 struct Namespace<'m> {
     sigil: char,
     uses: FxHashMap<&'m str, u32>,
     next_number: u32,
+    long_names: u32,
 }
 
 impl<'m> Namespace<'m> {
     fn new(sigil: char) -> Self {
-        Self { sigil, uses: FxHashMap::default(), next_number: 0 }
+        Self { sigil, uses: FxHashMap::default(), next_number: 0, long_names: 0 }
     }
 
     fn write_fresh(&mut self, name: Option<&'m str>, out: &mut String) {
@@ -31,6 +50,12 @@ impl<'m> Namespace<'m> {
             self.next_number += 1;
             return;
         };
+        if name.len() > LONGEST_NAME {
+            write_name(&name.chars().take(STEM).collect::<String>(), out);
+            self.long_names += 1;
+            let _ = write!(out, "##{}", self.long_names);
+            return;
+        }
         write_name(name, out);
         let uses = self.uses.entry(name).and_modify(|uses| *uses += 1).or_insert(1);
         if *uses > 1 {
@@ -282,7 +307,8 @@ fn define_struct(speller: &mut Speller, ty: Type, members: &[Member]) {
         }
         speller.decorations(member.decorations);
     };
-    speller.text("struct ").ty(ty).decorations(cx.type_data(ty).decorations).text(" {");
+    defining(speller.text("struct "), cx.type_data(ty).name, |this| _ = this.ty(ty));
+    speller.decorations(cx.type_data(ty).decorations).text(" {");
     if members.len() <= 1 || members.len() <= 4 && members.iter().all(|it| *it == Member::new(it.ty)) {
         speller.enclosed(" ", " ", |this| _ = this.list(members, member));
     } else {

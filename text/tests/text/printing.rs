@@ -9,8 +9,36 @@ use spirl_text::{parse, parse_for, print};
 #[test]
 fn every_construct_prints_as_it_was_written() {
     let text = print(&parse(EVERYTHING).unwrap());
-    text.lines().zip(EVERYTHING.lines()).for_each(|(printed, written)| assert_eq!(printed, written));
-    assert_eq!(text.lines().count(), EVERYTHING.lines().count());
+    let written = EVERYTHING.replacen("capability ", "provenance read\ncapability ", 1);
+    text.lines().zip(written.lines()).for_each(|(printed, written)| assert_eq!(printed, written));
+    assert_eq!(text.lines().count(), written.lines().count());
+}
+
+#[test]
+fn provenance_is_decided_once_and_then_stated() {
+    use spirl_ir::Provenance::{Built, Read};
+    let listed = parse("spirl 1; capability Shader; func @f() {}").unwrap();
+    assert_eq!(listed.provenance, Read);
+    assert_eq!(parse(&print(&listed).replace("capability Shader\n", "")).unwrap().provenance, Read);
+    let mut built = parse("spirl 1; capability ImageQuery; func @f() {}").unwrap();
+    assert!(built.provenance == Built && !print(&built).contains("provenance"));
+    built.require_capability(spirl_ir::spv::Capability::Shader);
+    assert_eq!(parse(&print(&built)).unwrap().provenance, Built);
+    assert!(parse("spirl 1; provenance found").unwrap_err().message().contains("`built` or `read`"));
+}
+
+#[test]
+fn a_long_name_is_spelled_out_once() {
+    let [a, b] = ["a", "b"].map(|last| format!("{}{last}", "n".repeat(300)));
+    let text = print(
+        &parse(&format!(
+            "spirl 1; struct ${a} {{ u32 }}; var @{a}: ptr<Private, ${a}>
+            func @{b}(%{a}: ${a}) {{ %{b} = copy %{a}; store @{a}, %{b}; store @{a}, %{a}; call @{b}(%{b}) }}"
+        ))
+        .unwrap(),
+    );
+    assert_eq!([&a, &b].map(|name| text.matches(name).count()), [3, 2], "{text}");
+    assert_eq!(print(&parse(&text).unwrap()), text);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 //! The rules run once, after all else is emitted. They look at the types and variables, and go through
 //! the ops only if one of those, or a kind of op that was seen, gives them a reason.
 //!
-//! A module that brings its own list, as every read one does, gets only what it can't be valid without.
+//! A module that was read gets only what it can't be valid without.
 //! Producers leave out others that `spirv-val` doesn't ask for, and adding one could make a device refuse
 //! a shader that it ran before. The rules are those of the capabilities' descriptions in the SPIR-V
 //! specification, and of "Capabilities" in Vulkan's.
@@ -13,16 +13,15 @@ mod ops;
 mod resources;
 
 use super::Emitter;
-use super::function::Mentions;
-use slotmap::SecondaryMap;
-use spirl_ir::spv::{BuiltIn, Capability, Decoration, ExecutionModel, StorageClass, Version};
-use spirl_ir::{Context, Func, Module, Value};
+use spirl_ir::analysis::Reach;
+use spirl_ir::spv::{BuiltIn, Capability, ExecutionModel, StorageClass, Version};
+use spirl_ir::{Api, Context, Module, Provenance, Value};
 
 /// The capabilities found so far.
 struct Usage<'m> {
     module: &'m Module,
     cx: &'m Context,
-    brings_list: bool,
+    is_read: bool,
     found: Vec<Capability>,
 }
 
@@ -34,39 +33,48 @@ impl Usage<'_> {
         }
     }
 
-    /// Notes a capability that the specification asks for, unless the module brings its own list.
+    /// Notes a capability that the specification asks for, unless the module was read.
     fn imply(&mut self, capability: Capability) {
-        if !self.brings_list {
+        if !self.is_read {
             self.demand(capability);
+        }
+    }
+
+    /// Notes a capability that only Vulkan can't do without.
+    fn demand_in_vulkan(&mut self, capability: Capability) {
+        match self.module.env.api() {
+            Api::Vulkan => self.demand(capability),
+            _ => self.imply(capability),
         }
     }
 
     /// Some built-ins need another capability in some stages than the grammar lists first.
     fn built_in(&mut self, model: ExecutionModel, variable: Value) {
         use {BuiltIn as B, Capability as C, ExecutionModel as M};
-        let global = self.cx.global(variable);
-        let Some(built_in) = self.cx.decoration_word(global.decorations, Decoration::BuiltIn) else { return };
-        let is_output = self.cx.storage_class(global.ty) == Some(StorageClass::Output);
+        let Some(built_in) = self.cx.built_in(variable) else { return };
+        let is_output = self.cx.storage_class(self.cx.global(variable).ty) == Some(StorageClass::Output);
         let is_core = self.module.version >= Version::V1_5;
-        self.imply(match (B(built_in), model) {
-            (B::Layer, M::Vertex | M::TessellationEvaluation) if is_core => C::ShaderLayer,
-            (B::ViewportIndex, M::Vertex | M::TessellationEvaluation) if is_core => C::ShaderViewportIndex,
+        match (built_in, model) {
             (B::Layer | B::ViewportIndex, M::Vertex | M::TessellationEvaluation) => {
-                C::ShaderViewportIndexLayerEXT
+                let own = if built_in == B::Layer { C::ShaderLayer } else { C::ShaderViewportIndex };
+                if !self.module.capabilities.contains(&C::ShaderViewportIndexLayerEXT) {
+                    self.demand(if is_core { own } else { C::ShaderViewportIndexLayerEXT });
+                }
             }
-            (B::PointSize, M::Geometry) if is_output => C::GeometryPointSize,
+            (B::PointSize, M::Geometry) if is_output => self.imply(C::GeometryPointSize),
             (B::PointSize, M::TessellationControl | M::TessellationEvaluation) if is_output => {
-                C::TessellationPointSize
+                self.imply(C::TessellationPointSize)
             }
-            _ => return,
-        });
+            _ => {}
+        }
     }
 }
 
 impl Emitter<'_> {
-    pub(super) fn need_for_usage(&mut self, mentions: &SecondaryMap<Func, Mentions>) {
+    pub(super) fn need_for_usage(&mut self, mentions: &Reach) {
         let (module, cx) = (self.module, self.cx);
-        let mut usage = Usage { module, cx, brings_list: module.lists_capabilities(), found: Vec::new() };
+        let mut usage =
+            Usage { module, cx, is_read: module.provenance == Provenance::Read, found: Vec::new() };
         let mut has_descriptor_arrays = false;
         if self.is_shader {
             let mut narrow = narrow::Narrow::new(&self.needs, |ty| self.is_emitted(ty));
@@ -78,10 +86,12 @@ impl Emitter<'_> {
                 has_descriptor_arrays |= usage.of_variable(value);
                 narrow.of_declared(&mut usage, value);
             }
-            narrow.of_code(&mut usage);
+            narrow.of_code(&mut usage, |value| self.is_global_emitted(value));
         }
-        if !usage.brings_list {
-            for entry in module.entry_points.iter().filter(|entry| entry.model < ExecutionModel::Fragment) {
+        let is_layer = |value| matches!(cx.built_in(value), Some(BuiltIn::Layer | BuiltIn::ViewportIndex));
+        let stages = || module.entry_points.iter().filter(|entry| entry.model < ExecutionModel::Fragment);
+        if stages().next().is_some() && (!usage.is_read || cx.declared().any(is_layer)) {
+            for entry in stages() {
                 self.interface(entry, mentions)
                     .into_iter()
                     .for_each(|value| usage.built_in(entry.model, value));

@@ -5,7 +5,7 @@
 
 use super::Usage;
 use crate::emitter::needs::Needs;
-use spirl_ir::spv::{Capability, Decoration, Opcode, StorageClass};
+use spirl_ir::spv::{Capability, StorageClass};
 use spirl_ir::{Contents, Function, GlobalKind, OpData, OpKind, Type, TypeKind, Value};
 
 const KINDS: [(Contents, Capability, [Type; 2]); 3] = [
@@ -50,43 +50,56 @@ impl Narrow {
         }
     }
 
-    pub fn of_code(&mut self, usage: &mut Usage) {
-        let module = usage.module;
+    pub fn of_code(&mut self, usage: &mut Usage, is_emitted: impl Fn(Value) -> bool) {
+        let (module, cx) = (usage.module, usage.cx);
+        if self.limited == Contents::default() {
+            return;
+        }
+        // A number that can only be stored has no constants.
+        for value in (0..cx.global_count()).map(Value::global) {
+            if cx.holds(cx.global(value).ty, self.limited) && is_emitted(value) {
+                self.computed(usage, cx.global(value).ty);
+            }
+        }
+        let mut is_limited = Vec::new();
         for func in module.funcs().iter().map(|&func| &module[func]) {
+            if self.limited == Contents::default() {
+                return;
+            }
+            is_limited.clear();
+            is_limited.extend(func.values().map(|value| cx.holds(value.ty, self.limited)));
+            let is_one = |value: &Value| !value.is_global() && is_limited[value.index()];
             for (_, op) in func.ops_unordered() {
-                if !self.limited.intersects(Contents::NARROW) {
-                    return;
+                if op.kind == OpKind::Variable
+                    || op.operands.iter().any(is_one)
+                    || op.results().iter().any(is_one)
+                {
+                    self.of_op(usage, func, op);
                 }
-                self.of_op(usage, func, op);
             }
         }
     }
 
-    #[inline]
+    #[inline(never)]
     fn of_op(&mut self, usage: &mut Usage, func: &Function, op: &OpData) {
-        use Opcode as O;
+        use OpKind as K;
         let cx = usage.cx;
-        let only_moves = matches!(
-            op.kind.opcode(),
-            Some(O::Load | O::Store | O::CopyObject | O::FConvert | O::SConvert | O::UConvert)
-        );
+        let only_moves =
+            matches!(op.kind, K::Load | K::Store | K::CopyObject | K::FConvert | K::SConvert | K::UConvert);
         for &value in op.operands.iter().chain(op.results()) {
             let ty = func.type_of(cx, value);
-            if op.kind == OpKind::Variable
-                && let Some((_, pointee)) = cx.as_pointer(ty)
-            {
-                self.computed(usage, pointee);
-            } else if cx.holds(ty, self.limited) {
-                let is_plain = !matches!(
+            let is_plain = || {
+                !matches!(
                     cx.type_kind(ty),
                     TypeKind::Struct { .. } | TypeKind::Array { .. } | TypeKind::Generic { .. }
-                );
-                // Any op may make a narrow result, but only a few may use one.
-                let is_result = op.result() == Some(value);
-                let is_allowed = if only_moves { is_plain } else { is_result && usage.brings_list };
-                if !is_allowed || cx.is_constant(value) || cx.is_undef(value) {
-                    self.computed(usage, ty);
-                }
+                )
+            };
+            match cx.as_pointer(ty) {
+                Some((_, held)) if op.kind == K::Variable => self.computed(usage, held),
+                _ if only_moves && is_plain() => {}
+                // Validators let any op make a narrow result, and producers count on that.
+                _ if !only_moves && usage.is_read && op.result() == Some(value) => {}
+                _ => self.computed(usage, ty),
             }
         }
     }
@@ -106,33 +119,20 @@ impl Narrow {
     }
 
     fn stored(&mut self, usage: &mut Usage, storage: StorageClass, ty: Type) {
-        use {Capability as C, StorageClass as S};
         let cx = usage.cx;
         if !cx.holds(ty, Contents::NARROW) {
             return;
         }
-        let is = |kind| cx.decoration(cx.type_data(cx.one_descriptor(ty)).decorations, kind).is_some();
-        let (for_8, for_16) = match storage {
-            S::StorageBuffer | S::PhysicalStorageBuffer => {
-                (C::StorageBuffer8BitAccess, C::StorageBuffer16BitAccess)
+        let Some(capabilities) = cx.narrow_storage(storage, ty) else { return self.computed(usage, ty) };
+        for (contents, capability) in
+            [Contents::INT8, Contents::INT16 | Contents::FLOAT16].into_iter().zip(capabilities)
+        {
+            // Validators take the capability for arithmetic in its place.
+            match (cx.holds(ty, contents), cx.holds(ty, self.limited & contents)) {
+                (_, true) => usage.demand(capability),
+                (true, _) => usage.imply(capability),
+                _ => {}
             }
-            S::Uniform if is(Decoration::BufferBlock) => {
-                (C::UniformAndStorageBuffer8BitAccess, C::StorageBuffer16BitAccess)
-            }
-            S::Uniform => (C::UniformAndStorageBuffer8BitAccess, C::UniformAndStorageBuffer16BitAccess),
-            S::PushConstant => (C::StoragePushConstant8, C::StoragePushConstant16),
-            S::Input | S::Output => (C::Int8, C::StorageInputOutput16),
-            S::Workgroup if is(Decoration::Block) => (
-                C::WorkgroupMemoryExplicitLayout8BitAccessKHR,
-                C::WorkgroupMemoryExplicitLayout16BitAccessKHR,
-            ),
-            _ => return self.computed(usage, ty),
-        };
-        if cx.holds(ty, Contents::INT8) {
-            usage.imply(for_8);
-        }
-        if cx.holds(ty, Contents::INT16 | Contents::FLOAT16) {
-            usage.imply(for_16);
         }
     }
 }

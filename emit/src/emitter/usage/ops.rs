@@ -1,100 +1,90 @@
 //! What an op needs because of its operands.
 
 use super::Usage;
-use super::resources::encoding;
+use super::resources::of_storage_image;
 use crate::emitter::needs::Needs;
 use spirl_ir::grammar::OperandKind;
+use spirl_ir::marks::Marks;
 use spirl_ir::spv::{Capability, Dim, FPEncoding, GroupOperation, ImageFormat, MemoryModel, Opcode, Scope};
-use spirl_ir::{Flags, Function, OpData, OpKind, Type, TypeKind};
-use std::ops::RangeInclusive;
+use spirl_ir::{Function, KindSet, OpData, OpKind as K, Role, Type, TypeKind};
 
-const INTEGER_ATOMICS: RangeInclusive<Opcode> = Opcode::AtomicLoad..=Opcode::AtomicXor;
-const FLOAT_ATOMICS: [RangeInclusive<Opcode>; 2] =
-    [Opcode::AtomicFMinEXT..=Opcode::AtomicFMaxEXT, Opcode::AtomicFAddEXT..=Opcode::AtomicFAddEXT];
-const SUBGROUP_ARITHMETIC: RangeInclusive<Opcode> =
-    Opcode::GroupNonUniformIAdd..=Opcode::GroupNonUniformLogicalXor;
-const INTEGER_DOTS: RangeInclusive<Opcode> = Opcode::SDot..=Opcode::SUDotAccSat;
+const TEXEL_ACCESSES: KindSet = KindSet::of(&[K::ImageRead, K::ImageSparseRead, K::ImageWrite]);
+const INTEGER_DOTS: KindSet =
+    KindSet::of(&[K::SDot, K::UDot, K::SUDot, K::SDotAccSat, K::UDotAccSat, K::SUDotAccSat]);
+const ALWAYS_SUSPECT: KindSet =
+    KindSet::with_role(Role::ATOMIC.or(Role::GROUP)).or(TEXEL_ACCESSES).or(INTEGER_DOTS);
 
 impl Usage<'_> {
     pub fn of_ops(&mut self, needs: &Needs, has_descriptor_arrays: bool) {
-        use Opcode as O;
-        let (module, has_any) = (self.module, |range: RangeInclusive<O>| needs.has_any_opcode(range));
-        let may_demand = has_any(INTEGER_ATOMICS) || FLOAT_ATOMICS.into_iter().any(has_any);
-        let may_imply = || {
-            let ranges = [
-                SUBGROUP_ARITHMETIC,
-                INTEGER_DOTS,
-                O::ImageRead..=O::ImageWrite,
-                O::ImageSparseRead..=O::ImageSparseRead,
-            ];
-            has_descriptor_arrays
-                || module.memory_model == MemoryModel::Vulkan
-                || ranges.into_iter().any(has_any)
-                || needs.has(Capability::BFloat16TypeKHR)
-        };
-        if may_demand || !self.brings_list && may_imply() {
-            for func in module.funcs().iter().map(|&func| &module[func]) {
-                func.ops_unordered().for_each(|(_, op)| self.of_op(func, op));
+        let (module, mut suspects) = (self.module, ALWAYS_SUSPECT);
+        if has_descriptor_arrays && !self.is_read {
+            suspects = suspects.or(const { KindSet::with_role(Role::CHAIN) });
+        }
+        if needs.has(Capability::BFloat16TypeKHR) {
+            suspects.insert(K::Dot);
+        }
+        let has_scopes = module.memory_model == MemoryModel::Vulkan
+            && !needs.has(Capability::VulkanMemoryModelDeviceScope);
+        if has_scopes {
+            const ORDERED: KindSet = KindSet::with_role(Role::ACCESS.or(Role::BARRIER));
+            suspects = suspects.or(ORDERED).or(KindSet::WITHOUT_ROWS);
+        }
+        for func in
+            module.funcs().iter().map(|&func| &module[func]).filter(|it| it.kinds().intersects(&suspects))
+        {
+            for (_, op) in func.ops_of(|kind| suspects.contains(kind)) {
+                self.of_op(func, op);
+                if has_scopes {
+                    self.of_memory_scope(op);
+                }
             }
         }
     }
 
     fn of_op(&mut self, func: &Function, op: &OpData) {
-        use {Capability as C, Opcode as O};
+        use Capability as C;
         let (Some(opcode), Some(&first)) = (op.kind.opcode(), op.operands.first()) else { return };
         let (cx, first_type) = (self.cx, func.type_of(self.cx, first));
-        let literal = cx.literals(op.literals).first().copied();
-        match opcode {
-            O::AccessChain | O::InBoundsAccessChain => self.of_index(func, op),
-            O::ImageRead | O::ImageSparseRead | O::ImageWrite => {
-                if let TypeKind::Image(image) = cx.type_kind(first_type)
-                    && image.format == ImageFormat::Unknown
-                    && image.dim != Dim::SubpassData
-                {
-                    let writes = opcode == O::ImageWrite;
-                    self.imply(if writes {
-                        C::StorageImageWriteWithoutFormat
-                    } else {
-                        C::StorageImageReadWithoutFormat
-                    });
-                }
-            }
-            O::Dot if encoding(cx, cx.lanes(first_type).0) == Some(FPEncoding::BFloat16KHR) => {
-                self.imply(C::BFloat16DotProductKHR);
-            }
-            // The grammar lets any of several capabilities stand for the instruction and for its operation.
-            _ if SUBGROUP_ARITHMETIC.contains(&opcode)
-                && literal <= Some(GroupOperation::ExclusiveScan.0) =>
-            {
-                self.imply(C::GroupNonUniformArithmetic);
-            }
-            _ if INTEGER_DOTS.contains(&opcode) => self.imply(match cx.lanes(first_type) {
-                (_, 1) => C::DotProductInput4x8BitPacked,
-                (Type::U8 | Type::I8, 4) => C::DotProductInput4x8Bit,
-                _ => C::DotProductInputAll,
-            }),
-            _ if INTEGER_ATOMICS.contains(&opcode)
-                || FLOAT_ATOMICS.iter().any(|range| range.contains(&opcode)) =>
-            {
+        match op.kind {
+            kind if kind.is(Role::CHAIN) => self.of_index(func, op),
+            kind if kind.is(Role::ATOMIC) => {
                 let value = op.result().or(op.operands.last().copied()).unwrap_or(first);
                 self.of_atomic(opcode, func.type_of(cx, value));
             }
+            // The grammar lets any of several capabilities stand for the instruction and for its operation.
+            kind if kind.is(Role::GROUP) && kind.combiner().is_some() => {
+                if cx.literals(op.literals).first() <= Some(&GroupOperation::ExclusiveScan.0) {
+                    self.demand(C::GroupNonUniformArithmetic);
+                }
+            }
+            K::Dot if cx.float_encoding(cx.lanes(first_type).0) == Some(FPEncoding::BFloat16KHR) => {
+                self.demand(C::BFloat16DotProductKHR);
+            }
+            kind if INTEGER_DOTS.contains(kind) => match cx.lanes(first_type) {
+                (_, 1) => self.demand(C::DotProductInput4x8BitPacked),
+                (Type::U8 | Type::I8, 4) if !self.module.capabilities.contains(&C::DotProductInputAll) => {
+                    self.demand(C::DotProductInput4x8Bit)
+                }
+                _ => self.demand(C::DotProductInputAll),
+            },
+            kind if TEXEL_ACCESSES.contains(kind) && !self.module.is_kernel() => {
+                let TypeKind::Image(image) = cx.type_kind(first_type) else { return };
+                of_storage_image(image).filter(|_| image.sampled == 2).for_each(|it| self.demand(it));
+                if image.format == ImageFormat::Unknown && image.dim != Dim::SubpassData {
+                    self.demand_in_vulkan(match kind {
+                        K::ImageWrite => C::StorageImageWriteWithoutFormat,
+                        _ => C::StorageImageReadWithoutFormat,
+                    });
+                }
+            }
             _ => {}
-        }
-        if self.module.memory_model == MemoryModel::Vulkan {
-            self.of_memory_scope(op);
         }
     }
 
     fn of_index(&mut self, func: &Function, op: &OpData) {
-        let &[base, index, ..] = &op.operands[..] else { return };
-        let Some([dynamic, non_uniform]) = self.cx.descriptor_indexing(base).filter(|_| !index.is_global())
-        else {
-            return;
-        };
+        let Some((index, [dynamic, non_uniform])) = op.descriptor_choice(self.cx) else { return };
         self.imply(dynamic);
-        let is_marked = |op: &OpData| op.flags.contains(Flags::NON_UNIFORM);
-        if is_marked(op) || func.def_op(index).is_some_and(|op| is_marked(&func[op])) {
+        if op.result().into_iter().chain([index]).any(|it| Marks::of(func, self.cx, it).bind_uses(self.cx)) {
             self.imply(non_uniform);
         }
     }
@@ -119,7 +109,7 @@ impl Usage<'_> {
     }
 
     fn of_memory_scope(&mut self, op: &OpData) {
-        let Some(instruction) = op.kind.instruction() else { return };
+        let Some(instruction) = op.kind.opcode().and(op.kind.instruction()) else { return };
         let is_device = |value| self.cx.as_u32(value) == Some(Scope::Device.0);
         let uses_device = if instruction.only_ids {
             let mut operands = op.operands.iter().zip(instruction.operands);
@@ -127,13 +117,10 @@ impl Usage<'_> {
                 operand.kind == OperandKind::IdScope && operand.name == "Memory" && is_device(value)
             })
         } else {
-            // The only id that a load's or a store's mask brings is a scope.
-            let fixed = if op.kind == OpKind::Load { 1 } else { 2 };
-            matches!(op.kind, OpKind::Load | OpKind::Store)
-                && op.operands.iter().skip(fixed).copied().any(is_device)
+            op.operands[op.access_scopes(self.cx)].iter().copied().any(is_device)
         };
         if uses_device {
-            self.imply(Capability::VulkanMemoryModelDeviceScope);
+            self.demand(Capability::VulkanMemoryModelDeviceScope);
         }
     }
 }

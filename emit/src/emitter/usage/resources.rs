@@ -2,7 +2,7 @@
 
 use super::Usage;
 use spirl_ir::spv::{Capability, Decoration, Dim, FPEncoding, Opcode, StorageClass};
-use spirl_ir::{Context, GlobalKind, ImageType, Type, TypeKind, Value};
+use spirl_ir::{GlobalKind, ImageType, Type, TypeKind, Value};
 
 impl Usage<'_> {
     pub fn of_type(&mut self, ty: Type) {
@@ -14,10 +14,10 @@ impl Usage<'_> {
                 else {
                     return;
                 };
-                match encoding(self.cx, element) {
-                    Some(FPEncoding::BFloat16KHR) => self.imply(Capability::BFloat16CooperativeMatrixKHR),
+                match self.cx.float_encoding(element) {
+                    Some(FPEncoding::BFloat16KHR) => self.demand(Capability::BFloat16CooperativeMatrixKHR),
                     Some(FPEncoding::Float8E4M3EXT | FPEncoding::Float8E5M2EXT) => {
-                        self.imply(Capability::Float8CooperativeMatrixEXT);
+                        self.demand(Capability::Float8CooperativeMatrixEXT);
                     }
                     _ => {}
                 }
@@ -28,21 +28,20 @@ impl Usage<'_> {
 
     fn of_image(&mut self, image: &ImageType) {
         use Capability as C;
-        let is_storage = image.sampled == 2 && image.dim != Dim::SubpassData;
-        let rules = [
-            (is_storage && image.dim == Dim::Dim1D, C::Image1D),
-            (is_storage && image.dim == Dim::Rect, C::ImageRect),
-            (is_storage && image.dim == Dim::Buffer, C::ImageBuffer),
-            (
-                image.dim == Dim::Cube && image.arrayed,
-                if is_storage { C::ImageCubeArray } else { C::SampledCubeArray },
-            ),
-            (is_storage && image.multisampled, C::StorageImageMultisample),
-            (is_storage && image.multisampled && image.arrayed, C::ImageMSArray),
-            (matches!(image.texel, Type::U64 | Type::I64), C::Int64ImageEXT),
-            (image.texel == Type::F16, C::Float16ImageAMD),
-        ];
-        rules.into_iter().filter(|&(applies, _)| applies).for_each(|(_, capability)| self.imply(capability));
+        if image.sampled == 2 {
+            of_storage_image(image).for_each(|capability| self.imply(capability));
+        } else if image.dim == Dim::Cube && image.arrayed {
+            self.imply(C::SampledCubeArray);
+        }
+        let is_attachment = matches!(image.dim, Dim::SubpassData | Dim::TileImageDataEXT);
+        if image.sampled == 2 && image.multisampled && !is_attachment {
+            self.demand(C::StorageImageMultisample);
+        }
+        match image.texel {
+            Type::U64 | Type::I64 => self.demand(C::Int64ImageEXT),
+            Type::F16 => self.imply(C::Float16ImageAMD),
+            _ => {}
+        }
     }
 
     /// Returns whether this is an array of descriptors.
@@ -56,18 +55,20 @@ impl Usage<'_> {
         }
         let is_array = cx.descriptor_indexing(value).is_some();
         if is_array && matches!(cx.type_kind(pointee), TypeKind::RuntimeArray { .. }) {
-            self.imply(Capability::RuntimeDescriptorArray);
+            self.demand_in_vulkan(Capability::RuntimeDescriptorArray);
         }
         is_array
     }
 }
 
-/// The encoding of a float that is not IEEE's.
-pub(super) fn encoding(cx: &Context, ty: Type) -> Option<FPEncoding> {
-    match *cx.type_kind(ty) {
-        TypeKind::Generic { opcode: Opcode::TypeFloat, literals, .. } => {
-            cx.literals(literals).get(1).copied().map(FPEncoding)
-        }
-        _ => None,
-    }
+/// What it takes to read or write a storage image of this shape.
+pub(super) fn of_storage_image(image: &ImageType) -> impl Iterator<Item = Capability> {
+    let rules = [
+        (image.dim == Dim::Dim1D, Capability::Image1D),
+        (image.dim == Dim::Rect, Capability::ImageRect),
+        (image.dim == Dim::Buffer, Capability::ImageBuffer),
+        (image.dim == Dim::Cube && image.arrayed, Capability::ImageCubeArray),
+        (image.dim != Dim::SubpassData && image.multisampled && image.arrayed, Capability::ImageMSArray),
+    ];
+    rules.into_iter().filter_map(|(applies, capability)| applies.then_some(capability))
 }

@@ -10,7 +10,7 @@ use spirl_ir::{Context, OpData, OpKind, Type, Value};
 
 /// What takes the place of an `srem` or an `smod`.
 pub fn in_code(s: &Synth, op: &OpData) -> Value {
-    let (operands, ty) = ([op.operands[0], op.operands[1]], s.result_type());
+    let (operands, ty) = (op.unpack(), s.result_type());
     let remainder = s.cx(|cx| Remainder::new(cx, op.kind == OpKind::SMod, operands, ty));
     remainder.build(|opcode, ty, operands| s.op(OpKind::core(opcode), ty, operands))
 }

@@ -1,4 +1,4 @@
-//! The rewrites that every module for Vulkan gets, in one sweep.
+//! The rewrites that every module for Vulkan gets.
 //!
 //! ```text
 //! srem a, b                    =>   a - b * (a / b)
@@ -6,64 +6,67 @@
 //! load (chain push, …, i)      =>   extract_dynamic (load (chain push, …)), i
 //! ```
 
-use super::remainders;
+use super::{float_tests, remainders};
 use crate::Changed;
-use crate::support::{Synth, expand};
+use crate::support::{Synth, expand, expand_where, type_at};
 use spirl_ir::spv::StorageClass;
-use spirl_ir::{Api, Contents, Error, Literals, Module, OpData, OpKind as K, Role, TypeKind, Value};
+use spirl_ir::{
+    Api, Contents, Context, Error, Function, KindSet, Literals, Module, OpData, OpKind as K, TypeKind, Value,
+};
 
 pub fn follow_driver_rules(module: &mut Module) -> Result<Changed, Error> {
-    if module.env.api() != Api::Vulkan {
-        return Ok(false);
+    match module.env.api() {
+        Api::Vulkan => {}
+        Api::OpenGl => return float_tests::test_bits(module),
+        _ => return Ok(false),
+    }
+    let mut changed = float_tests::test_bits(module)?
+        | drop_idle_conversions(module, &const { KindSet::of(&[K::Bitcast]) })?;
+    if !module.target.as_ref().is_some_and(|target| target.has_signed_remainder) {
+        changed |= remainders::in_constants(&mut module.cx);
+        changed |= expand(module, &const { KindSet::of(&[K::SRem, K::SMod]) }, |s, op| {
+            Ok(Some(remainders::in_code(s, op)))
+        })?;
     }
     let cx = &module.cx;
-    let has_remainder = module.target.as_ref().is_some_and(|target| target.has_signed_remainder);
     let has_pushed_vectors = cx.declared().any(|value| {
-        cx.as_pointer(cx.global(value).ty).is_some_and(|(storage, block)| {
-            // Only a member that is more than a scalar can be, or hold, a vector.
-            storage == StorageClass::PushConstant && cx.type_data(block).depth > 1
-        })
+        // Only a member that is more than a scalar can be, or hold, a vector.
+        matches!(cx.as_pointer(cx.global(value).ty), Some((StorageClass::PushConstant, block)) if cx.type_data(block).depth > 1)
     });
-    let is_suspect = |op: &OpData| match op.kind {
-        K::SRem | K::SMod => !has_remainder,
-        K::Bitcast => true,
-        K::Load => has_pushed_vectors && !op.operands[0].is_global(),
-        _ => false,
-    };
-    let in_constants = !has_remainder && remainders::in_constants(&mut module.cx);
-    let in_code = expand(module, is_suspect, |s, op| {
-        Ok(match op.kind {
-            K::Bitcast => idle_bitcast(s, op),
-            K::Load => pushed_lane(s, op),
-            _ => Some(remainders::in_code(s, op)),
-        })
-    })?;
-    Ok(in_constants || in_code)
+    if has_pushed_vectors {
+        changed |= expand_where(module, &const { KindSet::of(&[K::Load]) }, is_pushed_lane, |s, op| {
+            Ok(load_whole(s, op))
+        })?;
+    }
+    Ok(changed)
 }
 
-/// The operand of a bitcast that changes nothing.
-pub fn idle_bitcast(s: &Synth, op: &OpData) -> Option<Value> {
-    op.operands.first().copied().filter(|&value| s.ty(value) == s.result_type())
+/// Replaces each op of these kinds by its operand, if that has the type of its result.
+pub fn drop_idle_conversions(module: &mut Module, kinds: &KindSet) -> Result<Changed, Error> {
+    let is_idle = |cx: &Context, func: &Function, op: &OpData| {
+        kinds.contains(op.kind)
+            && op.result().is_some_and(|it| func[it].ty == func.type_of(cx, op.unpack::<1>()[0]))
+    };
+    expand_where(module, kinds, is_idle, |_, op| Ok(op.operands.first().copied()))
 }
 
 /// Drivers take an index into push constants to be uniform, which Vulkan demands only for arrays.
-fn pushed_lane(s: &Synth, op: &OpData) -> Option<Value> {
-    let (pointer, ty) = (s.ty(op.operands[0]), s.result_type());
-    // Picking a lane is arithmetic, which a device may lack for the narrow types that it can load.
-    let is_pushed = s.cx(|cx| {
-        cx.storage_class(pointer) == Some(StorageClass::PushConstant) && !cx.holds(ty, Contents::NARROW)
-    });
-    let chain = Some(op.operands[0])
-        .filter(|_| is_pushed && op.literals == Literals::NONE)
-        .and_then(|it| s.maker(it))?;
-    let (&lane, outer) = chain.operands.split_last()?;
-    if !chain.kind.is(Role::CHAIN) || lane.is_global() {
-        return None;
-    }
-    let (&base, path) = outer.split_first()?;
-    let vector = Some(s.pointee_at(base, path))
-        .filter(|&holder| matches!(s.kind_of(holder), TypeKind::Vector { .. }))?;
-    let pointer = s.cx(|cx| cx.pointer_type(StorageClass::PushConstant, vector));
-    let whole = if path.is_empty() { base } else { s.op(chain.kind, pointer, outer) };
-    Some(s.op(K::VectorExtractDynamic, ty, &[s.op(K::Load, vector, &[whole]), lane]))
+#[inline]
+fn is_pushed_lane(cx: &Context, func: &Function, op: &OpData) -> bool {
+    let picks_lane = || {
+        let chain = func[func.def_op(op.pointer()?)?].as_plain_chain()?;
+        let (_, path) = chain.indices.split_last().filter(|(lane, _)| !lane.is_global())?;
+        let (storage, whole) = cx.as_pointer(func.type_of(cx, chain.base))?;
+        let holder = type_at(cx, whole, path).filter(|_| storage == StorageClass::PushConstant)?;
+        // Picking a lane is arithmetic, which a device may lack for the narrow types that it can load.
+        Some(matches!(cx.type_kind(holder), TypeKind::Vector { .. }) && !cx.holds(holder, Contents::NARROW))
+    };
+    op.kind == K::Load && op.literals == Literals::NONE && picks_lane() == Some(true)
+}
+
+fn load_whole(s: &Synth, op: &OpData) -> Option<Value> {
+    let maker = s.maker(op.pointer()?)?;
+    let chain = maker.as_plain_chain()?;
+    let (&lane, path) = chain.indices.split_last()?;
+    Some(s.op(K::VectorExtractDynamic, s.result_type(), &[s.load(s.chain(chain.base, path)), lane]))
 }

@@ -13,23 +13,45 @@
 
 mod relay;
 
-use crate::{Changed, FuncContext};
+use crate::Changed;
 use rustc_hash::FxHashMap;
-use spirl_ir::{At, Block, Event, Function, Op, OpData, OpKind, Operands, Port};
+use spirl_ir::{At, Block, Error, Event, Function, Module, Op, OpData, OpKind, Operands, Port};
 
-pub fn legalize_exits(cx: &mut FuncContext) -> Changed {
-    if cx.facts.is_kernel {
-        return false;
-    }
-    let Some(blocked) = find_blocked(cx.func) else { return false };
-    for (port, jumps) in blocked {
-        match port {
-            Port::Results(op) => wrap_if(cx.func, op, &jumps),
-            Port::Params(next_case) => wrap_case(cx.func, next_case, &jumps),
+/// How far out a quick look follows a jump.
+const MAX_LOOK: usize = 16;
+
+pub fn legalize_exits(module: &mut Module) -> Result<Changed, Error> {
+    let mut changed = false;
+    for index in 0..if module.is_kernel() { 0 } else { module.funcs().len() } {
+        let (id, is_jump) = (module.funcs()[index], |kind| {
+            matches!(kind, OpKind::Exit | OpKind::Continue | OpKind::Fallthrough)
+        });
+        if module[id].ops_of(is_jump).all(|(op, _)| is_plainly_legal(&module[id], op)) {
+            continue;
         }
+        let Some(blocked) = find_blocked(&module[id]) else { continue };
+        let (func, cx) = module.edit(id);
+        for (port, jumps) in blocked {
+            match port {
+                Port::Results(op) => wrap_if(func, op, &jumps),
+                Port::Params(next_case) => wrap_case(func, next_case, &jumps),
+            }
+        }
+        relay::relay_far_jumps(func, cx);
+        changed = true;
     }
-    relay::relay_far_jumps(cx.func, cx.cx);
-    true
+    Ok(changed)
+}
+
+/// Whether a jump names the op that it is in, or a loop or scope with only `if`s in between.
+#[inline]
+fn is_plainly_legal(func: &Function, jump: Op) -> bool {
+    let (target, parent) = (func.target(jump), func.parent(jump));
+    let mut around = std::iter::successors(parent, |&op| func.parent(op)).take(MAX_LOOK);
+    parent == target
+        || around
+            .find(|&op| func[op].kind != OpKind::If)
+            .is_some_and(|op| Some(op) == target && func[op].kind != OpKind::Switch)
 }
 
 /// The constructs that a jump can reach from some place. A guard is not a construct.

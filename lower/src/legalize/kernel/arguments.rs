@@ -2,10 +2,10 @@
 //!
 //! The list depends on what the module declares and not on what its code uses, so optimising keeps it.
 
-use super::layout::{MatrixLayout, step};
 use crate::support::{error_at_use, unsupported};
 use slotmap::SecondaryMap;
 use spirl_ir::analysis::CallGraph;
+use spirl_ir::layout::{MatrixLayout, step};
 use spirl_ir::spv::{Decoration, StorageClass};
 use spirl_ir::{Context, Error, ErrorKind, Func, Module, Type, TypeKind, Value};
 use std::collections::BTreeMap;

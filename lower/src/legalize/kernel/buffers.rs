@@ -5,11 +5,14 @@
 //! still tell the layout, and stand for pointers to their units.
 
 use super::arguments::Interface;
-use super::layout::{MatrixLayout, step};
-use crate::support::{Synth, expand};
-use rustc_hash::FxHashMap;
-use spirl_ir::spv::{Decoration, MemoryAccess, OpenCl, StorageClass};
-use spirl_ir::{Context, Error, GlobalKind, Module, OpData, OpKind as K, Type, TypeKind, Value};
+use crate::support::{Synth, expand_where};
+use rustc_hash::{FxHashMap, FxHashSet};
+use spirl_ir::analysis::Volatility;
+use spirl_ir::layout::{MatrixLayout, step};
+use spirl_ir::spv::{MemoryAccess, OpenCl, StorageClass};
+use spirl_ir::{
+    Context, Error, GlobalKind, KindSet, Module, OpData, OpKind as K, Role, Type, TypeKind, Value,
+};
 
 pub fn is_buffer(storage: StorageClass) -> bool {
     matches!(
@@ -55,38 +58,46 @@ struct Lowering<'a> {
     units: Units,
     /// By function and pointer, the layout of matrices, which is not in the type that it points to.
     matrices: FxHashMap<(Value, Value), MatrixLayout>,
-    /// Whether other workgroups may be watching some buffer, so that no access may be cached.
-    is_coherent: bool,
+    /// The accesses that may not be cached, since other workgroups may be watching: by function and pointer.
+    uncached: FxHashSet<(Value, Value)>,
 }
 
 pub(super) fn lower_accesses(module: &mut Module, interface: &mut Interface) -> Result<Units, Error> {
-    let is_coherent =
-        [Decoration::Coherent, Decoration::Volatile].iter().any(|&it| module.cx.may_have_decoration(it));
+    let (cx, volatility) = (&module.cx, Volatility::new(module));
+    let mut uncached = FxHashSet::default();
+    for func in crate::support::functions(module) {
+        let pointers = func.ops_unordered().filter_map(|(_, op)| op.pointer());
+        uncached.extend(pointers.filter(|&it| volatility.of_part(func, cx, it)).map(|it| (func.value(), it)));
+    }
     let mut lowering =
-        Lowering { interface, units: Units::default(), matrices: FxHashMap::default(), is_coherent };
-    expand(module, |op| !op.operands.is_empty(), |s, op| lowering.op(s, op))?;
+        Lowering { interface, units: Units::default(), matrices: FxHashMap::default(), uncached };
+    expand_where(module, &KindSet::ALL, |_, _, op| !op.operands.is_empty(), |s, op| lowering.op(s, op))?;
     Ok(lowering.units)
 }
 
 impl Lowering<'_> {
     fn op(&mut self, s: &Synth, op: &OpData) -> Result<Option<Value>, Error> {
         let mask = s.cx(|cx| MemoryAccess(cx.literals(op.literals).first().copied().unwrap_or(0)));
-        let is_volatile = self.is_coherent || mask.contains(MemoryAccess::Volatile);
-        match (op.kind, self.place(s, op.operands[0])) {
-            (K::AccessChain | K::InBoundsAccessChain, Some(base)) => {
-                self.chain(s, op, base, &op.operands[1..])
-            }
-            (K::PtrAccessChain | K::InBoundsPtrAccessChain, Some(base)) => {
-                let TypeKind::Pointer { stride: Some(stride), .. } = s.kind_of(s.ty(op.operands[0])) else {
-                    return s.refuse("the pointer's type has no stride");
-                };
-                self.chain(s, op, advance(s, base, op.operands[1], stride), &op.operands[2..])
+        let [first] = op.unpack();
+        let is_volatile =
+            self.uncached.contains(&(s.function(), first)) || mask.contains(MemoryAccess::Volatile);
+        match (op.kind, self.place(s, first)) {
+            (kind, Some(mut base)) if kind.is(Role::CHAIN.or(Role::STEP)) => {
+                let Some(chain) = op.as_chain() else { return Ok(None) };
+                if let Some(element) = chain.element {
+                    let TypeKind::Pointer { stride: Some(stride), .. } = s.kind_of(s.ty(first)) else {
+                        return s.refuse("the pointer's type has no stride");
+                    };
+                    base = advance(s, base, element, stride);
+                }
+                self.chain(s, op, base, chain.indices)
             }
             (K::Load, Some(place)) => load(s, place, is_volatile).map(Some),
-            (K::Store, Some(place)) => store(s, place, op.operands[1], is_volatile).map(|()| s.erase()),
+            (K::Store, Some(place)) => store(s, place, op.unpack::<2>()[1], is_volatile).map(|()| s.erase()),
             (K::ArrayLength, Some(block)) => self.length(s, op, block).map(Some),
             _ => {
-                let needs_type = matches!(op.kind, K::Modf | K::Frexp | K::PtrDiff);
+                let is_unknown = !op.kind.has_row() && !op.kind.is_control() && !op.kind.is(Role::ATOMIC);
+                let needs_type = is_unknown || matches!(op.kind, K::Modf | K::Frexp | K::PtrDiff);
                 let is_scattered = |it: Place| it.matrix.is_some_and(|it| it.by_rows) && s.lanes(it.ty).1 > 1;
                 let mut places = op.operands.iter().filter_map(|&operand| self.place(s, operand));
                 if places.any(|place| needs_type || is_scattered(place)) {
@@ -116,11 +127,7 @@ impl Lowering<'_> {
             place = part(s, place, index)?;
         }
         self.matrices.extend(op.result().zip(place.matrix).map(|(result, it)| ((s.function(), result), it)));
-        let address = settle(s, place).pointer;
-        s.edit(|cursor, op| {
-            (cursor.func[op].kind, cursor.func[op].operands) = (K::Bitcast, [address][..].into())
-        });
-        Ok(None)
+        Ok(s.rewrite(K::Bitcast, &[settle(s, place).pointer], &[]))
     }
 
     fn length(&mut self, s: &Synth, op: &OpData, block: Place) -> Result<Value, Error> {
@@ -219,8 +226,24 @@ fn part_count(s: &Synth, ty: Type) -> Result<u32, Error> {
     s.spend(count).map(|()| count)
 }
 
+/// The length of an array that is moved by a loop, since its parts would be too many ops.
+fn long_array(s: &Synth, ty: Type) -> Option<Value> {
+    let TypeKind::Array { length, .. } = s.kind_of(ty) else { return None };
+    let most = if s.cx(|cx| cx.type_data(ty).depth) > 2 { 2 } else { 16 };
+    s.bits(length).is_none_or(|count| count > most).then_some(length)
+}
+
 fn load(s: &Synth, place: Place, is_volatile: bool) -> Result<Value, Error> {
     let address = |unit| in_units(s, settle(s, place), unit).pointer;
+    if let Some(length) = long_array(s, place.ty) {
+        let copy = s.local(place.ty, None);
+        s.each_index(length, |index| {
+            let element = load(s, part(s, place, index)?, is_volatile)?;
+            s.effect(K::Store, &[s.chain(copy, &[index]), element], &[]);
+            Ok::<_, Error>(())
+        })?;
+        return Ok(s.load(copy));
+    }
     Ok(match piece(s, place, is_volatile) {
         Some(Piece::Scalar(ty, literals)) => {
             let value = s.op_with(K::Load, ty, &[address(ty)], &literals);
@@ -238,6 +261,12 @@ fn load(s: &Synth, place: Place, is_volatile: bool) -> Result<Value, Error> {
 
 fn store(s: &Synth, place: Place, value: Value, is_volatile: bool) -> Result<(), Error> {
     let address = |unit| in_units(s, settle(s, place), unit).pointer;
+    if let Some(length) = long_array(s, place.ty) {
+        let copy = s.local(place.ty, Some(value));
+        return s.each_index(length, |index| {
+            store(s, part(s, place, index)?, s.load(s.chain(copy, &[index])), is_volatile)
+        });
+    }
     match piece(s, place, is_volatile) {
         Some(Piece::Scalar(ty, literals)) => {
             let value = if ty == place.ty { value } else { s.op(K::ConvertPtrToU, ty, &[value]) };

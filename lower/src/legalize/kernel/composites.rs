@@ -4,15 +4,17 @@
 
 use crate::support::{Synth, expand};
 use spirl_ir::spv::StorageClass;
-use spirl_ir::{Error, Module, OpData, OpKind as K, Role, Type, Value};
+use spirl_ir::{Error, KindSet, Module, OpData, OpKind as K, Role, Type, Value};
 
 pub fn lower_composites(module: &mut Module) -> Result<(), Error> {
-    expand(module, |op| matches!(op.kind, K::Load | K::Store), whole_boolean_vector)?;
-    let is_suspect =
-        |op: &OpData| matches!(op.kind, K::CompositeConstruct | K::CompositeExtract | K::CompositeInsert);
-    expand(module, is_suspect, |s, op| {
-        Ok(if op.kind == K::CompositeConstruct { from_lanes(s, op) } else { by_way_of_vector(s, op) })
-    })
+    expand(module, &const { KindSet::of(&[K::Load, K::Store]) }, whole_boolean_vector)?;
+    expand(
+        module,
+        &const { KindSet::of(&[K::CompositeConstruct, K::CompositeExtract, K::CompositeInsert]) },
+        |s, op| {
+            Ok(if op.kind == K::CompositeConstruct { from_lanes(s, op) } else { by_way_of_vector(s, op) })
+        },
+    )
     .map(drop)
 }
 
@@ -33,15 +35,16 @@ fn by_way_of_vector(s: &Synth, op: &OpData) -> Option<Value> {
     if op.kind == K::CompositeExtract {
         return Some(s.part(vector, lane));
     }
-    let changed = s.op_with(K::CompositeInsert, ty, &[op.operands[0], vector], &[lane]);
+    let changed = s.op_with(K::CompositeInsert, ty, &[op.named("part")?, vector], &[lane]);
     Some(s.op_with(K::CompositeInsert, s.ty(whole), &[changed, whole], outer))
 }
 
 /// They keep a vector of booleans as bits, so a pointer to one lane points to nothing.
 fn whole_boolean_vector(s: &Synth, op: &OpData) -> Result<Option<Value>, Error> {
-    let accessed = s.ty(op.operands[0]);
+    let [pointer] = op.unpack();
+    let accessed = s.ty(pointer);
     let Some((storage, Type::BOOL)) = s.cx(|cx| cx.as_pointer(accessed)) else { return Ok(None) };
-    let chain = s.maker(op.operands[0]).filter(|it| it.kind.is(Role::CHAIN));
+    let chain = s.maker(pointer).filter(|it| it.kind.is(Role::CHAIN));
     let Some((&lane, outer @ [base, path @ ..])) = chain.as_ref().and_then(|it| it.operands.split_last())
     else {
         return Ok(None);
@@ -59,7 +62,7 @@ fn whole_boolean_vector(s: &Synth, op: &OpData) -> Result<Option<Value>, Error> 
     if op.kind == K::Load {
         return Ok(Some(s.op(K::VectorExtractDynamic, Type::BOOL, &[vector, lane])));
     }
-    let changed = s.op(K::VectorInsertDynamic, ty, &[vector, op.operands[1], lane]);
+    let changed = s.op(K::VectorInsertDynamic, ty, &[vector, op.unpack::<2>()[1], lane]);
     s.effect(K::Store, &[pointer, changed], &memory_operands);
     Ok(s.erase())
 }

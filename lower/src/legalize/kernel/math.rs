@@ -2,7 +2,7 @@
 
 use super::packing::{lower_packing, uses_halves};
 use crate::legalize::bit_widths::bit_field;
-use crate::support::{Synth, expand, functions, has_op};
+use crate::support::{Synth, expand_where, functions, has_op};
 use spirl_ir::spv::{Capability, OpenCl, StorageClass};
 use spirl_ir::{Contents, Encoding, Error, Module, OpData, OpKind as K, Type, Value};
 
@@ -33,11 +33,17 @@ pub fn lower_math(module: &mut Module) -> Result<(), Error> {
     if !has_halves && has_op(module, |op| uses_halves(op.kind)) {
         module.require_capability(Capability::Float16Buffer);
     }
-    expand(module, |op| !op.kind.is_control() && !op.operands.is_empty(), lower).map(drop)
+    expand_where(
+        module,
+        &spirl_ir::KindSet::ALL,
+        |_, _, op| !op.kind.is_control() && !op.operands.is_empty(),
+        lower,
+    )
+    .map(drop)
 }
 
 fn lower(s: &Synth, op: &OpData) -> Result<Option<Value>, Error> {
-    let (x, ty) = (op.operands[0], s.result_type());
+    let ([x], ty) = (op.unpack(), s.result_type());
     let replacement = match TWINS.iter().find(|twins| twins.0 == op.kind) {
         Some(&(_, twin)) => Some(s.op(twin, ty, &op.operands)),
         None if matches!(op.kind, K::Bitcast | K::PtrEqual | K::PtrNotEqual) => by_way_of_address(s, op),
@@ -51,12 +57,12 @@ fn lower(s: &Synth, op: &OpData) -> Result<Option<Value>, Error> {
 
 /// The versions that OpenCL takes can't compare pointers, nor cast them from and to vectors.
 fn by_way_of_address(s: &Synth, op: &OpData) -> Option<Value> {
-    let (x, ty) = (op.operands[0], s.result_type());
+    let ([x], ty) = (op.unpack(), s.result_type());
     let is_pointer = |ty| s.cx(|cx| cx.storage_class(ty).is_some());
     let address = |pointer| s.op(K::ConvertPtrToU, Type::U64, &[pointer]);
     Some(match op.kind {
-        K::PtrEqual => s.compare(K::IEqual, address(x), address(op.operands[1])),
-        K::PtrNotEqual => s.compare(K::INotEqual, address(x), address(op.operands[1])),
+        K::PtrEqual => s.compare(K::IEqual, address(x), address(op.named("b")?)),
+        K::PtrNotEqual => s.compare(K::INotEqual, address(x), address(op.named("b")?)),
         _ if is_pointer(ty) && s.lanes(s.ty(x)).1 > 1 => s.op(K::ConvertUToPtr, ty, &[s.cast(x, Type::U64)]),
         _ if is_pointer(s.ty(x)) && s.lanes(ty).1 > 1 => s.cast(address(x), ty),
         _ => return None,
@@ -114,7 +120,7 @@ fn in_two(s: &Synth, is_frexp: bool, x: Value, second: Type) -> [Value; 2] {
 }
 
 fn lower_integer(s: &Synth, op: &OpData) -> Option<Value> {
-    let (ty, own) = (s.result_type(), s.ty(op.operands[0]));
+    let (ty, own) = (s.result_type(), s.ty(*op.operands.first()?));
     let last_bit = u64::from(s.width(own)).wrapping_sub(1);
     let highest = |x| s.same(K::ISub, &[s.int(own, last_bit), s.same(K::ClClz, &[x])]);
     let is_below = |a, b| s.select(s.compare(K::ULessThan, a, b), s.int(own, 1), s.int(own, 0));

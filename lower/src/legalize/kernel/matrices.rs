@@ -1,17 +1,19 @@
 //! Spells out the ops on matrices, which a kernel holds as arrays of columns.
 
 use crate::support::{Synth, expand};
-use spirl_ir::{Error, Module, OpData, OpKind as K, Value};
+use spirl_ir::{Error, KindSet, Module, OpKind as K, Value};
 
 pub fn lower_matrices(module: &mut Module) -> Result<(), Error> {
-    let is_matrix_op = |op: &OpData| {
-        matches!(
-            op.kind,
-            K::MatrixTimesScalar | K::VectorTimesMatrix | K::MatrixTimesVector | K::MatrixTimesMatrix
-        ) || matches!(op.kind, K::OuterProduct | K::Transpose | K::Determinant | K::MatrixInverse)
-    };
-    expand(module, is_matrix_op, |s, op| {
-        let (a, b, ty) = (op.operands[0], op.operands[op.operands.len() - 1], s.result_type());
+    const PRODUCTS: KindSet = KindSet::of(&[
+        K::MatrixTimesScalar,
+        K::VectorTimesMatrix,
+        K::MatrixTimesVector,
+        K::MatrixTimesMatrix,
+    ]);
+    const OTHERS: KindSet = KindSet::of(&[K::OuterProduct, K::Transpose, K::Determinant, K::MatrixInverse]);
+    expand(module, &PRODUCTS.or(OTHERS), |s, op| {
+        let ([a], ty) = (op.unpack(), s.result_type());
+        let b = op.operands.last().copied().unwrap_or(a);
         let scale = |vector, by| s.same(K::VectorTimesScalar, &[vector, by]);
         let apply = |columns: &[Value], vector| {
             s.reduce(K::FAdd, columns.iter().zip(s.parts(vector)).map(|(&column, by)| scale(column, by)))

@@ -17,7 +17,6 @@ mod buffers;
 mod built_ins;
 mod composites;
 mod declarations;
-mod layout;
 mod math;
 mod matrices;
 mod packing;
@@ -26,15 +25,18 @@ mod subgroups;
 mod sync;
 
 pub use arguments::{KernelArgument, kernel_arguments};
+pub use sync::order_as_in_1_2;
 
-use super::drivers::rules::idle_bitcast;
+use super::drivers::rules::drop_idle_conversions;
 use crate::cleanup::{dce::dce, split_aggregates::split_aggregates};
 use crate::manager::{Analyses, Reducers, each_function};
-use crate::support::{expand, retype, unsupported};
+use crate::support::{retype, unsupported};
 use crate::{Changed, phase};
 use arguments::Interface;
 use spirl_ir::spv::{ExecutionModel, StorageClass};
-use spirl_ir::{Api, Context, Decorations, Error, Member, Module, OpData, OpKind, Type, TypeKind};
+use spirl_ir::{
+    Api, Context, Decorations, Error, KindSet, Member, Module, OpKind, Provenance, Type, TypeKind,
+};
 
 pub fn lower_to_kernel(module: &mut Module) -> Result<Changed, Error> {
     let is_compute = module.entry_points.iter().any(|entry| entry.model == ExecutionModel::GLCompute);
@@ -56,6 +58,7 @@ pub fn lower_to_kernel(module: &mut Module) -> Result<Changed, Error> {
         crate::cleanup::strip_debug::strip_debug(module)?;
     }
     // The emitter derives all that a kernel needs.
+    module.provenance = Provenance::Built;
     module.capabilities.clear();
     module.extensions.clear();
     let mut interface = Interface::new(module)?;
@@ -68,8 +71,7 @@ pub fn lower_to_kernel(module: &mut Module) -> Result<Changed, Error> {
     matrices::lower_matrices(module)?;
     math::lower_math(module)?;
     // Many a conversion was between signs, layouts or pointers that now have one type.
-    let converts = |op: &OpData| matches!(op.kind, OpKind::Bitcast | OpKind::CopyLogical);
-    expand(module, converts, |s, op| Ok(idle_bitcast(s, op)))?;
+    drop_idle_conversions(module, &const { KindSet::of(&[OpKind::Bitcast, OpKind::CopyLogical]) })?;
     declarations::lower_modes(module)?;
     declarations::drop_shader_marks(module);
     declarations::name_kernels(module);

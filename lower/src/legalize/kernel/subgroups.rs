@@ -1,9 +1,8 @@
 //! Fits subgroup ops to OpenCL's `cl_khr_subgroup_*` extensions, which take scalars and move no booleans.
 
-use crate::support::{Synth, expand};
-use spirl_ir::grammar::Class;
+use crate::support::{Synth, expand_where};
 use spirl_ir::spv::Version;
-use spirl_ir::{Env, Error, ErrorKind, Module, OpData, OpKind as K, Type, Value};
+use spirl_ir::{Env, Error, ErrorKind, KindSet, Module, OpData, OpKind as K, Type, Value};
 
 /// The ops came with SPIR-V 1.3.
 pub fn has_subgroups(module: &Module) -> bool {
@@ -16,24 +15,25 @@ pub fn way_to_subgroups() -> String {
 
 pub fn lower_subgroups(module: &mut Module) -> Result<(), Error> {
     let (env, has_them) = (module.env, has_subgroups(module));
-    let is_collective = |op: &OpData| {
-        op.kind == K::GroupNonUniformRotateKHR
-            || op.kind.opcode().and(op.kind.instruction()).is_some_and(|it| it.class == Class::NonUniform)
-    };
-    expand(module, is_collective, |s, op| match op.kind {
-        _ if !has_them => Err(s
-            .error(ErrorKind::Unsupported, &format!("{env} has no subgroup ops"))
-            .with_help(way_to_subgroups())),
-        K::GroupNonUniformQuadBroadcast | K::GroupNonUniformQuadSwap => s.refuse("OpenCL has no quads"),
-        kind if !kind.has_row() => s.refuse("OpenCL has no such op"),
-        kind if kind.operand_names().get(1) == Some(&"value") => Ok(by_lanes(s, op)),
-        _ => Ok(None),
-    })
+    expand_where(
+        module,
+        &KindSet::ALL,
+        |_, _, op| op.kind.is_collective(),
+        |s, op| match op.kind {
+            _ if !has_them => Err(s
+                .error(ErrorKind::Unsupported, &format!("{env} has no subgroup ops"))
+                .with_help(way_to_subgroups())),
+            K::GroupNonUniformQuadBroadcast | K::GroupNonUniformQuadSwap => s.refuse("OpenCL has no quads"),
+            kind if !kind.has_row() => s.refuse("OpenCL has no such op"),
+            kind if kind.operand_names().get(1) == Some(&"value") => Ok(by_lanes(s, op)),
+            _ => Ok(None),
+        },
+    )
     .map(drop)
 }
 
 fn by_lanes(s: &Synth, op: &OpData) -> Option<Value> {
-    let (value, compares) = (op.operands[1], op.kind == K::GroupNonUniformAllEqual);
+    let (value, compares) = (op.named("value")?, op.kind == K::GroupNonUniformAllEqual);
     let (lane, count) = s.lanes(s.ty(value));
     let widens = lane == Type::BOOL && op.kind.combiner().is_none();
     let literals = s.literals(op);

@@ -1,83 +1,123 @@
 //! Says in OpenCL's terms how accesses are ordered: scopes, semantics and memory operands.
 
-use crate::support::{Synth, expand, first_mask_length, load_and_store};
-use spirl_ir::grammar::{Class, OperandKind};
-use spirl_ir::spv::{MemoryAccess, MemorySemantics, Scope};
-use spirl_ir::{Error, Literals, Module, OpData, OpKind as K, Type, TypeKind};
+use crate::Changed;
+use crate::support::{Synth, expand, expand_where, first_mask_length, load_and_store};
+use spirl_ir::grammar::OperandKind;
+use spirl_ir::spv::{MemoryAccess, MemorySemantics as M, Scope, StorageClass};
+use spirl_ir::{Api, Error, KindSet, Literals, Module, OpData, OpKind as K, Operands, Role, Type, TypeKind};
 
+const ORDERING: Role = Role::ATOMIC.or(Role::BARRIER);
+const ORDERS: M = M(M::Acquire.0 | M::Release.0 | M::AcquireRelease.0 | M::SequentiallyConsistent.0);
+const MEMORIES: M = M(M::WorkgroupMemory.0 | M::CrossWorkgroupMemory.0 | M::ImageMemory.0);
+
+/// From a shader's terms to a kernel's.
 pub fn lower_ordering(module: &mut Module) -> Result<(), Error> {
-    let is_1_2 = module.env.api_version() < (2, 0);
     // The two sides of a copy may come to have different layouts.
-    expand(module, |op| op.kind == K::CopyMemory, |s, op| Ok(load_and_store(s, op)))?;
-    let orders = |op: &OpData| match op.kind {
-        K::Load | K::Store => op.literals != Literals::NONE,
-        kind => kind.instruction().is_some_and(|it| matches!(it.class, Class::Atomic | Class::Barrier)),
-    };
-    expand(module, orders, |s, op| {
-        if matches!(op.kind, K::Load | K::Store) {
-            lower_memory_operands(s, op);
-        } else {
-            lower_semantics(s, op, is_1_2)?;
-        }
-        Ok(None)
-    })
+    expand(module, &const { KindSet::of(&[K::CopyMemory]) }, |s, op| Ok(load_and_store(s, op)))?;
+    let has_mask = |op: &OpData| matches!(op.kind, K::Load | K::Store) && op.literals != Literals::NONE;
+    expand_where(
+        module,
+        &KindSet::ALL,
+        |_, _, op| has_mask(op) || op.kind.is(ORDERING),
+        |s, op| {
+            if has_mask(op) {
+                return Ok(lower_memory_operands(s, op));
+            }
+            let operands = map_words(s, op, |operand, word| match (operand.kind, Scope(word)) {
+                (OperandKind::IdScope, Scope::QueueFamily) => Scope::Device.0,
+                (OperandKind::IdScope, Scope::Invocation) => Scope::Workgroup.0,
+                (OperandKind::IdScope, _) => word,
+                _ => {
+                    let global =
+                        if M(word).contains(M::UniformMemory) { M::CrossWorkgroupMemory } else { M::None };
+                    (global | M(word) & (ORDERS | M::WorkgroupMemory | M::CrossWorkgroupMemory)).0
+                }
+            })?;
+            s.set_operands(&operands);
+            Ok(None)
+        },
+    )
     .map(drop)
 }
 
 /// A kernel has no private accesses. One that must reach other workgroups becomes volatile.
-fn lower_memory_operands(s: &Synth, op: &OpData) {
+fn lower_memory_operands(s: &Synth, op: &OpData) -> Option<spirl_ir::Value> {
     use MemoryAccess as M;
-    s.edit(|cursor, id| {
-        let old = cursor.cx.literals(op.literals);
-        let mut literals = old[..first_mask_length(old)].to_vec();
-        let is_coherent = M(literals[0]).intersects(M::MakePointerAvailable | M::MakePointerVisible);
-        literals[0] &= (M::Volatile | M::Aligned | M::Nontemporal).0;
-        literals[0] |= if is_coherent { M::Volatile.0 } else { 0 };
-        cursor.func[id].literals = cursor.cx.intern_literals(if literals == [0] { &[] } else { &literals });
-        cursor.func[id].operands.truncate(if op.kind == K::Load { 1 } else { 2 });
-    });
+    let mut literals = s.literals(op);
+    literals.truncate(first_mask_length(&literals));
+    let is_coherent = M(literals[0]).intersects(M::MakePointerAvailable | M::MakePointerVisible);
+    literals[0] &= (M::Volatile | M::Aligned | M::Nontemporal).0;
+    literals[0] |= if is_coherent { M::Volatile.0 } else { 0 };
+    let fixed = s.cx(|cx| op.access_scopes(cx)).start;
+    s.rewrite(op.kind, &op.operands[..fixed], if literals == [0] { &[] } else { &literals })
 }
 
-fn lower_semantics(s: &Synth, op: &OpData, is_1_2: bool) -> Result<(), Error> {
-    use MemorySemantics as M;
-    let orders = M::Acquire | M::Release | M::AcquireRelease | M::SequentiallyConsistent;
-    let is_barrier = matches!(op.kind, K::ControlBarrier | K::MemoryBarrier);
+/// The op's operands, with other words for its scopes and semantics.
+fn map_words(
+    s: &Synth,
+    op: &OpData,
+    mut map: impl FnMut(&spirl_ir::grammar::Operand, u32) -> u32,
+) -> Result<Operands, Error> {
     let mut operands = op.operands.clone();
     for (value, operand) in operands.iter_mut().zip(op.kind.instruction().map_or(&[][..], |it| it.operands)) {
-        let word = match (operand.kind, s.cx(|cx| cx.as_u32(*value))) {
-            (OperandKind::IdScope | OperandKind::IdMemorySemantics, None) => {
+        if matches!(operand.kind, OperandKind::IdScope | OperandKind::IdMemorySemantics) {
+            let Some(word) = s.cx(|cx| cx.as_u32(*value)) else {
                 return s.refuse("scopes and semantics must be constants");
-            }
-            (OperandKind::IdScope, Some(scope)) if Scope(scope) == Scope::Subgroup && is_1_2 => {
+            };
+            *value = s.int(Type::U32, map(operand, word).into());
+        }
+    }
+    Ok(operands)
+}
+
+/// OpenCL 1.2 has one barrier, which is across a workgroup and sequentially consistent, and only relaxed atomics
+/// across the device. So an atomic's order comes from barriers around it.
+pub fn order_as_in_1_2(module: &mut Module) -> Result<Changed, Error> {
+    if module.env.api() != Api::OpenCl || module.env.api_version() >= (2, 0) {
+        return Ok(false);
+    }
+    expand_where(
+        module,
+        &const { KindSet::with_role(ORDERING) },
+        |_, _, op| op.kind.is(ORDERING),
+        |s, op| {
+            let (pointer, mut asked) = (op.pointer(), M::None);
+            if op.named("execution").is_some_and(|scope| s.bits(scope) != Some(Scope::Workgroup.0.into())) {
                 return s.refuse("OpenCL 1.2 has no subgroups");
             }
-            (OperandKind::IdScope, Some(scope)) if Scope(scope) == Scope::QueueFamily => Scope::Device.0,
-            (OperandKind::IdMemorySemantics, Some(word)) => {
-                let global =
-                    if M(word).contains(M::UniformMemory) { M::CrossWorkgroupMemory } else { M::None };
-                // OpenCL 1.2 has one strength of barrier.
-                let order = if is_barrier && is_1_2 { M::SequentiallyConsistent } else { M(word) & orders };
-                (order | global | M(word) & (M::WorkgroupMemory | M::CrossWorkgroupMemory)).0
-            }
-            _ => continue,
-        };
-        *value = s.int(Type::U32, word.into());
-    }
-    // It has no atomic loads and stores either, but it can exchange, and it can set no bits.
-    let held = s.pointee(operands[0]);
-    let kind = match op.kind {
-        K::AtomicStore if is_1_2 => K::AtomicExchange,
-        K::AtomicLoad if is_1_2 && matches!(s.kind_of(held), TypeKind::Int { .. }) => {
-            operands.push(s.int(held, 0));
-            K::AtomicOr
-        }
-        kind => kind,
-    };
-    s.edit(|cursor, id| {
-        (cursor.func[id].kind, cursor.func[id].operands) = (kind, operands);
-        if kind != op.kind && op.result().is_none() {
-            cursor.func.add_result(id, held);
-        }
-    });
-    Ok(())
+            let mut operands = map_words(s, op, |operand, word| match (operand.kind, pointer) {
+                (OperandKind::IdScope, Some(_)) => Scope::Device.0,
+                (OperandKind::IdScope, None) => Scope::Workgroup.0,
+                _ => {
+                    asked |= M(word);
+                    (M(word) & MEMORIES | if pointer.is_some() { M::None } else { M::SequentiallyConsistent })
+                        .0
+                }
+            })?;
+            let Some(pointer) = pointer else { return Ok(s.rewrite(op.kind, &operands, &[])) };
+            let own = if s.storage(pointer) == Some(StorageClass::Workgroup) {
+                M::WorkgroupMemory
+            } else {
+                M::CrossWorkgroupMemory
+            };
+            let words = [Scope::Workgroup.0, (M::SequentiallyConsistent | own | asked & MEMORIES).0];
+            let fence = || s.effect(K::MemoryBarrier, &words.map(|word| s.int(Type::U32, word.into())), &[]);
+            asked.intersects(ORDERS.without(M::Acquire)).then(fence);
+            asked.intersects(ORDERS.without(M::Release)).then(|| s.after(fence));
+            // It has no atomic loads and stores either, but it can exchange, and it can set no bits.
+            let held = s.pointee(pointer);
+            let kind = match op.kind {
+                K::AtomicStore => {
+                    s.edit(|cursor, id| cursor.func.add_result(id, held));
+                    K::AtomicExchange
+                }
+                K::AtomicLoad if matches!(s.kind_of(held), TypeKind::Int { .. }) => {
+                    operands.push(s.int(held, 0));
+                    K::AtomicOr
+                }
+                kind => kind,
+            };
+            Ok(s.rewrite(kind, &operands, &[]))
+        },
+    )
 }

@@ -225,9 +225,8 @@ fn dissolved_values(
 }
 
 fn reduce_select(cursor: &mut Cursor, op: Op, join: &Join, tracer: &Tracer) {
-    let condition = cursor.func[op].operands[0];
-    let [a, b] =
-        [1, 2].map(|index| join.encode(cursor, &tracer.ways(cursor.cx, cursor.func[op].operands[index])));
+    let [condition, a, b] = cursor.func[op].unpack();
+    let [a, b] = [a, b].map(|side| join.encode(cursor, &tracer.ways(cursor.cx, side)));
     for ((a, b), &part) in a.into_iter().zip(b).zip(join.carried()) {
         let chosen = a.zip(b).map(|(a, b)| select(cursor, condition, a, b)).or(a).or(b);
         let chosen = or_zero(cursor, chosen, part);
@@ -282,7 +281,9 @@ fn rewrite_use(
         );
     };
     let effects = match data.kind {
-        OpKind::FunctionCall => calls.effects(cx.cx, data.operands[0]),
+        OpKind::FunctionCall => {
+            data.as_call().map_or(Effects::ALL, |(callee, _)| calls.effects(cx.cx, callee))
+        }
         // The pointer of a cooperative matrix is uniform, and so is the branch on it.
         OpKind::CooperativeMatrixLoadKHR | OpKind::CooperativeMatrixStoreKHR => Effects::WRITES,
         _ => ops::effects_of(cx.cx, cx.func, data),

@@ -16,31 +16,69 @@ mod joins;
 mod ports;
 mod recipes;
 mod rules;
+mod steps;
 
 use crate::Changed;
+use crate::cleanup::trim_capabilities::forget_where;
 use crate::cleanup::{dce::dce, localize_private::localize_private, split_aggregates::split_aggregates};
 use crate::manager::{Analyses, Facts, Reducers};
 use crate::phase;
-use crate::support::{forget_in_debug_information, roots};
+use crate::support::{forget_in_debug_information, require_dynamic_indexing, roots};
 use calls::Calls;
 use rules::Rules;
 use slotmap::SecondaryMap;
 use spirl_ir::analysis::CallGraph;
-use spirl_ir::spv::AddressingModel;
+use spirl_ir::spv::{AddressingModel, Capability};
 use spirl_ir::{Error, Func, Module};
 
 /// Each round removes one level of indirection, such as a pointer to a variable that holds a handle.
 const MAX_ROUNDS: usize = 16;
 
 pub fn legalize_pointers(module: &mut Module) -> Result<Changed, Error> {
-    if matches!(module.addressing, AddressingModel::Physical32 | AddressingModel::Physical64) {
+    // Without the capability, what it allowed is mended like all else.
+    let is_lacking = |module: &Module, it: Capability| {
+        it.implies(Capability::VariablePointersStorageBuffer)
+            && module.target.as_ref().is_some_and(|target| !target.allows(it))
+    };
+    let forgot = module.target.as_ref().is_some_and(|it| it.capabilities.is_some())
+        && forget_where(module, is_lacking);
+    Ok(mend(module, Rules::new(module), true)? || forgot)
+}
+
+/// As [`legalize_pointers`], for variable pointers too if all can be traced. Hardening can then ask each buffer
+/// for its length.
+pub fn trace_pointers(module: &mut Module) -> Result<Changed, Error> {
+    let changed = legalize_pointers(module)?;
+    let rules = Rules::new(module).without_variable_pointers();
+    let mut traced = match module.is_kernel() || rules.are_followed(module) {
+        true => return Ok(changed),
+        false => module.clone(),
+    };
+    if mend(&mut traced, rules, false).is_ok() {
+        *module = traced;
+    } else {
+        module
+            .funcs()
+            .to_vec()
+            .into_iter()
+            .try_for_each(|id| steps::fold_steps(module, id, rules).map(drop))?;
+    }
+    Ok(true)
+}
+
+fn mend(module: &mut Module, mut rules: Rules, may_declare: bool) -> Result<Changed, Error> {
+    if matches!(module.addressing, AddressingModel::Physical32 | AddressingModel::Physical64)
+        || rules.are_followed(module)
+    {
         return Ok(false);
     }
-    if Rules::new(module).are_followed(module) {
-        return Ok(false);
+    for id in module.funcs().to_vec() {
+        steps::fold_steps(module, id, rules)?;
     }
-    rules::allow_pointer_arithmetic(module);
-    let rules = Rules::new(module);
+    if may_declare {
+        rules::allow_pointer_arithmetic(module);
+        rules = Rules::new(module);
+    }
     if rules.are_followed(module) {
         return Ok(true);
     }
@@ -64,12 +102,13 @@ pub fn legalize_pointers(module: &mut Module) -> Result<Changed, Error> {
             }
             let inlined = calls.inline_required(module, analyses, id, true)?;
             let dissolved = dissolve_locals(module, analyses, id, rules);
+            let stepped = steps::fold_steps(module, id, rules)? && analyses.run_on(module, id, |_| true);
             let mut rebuilt = Ok(false);
             analyses.run_on(module, id, |cx| {
                 rebuilt = joins::reduce_to_indices(cx, rules, &calls, &mut moved_descriptor_index);
                 rebuilt == Ok(true)
             });
-            let changed = inlined | dissolved | rebuilt? | analyses.run_on(module, id, dce);
+            let changed = inlined | dissolved | stepped | rebuilt? | analyses.run_on(module, id, dce);
             if !changed && !analyses.run_on(module, id, |cx| aggregates::enumerate_indices(cx, rules)) {
                 break;
             }
@@ -78,6 +117,7 @@ pub fn legalize_pointers(module: &mut Module) -> Result<Changed, Error> {
         rules.check(&module.cx, &module[id])
     })?;
     rules.check_globals(module)?;
+    require_dynamic_indexing(module);
     if moved_descriptor_index {
         // A choice between two descriptors may differ between invocations where neither index did.
         super::non_uniform::infer_non_uniform(module)?;

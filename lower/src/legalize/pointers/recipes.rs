@@ -114,10 +114,11 @@ impl Tracer {
         let is_traced = |&result: &Value| self.rules.binds(cx, func[result].ty) && func.can_rebuild(cx, op);
         let Some(result) = data.result().filter(is_traced) else { return Some(()) };
         let is_chain = data.kind.is(Role::CHAIN);
-        let mut ways = self.ways(cx, data.operands[0]);
-        let mut within = cx.as_pointer(func.type_of(cx, data.operands[0])).map(|(_, pointee)| pointee);
+        let (&first, others) = data.operands.split_first()?;
+        let mut ways = self.ways(cx, first);
+        let mut within = cx.as_pointer(func.type_of(cx, first)).map(|(_, pointee)| pointee);
         let mut rest = vec![Way::default()];
-        for &operand in &data.operands[1..] {
+        for &operand in others {
             let ty = func.type_of(cx, operand);
             let is_member =
                 is_chain && within.is_some_and(|ty| matches!(cx.type_kind(ty), TypeKind::Struct { .. }));

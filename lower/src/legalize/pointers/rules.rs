@@ -5,7 +5,8 @@
 
 use spirl_ir::spv::{Capability, StorageClass};
 use spirl_ir::{
-    Contents, Context, Def, Error, ErrorKind, Function, Module, Op, OpData, OpKind, Type, TypeKind, Value,
+    Contents, Context, Def, Error, ErrorKind, Function, Module, Op, OpData, OpKind, Role, Type, TypeKind,
+    Value,
 };
 
 #[derive(Clone, Copy)]
@@ -36,6 +37,10 @@ impl Rules {
             frees_workgroup,
             bound: Contents::POINTER | handles,
         }
+    }
+
+    pub fn without_variable_pointers(self) -> Self {
+        Self { frees_buffers: false, frees_workgroup: false, ..self }
     }
 
     #[inline]
@@ -103,8 +108,7 @@ impl Rules {
             K::Variable => self.bound_pointee(cx, func[data.result()?].ty).map(Offence::Variable),
             K::CompositeConstruct | K::CompositeInsert => bound(data.results()).map(Offence::Composite),
             K::FunctionCall => {
-                let refused =
-                    data.operands[1..].iter().find(|&&value| !self.allows_argument(cx, func, value));
+                let refused = data.as_call()?.1.iter().find(|&&value| !self.allows_argument(cx, func, value));
                 let argument = refused.map(|&value| Offence::Argument(func.type_of(cx, value)));
                 argument.or(bound(data.results()).map(Offence::Result))
             }
@@ -114,8 +118,8 @@ impl Rules {
                 let ty = logical(data.results()).or_else(|| logical(&data.operands))?;
                 (!types().any(|ty| cx.holds(ty, Contents::GENERIC))).then_some(Offence::Cast(ty))
             }
-            K::PtrAccessChain | K::InBoundsPtrAccessChain | K::PtrEqual | K::PtrNotEqual | K::PtrDiff => {
-                bound(&data.operands[..1]).map(Offence::Arithmetic)
+            kind if kind.is(Role::STEP.or(Role::POINTER_TEST)) => {
+                bound(&data.unpack::<1>()).map(Offence::Arithmetic)
             }
             _ => None,
         }

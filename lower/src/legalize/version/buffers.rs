@@ -13,7 +13,7 @@ use crate::support::{expand, filtered, functions, retype, retype_memory};
 use rustc_hash::FxHashMap;
 use spirl_ir::spv::{Capability, Decoration, StorageClass, Version};
 use spirl_ir::{
-    Attribute, Contents, Context, Decorations, Error, Module, OpData, OpKind, Type, TypeKind, Value,
+    Attribute, Contents, Context, Decorations, Error, KindSet, Module, OpKind, Role, Type, TypeKind, Value,
 };
 
 pub fn legalize_buffers(module: &mut Module) -> Result<Changed, Error> {
@@ -31,27 +31,18 @@ fn to_storage_class(module: &mut Module) -> Result<Changed, Error> {
     let cx = &mut module.cx;
     let mut changed = false;
     for variable in cx.declared().collect::<Vec<_>>() {
-        if let Some((StorageClass::Uniform, mut block)) = cx.as_pointer(cx.global(variable).ty) {
-            while let TypeKind::Array { element, .. } | TypeKind::RuntimeArray { element, .. } =
-                *cx.type_kind(block)
-            {
-                block = element;
-            }
-            if cx.is_buffer_block(block) {
-                cx.declared_mut(variable).ty = in_storage_buffer(cx, cx.global(variable).ty);
-                changed = true;
-            }
+        if let Some((StorageClass::Uniform, held)) = cx.as_pointer(cx.global(variable).ty)
+            && cx.is_buffer_block(cx.innermost_element(held))
+        {
+            cx.declared_mut(variable).ty = in_storage_buffer(cx, cx.global(variable).ty);
+            changed = true;
         }
     }
     // Only these ops can make one pointer into `Uniform` from another.
-    let derives = |op: &OpData| {
-        matches!(op.kind, OpKind::AccessChain | OpKind::InBoundsAccessChain | OpKind::CopyObject)
-    };
-    expand(module, derives, |s, op| {
-        let base = s.ty(op.operands[0]);
-        if let (Some(StorageClass::StorageBuffer), Some(result)) =
-            (s.cx(|cx| cx.storage_class(base)), op.result())
-        {
+    const DERIVING: KindSet = KindSet::with_role(Role::CHAIN).or(KindSet::of(&[OpKind::CopyObject]));
+    expand(module, &DERIVING, |s, op| {
+        let [base] = op.unpack();
+        if let (Some(StorageClass::StorageBuffer), Some(result)) = (s.storage(base), op.result()) {
             s.edit(|cursor, _| cursor.func[result].ty = in_storage_buffer(cursor.cx, cursor.func[result].ty));
         }
         Ok(None)
@@ -83,7 +74,7 @@ fn swapped(cx: &mut Context, list: Decorations, old: Decoration, new: Decoration
 fn can_drop_storage_class(module: &Module) -> bool {
     let cx = &module.cx;
     let is_buffer = |ty| cx.storage_class(ty) == Some(StorageClass::StorageBuffer);
-    if !cx.types().any(is_buffer) {
+    if !cx.types().skip(Type::FIXED_COUNT).any(is_buffer) {
         return false;
     }
     let extensions = ["SPV_KHR_storage_buffer_storage_class", "SPV_KHR_variable_pointers"];

@@ -5,7 +5,7 @@ use super::spec_ops::legalize_spec_op;
 use super::texel_buffers::drop_buffer_samplers;
 use super::workgroup_sizes::legalize_workgroup_sizes;
 use crate::Changed;
-use crate::support::filtered;
+use crate::support::{as_spec_op, filtered, functions};
 use spirl_ir::spv::{Capability, Decoration, Opcode, StorageClass, Version};
 use spirl_ir::{Api, Context, Decorations, Error, Module, Type};
 
@@ -13,7 +13,8 @@ pub fn legalize_declarations(module: &mut Module) -> Result<Changed, Error> {
     let mut changed = legalize_workgroup_sizes(module)?;
     let (is_old, is_kernel) = (module.version < Version::V1_4, module.is_kernel());
     if is_old || module.env.api() == Api::Vulkan {
-        for value in module.cx.declared().collect::<Vec<_>>() {
+        let spec_ops = module.cx.declared().filter(|&value| as_spec_op(&module.cx, value).is_some());
+        for value in spec_ops.collect::<Vec<_>>() {
             changed |= legalize_spec_op(&mut module.cx, value, is_old, is_kernel)?;
         }
     }
@@ -49,13 +50,26 @@ fn drop_hints(module: &mut Module) -> Changed {
     let has_wrap = module.extensions.iter().any(|name| name == "SPV_KHR_no_integer_wrap_decoration");
     let is_hint =
         |kind| kind == D::UniformId || !has_wrap && matches!(kind, D::NoSignedWrap | D::NoUnsignedWrap);
-    let kinds = [D::UniformId, D::NoSignedWrap, D::NoUnsignedWrap, D::NonWritable];
-    if !kinds.into_iter().any(|kind| module.cx.may_have_decoration(kind)) {
+    let is_local = |cx: &Context, ty| {
+        matches!(cx.storage_class(ty), Some(StorageClass::Function | StorageClass::Private))
+    };
+    let cx = &module.cx;
+    let is_constant = |ty, list| {
+        list != Decorations::NONE && is_local(cx, ty) && cx.decoration(list, D::NonWritable).is_some()
+    };
+    let has_constants = || {
+        cx.declared().any(|it| is_constant(cx.global(it).ty, cx.global(it).decorations))
+            || functions(module).any(|func| func.values().any(|it| is_constant(it.ty, it.decorations)))
+    };
+    let has_hints = [D::UniformId, D::NoSignedWrap, D::NoUnsignedWrap]
+        .into_iter()
+        .any(|kind| cx.may_have_decoration(kind));
+    if !has_hints && !(cx.may_have_decoration(D::NonWritable) && has_constants()) {
         return false;
     }
     let mut changed = false;
     let mut kept = |cx: &mut Context, ty: Type, list: Decorations| {
-        let is_local = matches!(cx.storage_class(ty), Some(StorageClass::Function | StorageClass::Private));
+        let is_local = is_local(cx, ty);
         let kept = filtered(cx, list, |kind| !(is_hint(kind) || is_local && kind == D::NonWritable));
         changed |= kept != list;
         kept

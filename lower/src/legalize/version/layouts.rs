@@ -7,18 +7,29 @@ use crate::Changed;
 use crate::support::{filtered, retype_memory};
 use rustc_hash::FxHashMap;
 use spirl_ir::spv::{Decoration, StorageClass, Version};
-use spirl_ir::{Api, Context, Error, Module, Type, TypeKind};
+use spirl_ir::{Api, Contents, Context, Error, Module, Type, TypeKind};
 
 pub fn strip_layouts(module: &mut Module) -> Result<Changed, Error> {
     if module.env.api() != Api::Vulkan {
         return Ok(false);
     }
-    let cx = &module.cx;
+    let (cx, is_new) = (&module.cx, module.version >= Version::V1_5);
+    let is_suspect = |ty| match *cx.type_kind(ty) {
+        TypeKind::Pointer { storage, pointee, stride } => {
+            (storage == StorageClass::Workgroup
+                || is_new && matches!(storage, StorageClass::Function | StorageClass::Private))
+                && (stride.is_some() || cx.type_data(pointee).depth > 0 && has_layout(cx, pointee))
+        }
+        _ => false,
+    };
+    if !cx.types().skip(Type::FIXED_COUNT).any(is_suspect) {
+        return Ok(false);
+    }
     let is_view = |value| {
         cx.as_pointer(cx.global(value).ty)
             .is_some_and(|(storage, ty)| storage == StorageClass::Workgroup && cx.is_block(ty))
     };
-    let (has_views, is_new) = (cx.declared().any(is_view), module.version >= Version::V1_5);
+    let has_views = cx.declared().any(is_view);
     let mut twins = FxHashMap::default();
     retype_memory(module, |cx, ty| {
         let TypeKind::Pointer { storage, pointee, stride } = *cx.type_kind(ty) else { return None };
@@ -31,6 +42,12 @@ pub fn strip_layouts(module: &mut Module) -> Result<Changed, Error> {
         let kind = TypeKind::Pointer { storage, pointee: plain, stride: None };
         (plain != pointee || stride.is_some()).then(|| (kind, cx.type_data(ty).decorations))
     })
+}
+
+/// A block, or a matrix's stride, may come without an offset, so any struct may have one.
+fn has_layout(cx: &Context, ty: Type) -> bool {
+    cx.holds(ty, Contents::LAYOUT)
+        || matches!(cx.type_kind(cx.innermost_element(ty)), TypeKind::Struct { .. })
 }
 
 fn plain(cx: &mut Context, ty: Type, twins: &mut FxHashMap<Type, Type>) -> Type {

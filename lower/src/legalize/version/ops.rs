@@ -9,40 +9,68 @@
 
 use super::copy_logical::copy_logical;
 use crate::Changed;
-use crate::support::{Synth, expand, first_mask_length, load_and_store};
+use crate::support::{Synth, expand_where, first_mask_length, load_and_store};
 use spirl_ir::grammar::{OperandKind, mask_bits};
-use spirl_ir::spv::{ImageOperands, Opcode, Version};
-use spirl_ir::{At, Error, Literals, Module, OpData, OpKind, Type, TypeKind, Value};
+use spirl_ir::spv::{ImageOperands, Version};
+use spirl_ir::{
+    At, Context, Error, Function, KindSet, Literals, Module, OpData, OpKind, Role, Type, TypeKind, Value,
+};
 
 pub fn legalize_version(module: &mut Module) -> Result<Changed, Error> {
     let version = module.version;
     if version >= Version::V1_6 {
         return Ok(false);
     }
-    let terminates = module.extensions.iter().any(|name| name == "SPV_KHR_terminate_invocation");
+    const BELOW_1_6: KindSet =
+        KindSet::with_role(Role::IMAGE).or(KindSet::of(&[OpKind::TerminateInvocation]));
+    const BELOW_1_5: KindSet =
+        BELOW_1_6.or(KindSet::of(&[OpKind::GroupNonUniformBroadcast, OpKind::GroupNonUniformQuadBroadcast]));
+    const BELOW_1_4: KindSet =
+        BELOW_1_5.or(KindSet::of(&[OpKind::Select, OpKind::CopyLogical, OpKind::CopyMemory, OpKind::Loop]));
     let is_old = version < Version::V1_4;
-    let is_suspect = |op: &OpData| match op.kind {
-        OpKind::Select | OpKind::CopyLogical => is_old,
-        OpKind::CopyMemory | OpKind::Loop => is_old && op.literals != Literals::NONE,
-        OpKind::TerminateInvocation => !terminates,
-        OpKind::GroupNonUniformBroadcast | OpKind::GroupNonUniformQuadBroadcast => version < Version::V1_5,
-        kind => kind.opcode().is_some_and(is_image_access) && op.literals != Literals::NONE,
+    let kinds = if is_old {
+        &BELOW_1_4
+    } else if version < Version::V1_5 {
+        &BELOW_1_5
+    } else {
+        &BELOW_1_6
     };
-    expand(module, is_suspect, |s, op| {
+    let terminates = module.extensions.iter().any(|name| name == "SPV_KHR_terminate_invocation");
+    let is_suspect = |cx: &Context, func: &Function, op: &OpData| {
+        let newer = ImageOperands::Nontemporal | ImageOperands::SignExtend | ImageOperands::ZeroExtend;
+        kinds.contains(op.kind)
+            && match op.kind {
+                OpKind::Select => {
+                    let [condition, a] = op.unpack().map(|it| func.type_of(cx, it));
+                    condition == Type::BOOL && cx.type_data(a).depth > 0
+                }
+                OpKind::CopyMemory | OpKind::Loop => op.literals != Literals::NONE,
+                OpKind::TerminateInvocation => !terminates,
+                kind if kind.is(Role::IMAGE) => {
+                    cx.literals(op.literals).first().is_some_and(|&mask| mask & newer.0 != 0)
+                }
+                _ => true,
+            }
+    };
+    expand_where(module, kinds, is_suspect, |s, op| {
         let literals = s.literals(op);
+        let set_kind = |kind| s.rewrite(kind, &op.operands, &literals);
         Ok(match op.kind {
-            OpKind::Select => select(s, op),
-            OpKind::CopyLogical => Some(copy_logical(s, op.operands[0], s.result_type())?),
+            OpKind::Select => select(s, op.unpack()),
+            OpKind::CopyLogical => Some(copy_logical(s, op.unpack::<1>()[0], s.result_type())?),
             OpKind::CopyMemory if literals.len() > first_mask_length(&literals) => load_and_store(s, op),
             OpKind::CopyMemory => None,
             OpKind::Loop => set_literals(s, &literals, &loop_hints(&literals, version)),
-            OpKind::TerminateInvocation => set_kind(s, OpKind::Kill),
+            OpKind::TerminateInvocation => set_kind(OpKind::Kill),
             OpKind::GroupNonUniformBroadcast | OpKind::GroupNonUniformQuadBroadcast
-                if op.operands[2].is_global() && !s.cx(|cx| cx.is_undef(op.operands[2])) =>
+                if op
+                    .operands
+                    .last()
+                    .is_some_and(|&lane| lane.is_global() && !s.cx(|cx| cx.is_undef(lane))) =>
             {
                 None
             }
-            OpKind::GroupNonUniformBroadcast => set_kind(s, OpKind::GroupNonUniformShuffle),
+            OpKind::GroupNonUniformBroadcast => set_kind(OpKind::GroupNonUniformShuffle),
             OpKind::GroupNonUniformQuadBroadcast => {
                 s.refuse("the lane must be a constant before SPIR-V 1.5")?
             }
@@ -51,27 +79,16 @@ pub fn legalize_version(module: &mut Module) -> Result<Changed, Error> {
     })
 }
 
-fn is_image_access(opcode: Opcode) -> bool {
-    (Opcode::ImageSampleImplicitLod..=Opcode::ImageWrite).contains(&opcode)
-        || (Opcode::ImageSparseSampleImplicitLod..=Opcode::ImageSparseDrefGather).contains(&opcode)
-        || opcode == Opcode::ImageSparseRead
-}
-
-fn set_kind(s: &Synth, kind: OpKind) -> Option<Value> {
-    s.edit(|cursor, op| cursor.func[op].kind = kind);
-    None
-}
-
 fn set_literals(s: &Synth, old: &[u32], new: &[u32]) -> Option<Value> {
     if old != new {
         let new = if new == [0] { &[] } else { new };
-        s.edit(|cursor, op| cursor.func[op].literals = cursor.cx.intern_literals(new));
+        s.set_literals(new);
     }
     None
 }
 
-fn select(s: &Synth, op: &OpData) -> Option<Value> {
-    let (&[condition, a, b], ty) = (&op.operands[..], s.result_type()) else { return None };
+fn select(s: &Synth, [condition, a, b]: [Value; 3]) -> Option<Value> {
+    let ty = s.result_type();
     match s.kind_of(ty) {
         TypeKind::Vector { .. } if s.ty(condition) == Type::BOOL => Some(s.select(condition, a, b)),
         TypeKind::Struct { .. } | TypeKind::Array { .. } | TypeKind::Matrix { .. } => {
@@ -110,7 +127,7 @@ fn loop_hints(literals: &[u32], version: Version) -> Vec<u32> {
 
 /// The mask without the cache hint, and without an extension of texels that the image's type implies.
 fn image_operands(s: &Synth, op: &OpData, mask: ImageOperands, is_old: bool) -> ImageOperands {
-    let mut image = s.kind_of(s.ty(op.operands[0]));
+    let mut image = op.image().map_or(TypeKind::Void, |image| s.kind_of(s.ty(image)));
     if let TypeKind::SampledImage { image: inner } = image {
         image = s.kind_of(inner);
     }

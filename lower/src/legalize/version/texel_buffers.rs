@@ -12,10 +12,11 @@ use spirl_ir::spv::Dim;
 use spirl_ir::{Context, Module, Op, OpKind, Type, TypeKind};
 
 pub(super) fn drop_buffer_samplers(module: &mut Module) -> Changed {
-    let changed = retype(module, |cx, ty| {
-        let TypeKind::SampledImage { image } = *cx.type_kind(ty) else { return None };
-        is_texel_buffer(cx, image).then(|| (cx.type_kind(image).clone(), cx.type_data(image).decorations))
-    });
+    let changed = module.cx.may_hold(spirl_ir::Contents::HANDLE)
+        && retype(module, |cx, ty| {
+            let TypeKind::SampledImage { image } = *cx.type_kind(ty) else { return None };
+            is_texel_buffer(cx, image).then(|| (cx.type_kind(image).clone(), cx.type_data(image).decorations))
+        });
     for id in if changed { module.funcs().to_vec() } else { Vec::new() } {
         let (func, cx) = module.edit(id);
         let conversions = func.ops_of(|kind| matches!(kind, OpKind::SampledImage | OpKind::Image));
@@ -25,8 +26,8 @@ pub(super) fn drop_buffer_samplers(module: &mut Module) -> Changed {
             .collect();
         // A copy keeps the op's `nonuniform`.
         for op in idle {
-            let data = &mut func[op];
-            (data.kind, data.operands) = (OpKind::CopyObject, data.operands[..1].into());
+            let image: [_; 1] = func[op].unpack();
+            func.rewrite(op, OpKind::CopyObject, image[..].into(), func[op].literals);
         }
     }
     changed

@@ -9,7 +9,10 @@ use spirl_ir::{Api, Attribute, Context, Error, GlobalKind, Module, Type, Value};
 pub fn legalize_workgroup_sizes(module: &mut Module) -> Result<Changed, Error> {
     // Before 1.3, Vulkan takes the mode only with `maintenance4`.
     let is_old_vulkan = module.env.api() == Api::Vulkan && module.env.api_version() < (1, 3);
-    if module.version >= Version::V1_2 && !is_old_vulkan {
+    let has_ids = |entry: &spirl_ir::EntryPoint| {
+        module[entry.func].modes.iter().any(|mode| mode.kind == ExecutionMode::LocalSizeId)
+    };
+    if module.version >= Version::V1_2 && !is_old_vulkan || !module.entry_points.iter().any(has_ids) {
         return Ok(false);
     }
     let (mut sizes, mut changed) = (Vec::new(), false);

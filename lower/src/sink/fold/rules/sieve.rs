@@ -39,18 +39,24 @@ spirl_ir::pooled!(Class);
 pub struct Look(u32);
 
 impl Look {
-/// A byte for each of three classes, and one that says whether a value may be there twice.
-#[inline(always)]
-fn new([a, b, c]: [Class; 3], repeats: bool) -> Self { Self(u32::from_le_bytes([a.0, b.0, c.0, repeats.into()])) }
+    /// A byte for each of three classes, and one that says whether a value may be there twice.
+    #[inline(always)]
+    fn new([a, b, c]: [Class; 3], repeats: bool) -> Self {
+        Self(u32::from_le_bytes([a.0, b.0, c.0, repeats.into()]))
+    }
 
-const CONSTANTS: u32 = Class::CONSTANT.0 as u32 * 0x01_01_01;
+    const CONSTANTS: u32 = Class::CONSTANT.0 as u32 * 0x01_01_01;
 
-/// Whether all of them are constants.
-#[inline(always)]
-pub fn is_constant(self) -> bool { self.0 & Self::CONSTANTS == Self::CONSTANTS }
+    /// Whether all of them are constants.
+    #[inline(always)]
+    pub fn is_constant(self) -> bool {
+        self.0 & Self::CONSTANTS == Self::CONSTANTS
+    }
 
-#[inline(always)]
-fn has_constant(self) -> bool { self.0 & Self::CONSTANTS != 0 }
+    #[inline(always)]
+    fn has_constant(self) -> bool {
+        self.0 & Self::CONSTANTS != 0
+    }
 }
 
 /// The class of each value met so far. Module-level values and the function's own take turns.
@@ -174,8 +180,9 @@ impl Sieve {
     /// The rules that may match an op.
     #[inline(always)]
     pub fn pass(&self, look: Look) -> Rules {
-        let ([first, second, third], [a, b, c, repeats]) = (&self.places, look.0.to_le_bytes().map(usize::from));
-let swapped = if self.commutes { first[b] & second[a] } else { 0 };
+        let ([first, second, third], [a, b, c, repeats]) =
+            (&self.places, look.0.to_le_bytes().map(usize::from));
+        let swapped = if self.commutes { first[b] & second[a] } else { 0 };
         (first[a] & second[b] & third[c] | swapped) & if repeats != 0 { Rules::MAX } else { !self.repeating }
     }
 

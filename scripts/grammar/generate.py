@@ -238,7 +238,9 @@ def constants(core: Entry, sets: dict[str, Entry]) -> Iterator[str]:
         yield from block(f'ext_enum!({owner} "{name}" {{', sets[name]["instructions"], owner)
     yield "/// Calls the macro `$each` with the name of each enum that an operand can have."
     yield "#[doc(hidden)]\n#[macro_export]\nmacro_rules! for_each_enum {\n    ($each:ident) => {"
-    yield from (f"        $each!({it['kind']});" for it in core["operand_kinds"] if it["category"].endswith("Enum"))
+    yield from (
+        f"        $each!({it['kind']});" for it in core["operand_kinds"] if it["category"].endswith("Enum")
+    )
     yield "    };\n}"
 
 

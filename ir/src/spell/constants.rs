@@ -86,7 +86,7 @@ impl Speller<'_> {
 
 fn float_value(width: u32, bits: u64) -> f64 {
     match width {
-        16 => half::f16::from_bits(bits as u16).to_f64(),
+        16 => crate::grammar::from_half(bits as u16),
         32 => f32::from_bits(bits as u32).into(),
         _ => f64::from_bits(bits),
     }

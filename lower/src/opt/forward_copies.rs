@@ -12,11 +12,11 @@ use crate::support::{accesses, type_at};
 use crate::{Changed, FuncContext};
 use rustc_hash::FxHashMap;
 use spirl_ir::analysis::Uses;
-use spirl_ir::marks;
+
 use spirl_ir::ops::Chain;
 use spirl_ir::ops::view::{CopyLogical, Load, Store};
 use spirl_ir::spv::StorageClass;
-use spirl_ir::{At, Contents, GlobalKind, Op, OpData, OpKind, Role, TypeKind, Value};
+use spirl_ir::{Contents, GlobalKind, Op, OpData, OpKind, Operands, Role, TypeKind, Value};
 
 /// A variable with one source, and the access chains and loads that read it.
 struct Copied {
@@ -95,7 +95,10 @@ fn as_copy(cx: &FuncContext, uses: &Uses, variable: Op) -> Option<Copied> {
 /// The read-only place that the source was loaded from, made again at `variable`.
 fn fixed_origin(cx: &mut FuncContext, copied: &Copied, variable: Op) -> Option<Value> {
     let func = &*cx.func;
-    let mut load = func.def_op(copied.source)?;
+    let (mut load, mut inner) = (func.def_op(copied.source)?, &[][..]);
+    if func[load].kind == OpKind::CompositeExtract {
+        (inner, load) = (cx.cx.literals(func[load].literals), func.def_op(*func[load].operands.first()?)?);
+    }
     if let Some(CopyLogical { value, .. }) = func.view(load) {
         // The place has another layout, so only parts whose types have none can be read from it.
         let is_leaf = |ty| {
@@ -117,10 +120,19 @@ fn fixed_origin(cx: &mut FuncContext, copied: &Copied, variable: Op) -> Option<V
     // Inputs can't always be indexed at run time, and push constants only uniformly.
     let is_uniform_buffer =
         cx.cx.storage_class(cx.type_of(pointer)) == Some(StorageClass::Uniform) && cx.is_read_only(pointer);
-    (is_uniform_buffer && path.iter().all(|step| step.is_global())).then_some(())?;
-    let copy = chain.map(|chain| cx.func.insert_copy(At::Before(variable), chain));
-    copy.into_iter().for_each(|copy| marks::leave_guard(cx.func, cx.cx, copy));
-    copy.map_or(Some(pointer), |copy| cx.func[copy].result())
+    (is_uniform_buffer
+        && (pointer.is_global() || cx.is_plain(pointer))
+        && path.iter().all(|step| step.is_global()))
+    .then_some(())?;
+    let (mut path, inner) = (Operands::from_slice(path), inner.to_vec());
+    path.extend(inner.into_iter().map(|index| cx.cx.u32(index)));
+    let (&base, indices) = path.split_first()?;
+    if indices.is_empty() {
+        return Some(base);
+    }
+    let (storage, whole) = cx.cx.as_pointer(cx.type_of(base))?;
+    let ty = cx.cx.pointer_type(storage, type_at(cx.cx, whole, indices)?);
+    Some(cx.before(variable).op(OpKind::AccessChain, ty, &path, &[]))
 }
 
 /// Gives a chain the type that follows from its new base.

@@ -66,8 +66,11 @@ impl Pipeline {
             Reducers::PROMOTE_LOCALS.and(Reducers::FOLD).and(Reducers::CSE).and(Reducers::SIMPLIFY_CONTROL);
         let (first, again) =
             (Pass::phase(all.and(inline)), Pass::phase(all.and(unroll).and(Reducers::WHERE_WORK_IS_LEFT)));
-        let pass = Pass::of;
-        Self::of([
+        let pass = |pass| Some(Pass::of(pass));
+        let for_size = |pass: Option<Pass>| pass.filter(|_| level == Level::Size);
+        let (first, again) = (Some(first), Some(again));
+        let inlining = Some(Pass::phase(all.and(inline).and(Reducers::WHERE_WORK_IS_LEFT)));
+        let passes = [
             // Copies between equal structs then fold away.
             pass(&MERGE_STRUCTS),
             first,
@@ -75,16 +78,23 @@ impl Pipeline {
             pass(&DCE),
             // Only after inlining is a variable used by one function, and a call known to stay.
             pass(&LOCALIZE_PRIVATE),
+            pass(&CONSTANT_PRIVATES),
+            pass(&CALL_COPIES),
             pass(&SIMPLIFY_CALLS),
             // A user's op has been merged, folded or dropped whole by now, and what it becomes is optimised too.
             pass(&LOWER_OPS),
             pass(&LEGALIZE_POINTERS),
             pass(&SPLIT_AGGREGATES),
             pass(&PROPAGATE_CONSTANTS),
+            // What is regrouped can leave its loop, and then a loop's bound is seen to be fixed.
+            pass(&REGROUP),
             pass(&HOIST),
+            pass(&COUNTDOWNS),
             pass(&DEAD_LANES),
             // A loop can be counted only once its counter is a value.
             again.clone(),
+            // Calls now take values, and callees have their true sizes.
+            for_size(inlining),
             // Indices that have become constants free more locals, and those may have held other indices.
             pass(&SPLIT_AGGREGATES),
             again.clone(),
@@ -94,12 +104,18 @@ impl Pipeline {
             again,
             pass(&CONSTANT_OFFSETS),
             pass(&SPEC_CONSTANT_OPS),
+            pass(&WHOLE_INPUTS),
+            for_size(pass(&WHOLE_PUSH_CONSTANTS)),
             pass(&DCE),
+            // These two count uses, of which none is dead now.
+            pass(&NARROW_LOADS),
+            pass(&SINK_WORK),
             // Functions are equal, and capabilities unused, only once all else is gone.
             pass(&MERGE_FUNCTIONS),
             pass(&DEAD_GLOBALS),
             pass(&TRIM_CAPABILITIES),
-        ])
+        ];
+        Self::of(passes.into_iter().flatten())
     }
 
     /// The passes that make a module fit to emit.

@@ -5,7 +5,12 @@ use crate::{cleanup, harden, legalize, link, opt};
 use spirl_ir::{KindSet, OpKind, Role};
 
 static BRANCHES: KindSet = KindSet::of(&[OpKind::If, OpKind::Loop]);
+static ALL_LANES: KindSet = KindSet::of(&[OpKind::All]);
+static ARMS: KindSet = KindSet::of(&[OpKind::If, OpKind::Switch]);
+static SUMS: KindSet = KindSet::of(&[OpKind::IAdd, OpKind::IMul]);
 static CALLS: KindSet = KindSet::of(&[OpKind::FunctionCall]);
+static CHAINS: KindSet = KindSet::with_role(Role::ANY_CHAIN);
+static EXTRACTS: KindSet = KindSet::of(&[OpKind::CompositeExtract]);
 static IMAGE_OPS: KindSet = KindSet::with_role(Role::IMAGE);
 static LOCALS: KindSet = KindSet::of(&[OpKind::Variable]);
 static LOOPS: KindSet = KindSet::of(&[OpKind::Loop]);
@@ -32,6 +37,14 @@ passes! {
     CONSTANT_OFFSETS = function("constant-offsets", opt::image_offsets::constant_offsets).on(&IMAGE_OPS).keeps(Keeps::Reduced);
     LEGALIZE_OFFSETS = module("legalize-offsets", super::legalize_offsets).on(&IMAGE_OPS);
     HOIST = function("hoist", opt::hoist::hoist).on(&BRANCHES).weighing_calls();
+    REGROUP = function("regroup", opt::regroup::regroup).on(&SUMS);
+    SINK_WORK = function("sink-work", opt::sink_work::sink_work).on(&ARMS).keeps(Keeps::Reduced);
+    COUNTDOWNS = function("countdowns", opt::countdowns::countdowns).on(&ALL_LANES).weighing_calls();
+    NARROW_LOADS = function("narrow-loads", opt::narrow_loads::narrow_loads).on(&EXTRACTS).keeps(Keeps::Reduced);
+    WHOLE_INPUTS = function("whole-inputs", opt::whole_loads::whole_inputs).on(&CHAINS).keeps(Keeps::Reduced);
+    WHOLE_PUSH_CONSTANTS = function("whole-push-constants", opt::whole_loads::whole_push_constants).on(&CHAINS).keeps(Keeps::Reduced);
+    CALL_COPIES = function("call-copies", opt::call_copies::call_copies).on(&CALLS);
+    CONSTANT_PRIVATES = module("constant-privates", opt::constant_privates::constant_privates).on(&CALLS);
     PROPAGATE_CONSTANTS = function("propagate-constants", opt::propagate_constants::propagate_constants).on(&LOOPS);
     SPEC_CONSTANT_OPS = analysed("spec-constant-ops", opt::spec_constant_ops::spec_constant_ops).keeps(Keeps::Reduced);
     SIMPLIFY_CALLS = analysed("simplify-calls", opt::simplify_calls::simplify_calls).on(&CALLS);

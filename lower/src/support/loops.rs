@@ -22,21 +22,39 @@ pub fn next_values(func: &Function, op: Op) -> Option<Operands> {
 /// The first guard of a loop's body that leaves the loop. It runs in every iteration that continues,
 /// provided that the body's last op is the only `continue`.
 pub fn test_of(func: &Function, op: Op) -> Option<(Op, Guard)> {
-    let mut guards = func.block_ops(func.arm(op, 0)).filter_map(|test| Some((test, func.as_guard(test)?)));
-    guards.find(|(_, guard)| func.exits(guard.jump, op))
+    guards_of(func, op).next()
+}
+
+/// All guards of a loop's body that leave the loop.
+pub fn guards_of(func: &Function, op: Op) -> impl Iterator<Item = (Op, Guard)> {
+    let guards = func.block_ops(func.arm(op, 0)).filter_map(|test| Some((test, func.as_guard(test)?)));
+    guards.filter(move |(_, guard)| func.exits(guard.jump, op))
 }
 
 /// The values that `continuing` gives a loop's parameters, if no `continue` can come before the test.
 fn repeated_values(func: &Function, op: Op, test: Op) -> Option<Operands> {
     let repeat = func[func.arm(op, 1)].last().filter(|&repeat| func[repeat].kind == OpKind::Repeat)?;
-    let first = func.block_ops(func.arm(op, 0)).find(|&inner| func[inner].kind.is_structured());
+    let leaves = |inner: Op| func.as_guard(inner).is_some_and(|guard| func.exits(guard.jump, op));
+    let first = func
+        .block_ops(func.arm(op, 0))
+        .find(|&inner| inner == test || func[inner].kind.is_structured() && !leaves(inner));
     (first == Some(test)).then(|| func[repeat].operands.clone())
 }
 
 /// Whether a loop steps a counter towards a bound that it can't miss, and so must end.
 pub fn counts_to_bound(cx: &FuncContext, op: Op, continues: usize) -> Option<()> {
+    counts_to_bound_at(cx, op, test_of(cx.func, op)?, continues)
+}
+
+/// As [`counts_to_bound`], by any one of the loop's guards.
+pub fn counts_to_bound_at(
+    cx: &FuncContext,
+    op: Op,
+    (test, guard): (Op, Guard),
+    continues: usize,
+) -> Option<()> {
     let (func, body) = (&*cx.func, cx.func.arm(op, 0));
-    let ((test, guard), params) = (test_of(func, op)?, func[body].params());
+    let params = func[body].params();
     let next = if continues > 1 { repeated_values(func, op, test) } else { next_values(func, op) }?;
     let compare = &func[func.def_op(func[test].chooser()?)?];
     // A test after the step sees the same numbers from another start, and the start does not matter.

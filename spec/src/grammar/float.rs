@@ -41,6 +41,26 @@ pub(super) enum Top {
 const SINGLE: Format = Format::Binary { exponent: 8, fraction: 23, top: Top::InfinityAndNans };
 const DOUBLE: Format = Format::Binary { exponent: 11, fraction: 52, top: Top::InfinityAndNans };
 
+const HALF: Format = Format::Binary { exponent: 5, fraction: 10, top: Top::InfinityAndNans };
+
+/// The number that the bits of a 16-bit float stand for.
+#[inline]
+pub fn from_half(bits: u16) -> f64 {
+    let magnitude = f32::from_bits(u32::from(bits & 0x7fff) << 13);
+    let magnitude = match bits & 0x7c00 {
+        0x7c00 => f32::from_bits(magnitude.to_bits() | f32::INFINITY.to_bits()),
+        // The two formats' exponents are biased by 15 and 127.
+        _ => magnitude * f32::from_bits((127 + 127 - 15) << 23),
+    };
+    f64::from(if bits >> 15 == 0 { magnitude } else { -magnitude })
+}
+
+/// The bits of the 16-bit float that is nearest to a number.
+pub fn to_half(value: f64) -> u16 {
+    let finite = value.is_finite().then(|| HALF.finite(value.into(), Rounding::Nearest)).flatten();
+    finite.or_else(|| HALF.not_finite(value)).unwrap_or(0) as u16
+}
+
 impl Format {
     pub fn of(width: u32, encoding: Option<FPEncoding>) -> Option<Self> {
         let binary = |exponent, top| Self::Binary { exponent, fraction: width - exponent - 1, top };

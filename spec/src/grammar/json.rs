@@ -161,7 +161,7 @@ impl<'a> Loader<'a> {
             has_result_type,
             has_result,
             operands: checked(operands)?,
-            shape: super::entry::Shape::of(&operands),
+            shape: super::entry::Shape::of(operands),
             only_ids: operands.iter().all(|operand| is_id(operand.kind)),
             requires: self.requirements(entry)?,
         })

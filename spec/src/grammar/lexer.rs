@@ -55,28 +55,38 @@ impl<'a> Lexer<'a> {
         Self { text, at: if text.starts_with('\u{feff}') { 3 } else { 0 }, crlf }
     }
 
-    fn skip_while(&mut self, keep_going: impl Fn(u8) -> bool) -> &'a str {
-        let rest = &self.text[self.at..];
-        let length = rest.bytes().position(|byte| !keep_going(byte)).unwrap_or(rest.len());
-        self.at += length;
-        &rest[..length]
-    }
-
+    #[inline]
     fn skip_blanks(&mut self) {
-        self.skip_while(|byte| byte.is_ascii_whitespace());
-        while self.text[self.at..].starts_with(';') {
-            self.skip_while(|byte| byte != b'\n');
-            self.skip_while(|byte| byte.is_ascii_whitespace());
+        let bytes = self.text.as_bytes();
+        while let Some(&byte) = bytes.get(self.at) {
+            match byte {
+                // Disassemblers indent each line by many spaces.
+                b' ' if bytes[self.at..].starts_with(b"    ") => self.at += 4,
+                b';' => self.at += self.text[self.at..].find('\n').unwrap_or(bytes.len() - self.at),
+                _ if byte.is_ascii_whitespace() => self.at += 1,
+                _ => break,
+            }
         }
     }
 
-    fn word(&mut self) -> &'a str {
-        self.skip_while(|byte| !byte.is_ascii_whitespace() && !is_mark(byte) && byte != b';' && byte != b'"')
+    /// The word that starts here, and whether it is all ASCII letters, digits and underscores.
+    #[inline]
+    fn word(&mut self) -> (&'a str, bool) {
+        let (start, mut seen) = (self.at, PLAIN);
+        for &byte in &self.text.as_bytes()[start..] {
+            match CLASSES[usize::from(byte)] {
+                ENDS_WORD => break,
+                class => (seen, self.at) = (seen | class, self.at + 1),
+            }
+        }
+        (&self.text[start..self.at], seen == PLAIN)
     }
 
     fn id(&mut self, start: usize) -> Result<&'a str, Error> {
-        let name = self.word();
-        if !name.is_empty() && name.chars().all(|letter| letter == '_' || letter.is_alphanumeric()) {
+        let (name, is_plain) = self.word();
+        if !name.is_empty()
+            && (is_plain || name.chars().all(|letter| letter == '_' || letter.is_alphanumeric()))
+        {
             return Ok(name);
         }
         let help = "an id is `%` and then letters, digits and underscores";
@@ -110,6 +120,7 @@ impl<'a> Lexer<'a> {
 impl<'a> Iterator for Lexer<'a> {
     type Item = Result<Token<'a>, Error>;
 
+    #[inline]
     fn next(&mut self) -> Option<Self::Item> {
         self.skip_blanks();
         let start = self.at;
@@ -118,15 +129,34 @@ impl<'a> Iterator for Lexer<'a> {
         let kind = match first {
             b'%' => self.id(start).map(TokenKind::Id),
             b'"' => self.string(start).map(TokenKind::String),
-            b'!' => Ok(TokenKind::Raw(self.word())),
+            b'!' => Ok(TokenKind::Raw(self.word().0)),
             _ if is_mark(first) => Ok(TokenKind::Mark(first.into())),
-            _ => Ok(TokenKind::Word(self.word())),
+            _ => Ok(TokenKind::Word(self.word().0)),
         };
         Some(kind.map(|kind| Token { kind, span: start..self.at }))
     }
 }
 
-fn is_mark(byte: u8) -> bool {
+const PLAIN: u8 = 0;
+const UNUSUAL: u8 = 1;
+const ENDS_WORD: u8 = 2;
+
+/// What each byte is to a word.
+static CLASSES: [u8; 256] = {
+    let (mut classes, mut index) = ([UNUSUAL; 256], 0);
+    while index < classes.len() {
+        let byte = index as u8;
+        if byte.is_ascii_alphanumeric() || byte == b'_' {
+            classes[index] = PLAIN;
+        } else if byte.is_ascii_whitespace() || is_mark(byte) || byte == b';' || byte == b'"' {
+            classes[index] = ENDS_WORD;
+        }
+        index += 1;
+    }
+    classes
+};
+
+const fn is_mark(byte: u8) -> bool {
     matches!(byte, b'=' | b'|' | b'(' | b')' | b',')
 }
 

@@ -27,6 +27,8 @@ mod walk;
 
 pub use definitions::Definitions;
 pub use entry::{Enumerant, ExtSet, Instruction, Operand, Quantifier, Requirements};
+#[doc(hidden)]
+pub use float::{from_half, to_half};
 pub use kind::{Category, Enumerated, OperandKind, mask_bits};
 pub use loaded::Grammar;
 pub use number::NumberType;

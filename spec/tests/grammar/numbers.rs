@@ -125,3 +125,19 @@ fn floats_round_to_the_nearest() {
     assert_eq!([F16.encode_float(f64::NEG_INFINITY), F16.encode_float(f64::NAN)], [Ok(0xfc00), Ok(0x7e00)]);
     assert!(E4M3.encode_float(f64::INFINITY).is_err() && E2M1.encode_float(f64::NAN).is_err());
 }
+
+#[test]
+fn halves_convert_as_a_library_converts_them() {
+    use spirl_spec::grammar::{from_half, to_half};
+    for bits in 0..=u16::MAX {
+        let (ours, theirs) = (from_half(bits), f16::from_bits(bits).to_f64());
+        assert!(ours.to_bits() == theirs.to_bits() || ours.is_nan() && theirs.is_nan(), "{bits:#x}");
+        let tie = ((ours + from_half(bits.wrapping_add(1))) / 2.0) as f32;
+        for value in [ours as f32, tie, tie.next_up(), tie.next_down(), 65520.0, 1e-30] {
+            let (ours, theirs) = (f16::from_bits(to_half(value.into())), f16::from_f32(value));
+            assert!(ours.to_bits() == theirs.to_bits() || ours.is_nan() && theirs.is_nan(), "{value}");
+        }
+    }
+    // Just above a tie, by less than 32 bits can tell.
+    assert_eq!(to_half(1.0 + 0.5f64.powi(11) + 0.5f64.powi(40)), 0x3c01);
+}

@@ -1,6 +1,6 @@
 //! One scalar going into an op, and one coming out.
 
-use half::f16;
+use crate::grammar::{from_half, to_half};
 
 /// How far the specification pins a result.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -58,7 +58,7 @@ impl Scalar {
     pub fn f(self) -> f64 {
         match self.width {
             32 => f32::from_bits(self.bits as u32).into(),
-            16 => f16::from_bits(self.bits as u16).to_f64(),
+            16 => from_half(self.bits as u16),
             _ => f64::from_bits(self.bits),
         }
     }
@@ -66,7 +66,7 @@ impl Scalar {
     /// Whether it is a float that is neither zero, denormal, infinite nor NaN.
     pub fn is_normal(self) -> bool {
         let least = match self.width {
-            16 => f16::MIN_POSITIVE.to_f64(),
+            16 => from_half(0x0400),
             32 => f32::MIN_POSITIVE.into(),
             _ => f64::MIN_POSITIVE,
         };
@@ -138,19 +138,9 @@ impl Answer for f64 {
     fn encode(self, width: u32) -> (u64, Outcome) {
         let bits = match width {
             32 => (self as f32).to_bits().into(),
-            16 => round_to_half(self).to_bits().into(),
+            16 => to_half(self).into(),
             _ => self.to_bits(),
         };
         (bits, Outcome::Exact)
     }
-}
-
-/// `f16::from_f64` rounds twice. A first step that rounds to odd keeps the second from seeing a false tie.
-fn round_to_half(value: f64) -> f16 {
-    let near = value as f32;
-    if !near.is_finite() || f64::from(near) == value {
-        return f16::from_f32(near);
-    }
-    let toward_zero = near.to_bits() - u32::from(f64::from(near).abs() > value.abs());
-    f16::from_f32(f32::from_bits(toward_zero | 1))
 }

@@ -8,7 +8,7 @@
 use crate::sink::Sink;
 
 use spirl_ir::ops::view::LogicalNot;
-use spirl_ir::{At, Block, Body, Case, Literals, Op, OpKind, Operands, Port, Type};
+use spirl_ir::{At, Block, Body, Case, Literals, Op, OpKind, Operands, Port, Type, Value};
 
 impl Sink<'_> {
     pub(super) fn simplify_if(&mut self, op: Op) -> Option<()> {
@@ -23,6 +23,7 @@ impl Sink<'_> {
             .or_else(|| self.flatten_arm(op))
             .or_else(|| self.merge_nested(op))
             .or_else(|| self.merge_guards(op))
+            .or_else(|| self.merge_with_previous(op))
     }
 
     /// Makes a scope of the one body that runs, since exits may still name the op.
@@ -104,6 +105,9 @@ impl Sink<'_> {
         let before = std::iter::successors(func[op].prev(), |&before| func[before].prev());
         let earlier = before.take(4).find(|&before| !self.is_speculable(before))?;
         let earlier_guard = func.as_guard(earlier)?;
+        // A driver can count a loop only by a test that stands alone.
+        (!self.tests_counter(earlier, earlier_guard.jump) && !self.tests_counter(op, guard.jump))
+            .then_some(())?;
         let is_same_jump = func.destination(guard.jump) == func.destination(earlier_guard.jump);
         if !is_same_jump || self.operands(guard.jump) != self.operands(earlier_guard.jump) {
             return None;
@@ -112,6 +116,17 @@ impl Sink<'_> {
         self.combine(op, guard.when, (earlier, earlier_guard.when), false);
         self.cx.func.erase(earlier);
         Some(())
+    }
+
+    /// Whether a guard leaves a loop by comparing one of its parameters.
+    fn tests_counter(&self, guard: Op, jump: Op) -> bool {
+        let func = &*self.cx.func;
+        let Some(target) = func.target(jump).filter(|&target| func[target].kind == OpKind::Loop) else {
+            return false;
+        };
+        let params = func[func.arm(target, 0)].params();
+        let is_param = |&value: &Value| params.contains(&func.resolve(value));
+        func.def_op(self.chooser(guard)).is_some_and(|test| func[test].operands.iter().any(is_param))
     }
 
     pub(super) fn simplify_switch(&mut self, op: Op) -> Option<()> {

@@ -10,6 +10,7 @@
 //! together. A specialisation constant is not a constant here.
 
 mod choices;
+mod joins;
 mod loops;
 mod ports;
 mod scopes;
@@ -58,7 +59,12 @@ impl Sink<'_> {
         if !self.has(Reducers::SIMPLIFY_CONTROL) {
             self.drop_redundant_results(op);
         } else {
+            let deferred = self.take_common_ends(op);
             self.simplify(op);
+            if !deferred.is_empty() {
+                deferred.into_iter().rev().for_each(|next| self.append_deferred(next));
+                return true;
+            }
         }
         if !self.cx.func.has_op(op) {
             return !self.is_ended();

@@ -2,12 +2,14 @@
 //!
 //! `DontFlatten` forbids this, and `Flatten` lifts the limit on how much is run needlessly.
 
+use crate::manager::Reducers;
 use crate::sink::Sink;
 use spirl_ir::spv::{SelectionControl, Version};
-use spirl_ir::{At, Block, Encoding, Location, Op, OpKind, Operands, Role, Type, TypeKind, Value};
+use spirl_ir::{At, Block, Encoding, Location, Member, Op, OpKind, Operands, Role, Type, TypeKind, Value};
 
-/// How many ops of an arm may be run whether or not it is taken.
-const MAX_SPECULATED: usize = 6;
+/// How many lanes an arm may compute whether or not it is taken. For size, each op counts as one.
+const MAX_SPECULATED: u32 = 8;
+const MAX_SELECTED_MEMBERS: usize = 4;
 
 impl Sink<'_> {
     pub(super) fn if_to_selects(&mut self, op: Op) -> Option<()> {
@@ -21,6 +23,13 @@ impl Sink<'_> {
         };
         let can_select = |&result: &Value| match cx.type_kind(func[result].ty) {
             TypeKind::Bool | TypeKind::Int { .. } | TypeKind::Float { .. } | TypeKind::Vector { .. } => true,
+            TypeKind::Struct { members } => {
+                let is_scalar =
+                    |it: &Member| cx.width(it.ty).is_some() && !cx.holds(it.ty, self.cx.facts.only_stored);
+                self.cx.facts.version >= Version::V1_4
+                    && members.len() <= MAX_SELECTED_MEMBERS
+                    && members.iter().all(is_scalar)
+            }
             TypeKind::Matrix { .. } => self.cx.facts.version >= Version::V1_4,
             _ => false,
         };
@@ -62,12 +71,16 @@ impl Sink<'_> {
 
     /// Whether the ops of `block` before `end` may run where they would not have.
     pub(super) fn can_speculate(&self, block: Block, end: Op, is_asked_for: bool) -> bool {
-        let mut ops = self.cx.func.block_ops(block).take_while(|&op| op != end).enumerate();
-        ops.all(|(index, op)| {
+        let (func, mut cost) = (&*self.cx.func, 0);
+        let counts_lanes = !self.has(Reducers::INLINE_FOR_SIZE.and(Reducers::UNROLL_FOR_SIZE));
+        func.block_ops(block).take_while(|&op| op != end).all(|op| {
+            // A device works on one lane at a time, and needs no work to rearrange lanes.
+            let computed = func[op].result().filter(|_| counts_lanes && !func[op].kind.is(Role::REARRANGE));
+            cost += computed.map_or(1, |result| self.cx.cx.lanes(func[result].ty).1);
             if is_asked_for {
                 self.cx.is_harmless(op)
             } else {
-                index < MAX_SPECULATED && self.is_speculable(op)
+                cost <= MAX_SPECULATED && self.is_speculable(op)
             }
         })
     }

@@ -5,7 +5,7 @@
 
 use super::{Rewrite, made_by};
 use crate::FuncContext;
-use spirl_ir::{Contents, List, Op, OpKind, Operands, Type, TypeKind, Value};
+use spirl_ir::{Contents, Decorations, List, Op, OpData, OpKind, Operands, Type, TypeKind, Value};
 
 /// How many ops a search looks back through, so that a long row of inserts does not cost its square.
 const MAX_LOOKBACK: usize = 32;
@@ -30,7 +30,9 @@ pub(super) fn simplify(cx: &mut FuncContext, op: Op, ty: Type) -> Option<Rewrite
         OpKind::CompositeConstruct | OpKind::CompositeInsert | OpKind::VectorShuffle if is_vector() => {
             vector(cx, op, ty)
         }
-        OpKind::CompositeConstruct => construct(cx, op, ty),
+        OpKind::CompositeConstruct => {
+            construct(cx, op, ty).or_else(|| super::matrices::as_transpose(cx, op, ty))
+        }
         OpKind::CompositeInsert => insert(cx, op, ty),
         OpKind::VectorExtractDynamic | OpKind::VectorInsertDynamic => constant_lane(cx, op),
         _ => None,
@@ -172,7 +174,7 @@ fn vector(cx: &mut FuncContext, op: Op, ty: Type) -> Option<Rewrite> {
         && data.operands.len() == count as usize
         && data.operands.iter().any(is_computed)
     {
-        return None;
+        return as_conversion(cx, op, count);
     }
     let lanes: List<Lane> = (0..count.min(17)).map(|index| trace(cx, result, index)).collect();
     if count > 16 || lanes.iter().any(|lane| matches!(lane, Lane::Of(source, _) if *source == result)) {
@@ -190,6 +192,28 @@ fn vector(cx: &mut FuncContext, op: Op, ty: Type) -> Option<Rewrite> {
     let data = &cx.func[op];
     let is_same = matches!(&rewrite, Rewrite::Op(kind, operands, literals) if (*kind, operands, *literals) == (data.kind, &data.operands, data.literals));
     (!is_same).then_some(rewrite)
+}
+
+/// A vector whose lanes are those of another, each converted in the same way.
+fn as_conversion(cx: &mut FuncContext, op: Op, count: u32) -> Option<Rewrite> {
+    let (parts, func) = (&cx.func[op].operands, &*cx.func);
+    let kind = Some(func[func.def_op(*parts.first()?)?].kind).filter(|kind| kind.converts())?;
+    let sources = parts.iter().map(|&part| {
+        let [source] =
+            func[made_by(cx, part, kind).filter(|_| func[part].decorations == Decorations::NONE)?].unpack();
+        Some(func.resolve(source))
+    });
+    let sources: Operands = sources.collect::<Option<_>>()?;
+    let element = cx.type_of(sources[0]);
+    cx.cx.width(element).filter(|_| !cx.cx.holds(element, cx.facts.only_stored))?;
+    let whole = cx.cx.vector_type(element, count);
+    let source = match common_source(cx, whole, &sources)? {
+        Rewrite::Value(source) => source,
+        Rewrite::Op(kind, operands, path) => {
+            cx.before(op).insert_value(OpData::from_operands(kind, operands).with_literals(path), whole)
+        }
+    };
+    Some(Rewrite::op(cx, kind, &[source], &[]))
 }
 
 /// The vector as a shuffle of at most two others, of which one may be a constant.

@@ -8,8 +8,10 @@
 //! every device. A specialisation constant is not a constant here.
 
 mod composites;
+mod matrices;
 mod pointers;
 mod rules;
+mod signs;
 
 pub(super) use rules::{Classes, Look};
 
@@ -38,12 +40,14 @@ impl Rewrite {
 #[inline(always)]
 pub(super) fn may_fold(cx: &FuncContext, kind: OpKind, operands: &[Value], look: Look) -> bool {
     match kind {
+        _ if look.has_cast() => true,
         _ if kind.is(Role::CHAIN) => {
             operands.len() == 1 || operands.first().is_some_and(|base| !base.is_global())
         }
         OpKind::Load => cx.facts.is_kernel,
         OpKind::CopyObject | OpKind::Select | OpKind::CompositeExtract => true,
         OpKind::VectorExtractDynamic | OpKind::VectorInsertDynamic => true,
+        OpKind::Transpose | OpKind::VectorTimesMatrix | OpKind::MatrixTimesVector => true,
         _ => look.is_constant() || kind.is(Role::REARRANGE) || rules::may_match(kind, look),
     }
 }
@@ -110,7 +114,14 @@ fn simplify(cx: &mut FuncContext, op: Op, ty: Type, look: Look) -> Option<Rewrit
             return Some(Rewrite::Value(value));
         }
     }
+    if let Some(rewrite) = look.has_cast().then(|| signs::without_casts(cx, op)).flatten() {
+        return Some(rewrite);
+    }
     let rewrite = match kind {
+        OpKind::Bitcast => rules::simplify(cx, op, ty, look).or_else(|| signs::with_other_sign(cx, op, ty)),
+        OpKind::Transpose | OpKind::VectorTimesMatrix | OpKind::MatrixTimesVector => {
+            matrices::absorb_transpose(cx, op)
+        }
         OpKind::Load => pointers::load_of_table(cx, op),
         OpKind::CopyObject => cx.func[op].operands.first().copied().map(Rewrite::Value),
         OpKind::Select => select(cx, op).or_else(|| rules::simplify(cx, op, ty, look)),

@@ -15,6 +15,7 @@ mod domains;
 mod features;
 mod functions;
 mod graphs;
+mod idioms;
 mod images;
 mod interface;
 mod loops;
@@ -119,6 +120,7 @@ const STATEMENTS: &[(Statement, u32, Needs)] = &[
     (Generator::constant_table, 2, Needs::Nothing),
     (Generator::either_pointer, 1, Needs::Nothing),
     (Generator::declare_local, 3, Needs::Nothing),
+    (Generator::idiom, 7, Needs::Nothing),
     (Generator::load, 5, Needs::Nothing),
     (Generator::subgroup_op, 4, Needs::Nothing),
     (Generator::subgroup_op_apart, 5, Needs::Nothing),

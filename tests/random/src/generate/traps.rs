@@ -36,7 +36,7 @@ impl Generator {
     }
 
     /// A loop that mixes what `term` gives in each trip into a word.
-    fn sum_of(&mut self, trips: Value, term: impl FnOnce(&mut Self) -> Value) -> Value {
+    pub(super) fn sum_of(&mut self, trips: Value, term: impl FnOnce(&mut Self) -> Value) -> Value {
         let zero = self.cx().u32(0);
         let op = self.insert(OpData::new(OpKind::Loop, &[zero, zero]));
         let [body, continuing] = [(); 2].map(|()| self.func().add_body(op));

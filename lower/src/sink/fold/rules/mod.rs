@@ -87,7 +87,7 @@ fn apply(cx: &mut FuncContext, rule: &Rule, op: Op, ty: Type) -> Option<Rewrite>
         let value = site.build(cx, &rule.result, ty)?;
         // Integers of one width differ only in what their types say of the sign.
         let is_other_sign = cx.type_of(value) != ty
-            && is_int_like(cx.cx, cx.type_of(value), ty)
+            && super::signs::are_alike(cx.cx, cx.type_of(value), ty)
             && rule.kind != OpKind::Bitcast
             && !cx.cx.holds(ty, cx.facts.only_stored);
         return match is_other_sign {
@@ -108,14 +108,6 @@ fn apply(cx: &mut FuncContext, rule: &Rule, op: Op, ty: Type) -> Option<Rewrite>
     }
     marks.put_on(cx.func, op);
     Some(Rewrite::Op(*kind, operands, Literals::NONE))
-}
-
-fn is_int_like(cx: &Context, a: Type, b: Type) -> bool {
-    let shape = |ty| match (cx.type_kind(cx.lanes(ty).0), cx.lanes(ty).1) {
-        (&TypeKind::Int { width, .. }, count) => Some((width, count)),
-        _ => None,
-    };
-    shape(a).is_some() && shape(a) == shape(b)
 }
 
 /// What to do with a match of some terms. It may refuse, and then the other order of operands is tried.
@@ -174,7 +166,7 @@ fn bits_of(cx: &Context, number: Number, ty: Type, result_width: u32) -> Option<
         (Number::Int(value), TypeKind::Int { width, .. }) => Some(value as u64 & u64::MAX >> (64 - width)),
         (Number::Width, TypeKind::Int { .. }) => Some(result_width.into()),
         (Number::Float(value), TypeKind::Float { width: 16 }) => {
-            Some(half::f16::from_f64(value).to_bits().into())
+            Some(spirl_ir::grammar::to_half(value).into())
         }
         (Number::Float(value), TypeKind::Float { width: 32 }) => Some((value as f32).to_bits().into()),
         (Number::Float(value), TypeKind::Float { .. }) => Some(value.to_bits()),

@@ -13,6 +13,7 @@ impl Class {
     const UNKNOWN: Self = Self(0);
     /// It also stands for an operand that is not there.
     const OTHER: Self = Self(1);
+    const CAST: Self = Self(2);
     /// Only the classes of constants have this bit.
     const CONSTANT: Self = Self(1 << 7);
     const ZERO: Self = Self(Self::CONSTANT.0 + 1);
@@ -24,8 +25,9 @@ impl Class {
         static KINDS: [u8; 1024] = {
             let (mut classes, mut index) = ([0; 1024], 0);
             while index < classes.len() {
-                (classes[index], index) = (2 + 2 * (index % 63) as u8, index + 1);
+                (classes[index], index) = (4 + 2 * (index % 62) as u8, index + 1);
             }
+            classes[spirl_ir::spv::Opcode::Bitcast.0 as usize] = Class::CAST.0;
             classes
         };
         Self(KINDS[kind.index() % KINDS.len()] + u8::from(has_constant))
@@ -51,6 +53,13 @@ impl Look {
     #[inline(always)]
     pub fn is_constant(self) -> bool {
         self.0 & Self::CONSTANTS == Self::CONSTANTS
+    }
+
+    /// Whether one of them is a `bitcast`.
+    #[inline(always)]
+    pub fn has_cast(self) -> bool {
+        let [a, b, c, _] = self.0.to_le_bytes();
+        (a == Class::CAST.0) | (b == Class::CAST.0) | (c == Class::CAST.0)
     }
 
     #[inline(always)]

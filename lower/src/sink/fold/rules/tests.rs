@@ -147,7 +147,7 @@ impl Run<'_> {
 fn as_float(ty: Type, bits: u64) -> Option<f32> {
     (ty == Type::F32)
         .then(|| f32::from_bits(bits as u32))
-        .or((ty == Type::F16).then(|| half::f16::from_bits(bits as u16).to_f32()))
+        .or((ty == Type::F16).then(|| spirl_ir::grammar::from_half(bits as u16) as f32))
 }
 
 fn agree(ty: Type, flags: Flags, before: u64, after: u64) -> bool {

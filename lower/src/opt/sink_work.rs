@@ -1,0 +1,81 @@
+//! Moves work down into the one arm that uses it, so that invocations which go elsewhere skip it.
+//!
+//! ```text
+//! %q = udiv %a, %b; if %c { use %q }    =>    if %c { %q = udiv %a, %b; use %q }
+//! ```
+//!
+//! Nothing moves into a loop, or into an arm that has no code yet. What a convergent op uses stays,
+//! since a derivative reads it in neighbours that may not take the arm.
+
+use crate::{Changed, FuncContext};
+use spirl_ir::{Block, Effects, Event, Function, Handle, Op, OpKind, Spare};
+
+/// How many blocks deep an op may move.
+const MAX_DEPTH: usize = 12;
+/// Where a value is used: the block of its first use, and the position of its last. Zero is nowhere.
+type Uses = (Option<Block>, u32);
+
+#[derive(Clone, Copy)]
+struct Used(Uses);
+
+spirl_ir::pooled!(Used);
+
+pub fn sink_work(cx: &mut FuncContext) -> Changed {
+    // The positions in `ops` at which each block starts and ends.
+    let (mut ops, mut spans) = (Spare::<Op>::new(), Spare::filled((0, 0), cx.func.block_bound()));
+    for event in cx.func.events() {
+        match event {
+            Event::Op(op) => ops.push(op),
+            Event::Enter(block) => spans[block.index()].0 = ops.len() as u32,
+            Event::Leave(block) => spans[block.index()].1 = ops.len() as u32,
+            Event::End(_) => {}
+        }
+    }
+    let (mut used, mut changed) = (Spare::filled(Used((None, 0)), cx.func.value_count()), false);
+    for (position, &op) in ops.iter().enumerate().rev() {
+        let (data, mut position) = (&cx.func[op], position as u32);
+        let (mut block, effects) = (data.block(), data.kind.effects());
+        let is_movable =
+            !effects.intersects(Effects::READS | Effects::WRITES | Effects::CONVERGENT | Effects::UNIQUE);
+        if let Some(Used((Some(first), last))) = data.result().map(|result| used[result.index()])
+            && first != block
+            && is_movable
+            && data.kind != OpKind::SampledImage
+            && let Some(arm) = arm_for(cx.func, &spans, block, first, last)
+        {
+            cx.func.hand_over_records(op, cx.func[op].next());
+            cx.func.move_ops(op, op, cx.func.start(arm));
+            (block, position, changed) = (arm, spans[arm.index()].0, true);
+        }
+        let data = &cx.func[op];
+        let is_convergent = !data.kind.is_control() && effects.intersects(Effects::CONVERGENT);
+        for operand in data.operands.iter().filter(|operand| !operand.is_global()) {
+            let Used((first, last)) = &mut used[operand.index()];
+            *last = (*last).max(if is_convergent { u32::MAX } else { position });
+            // An op that has moved down is no longer the first use, if an earlier one has been seen.
+            *first = Some(first.filter(|it| spans[it.index()].0 < spans[block.index()].0).unwrap_or(block));
+        }
+    }
+    changed
+}
+
+/// The deepest block under `home` that holds all uses, with no loop in between.
+fn arm_for(func: &Function, spans: &[(u32, u32)], home: Block, first: Block, last: u32) -> Option<Block> {
+    let (mut block, mut found) = (first, None);
+    for _ in 0..MAX_DEPTH {
+        if block == home {
+            return found;
+        }
+        let holder = func.holder(block)?;
+        if func[holder].kind == OpKind::Loop {
+            found = None;
+        } else if last < spans[block.index()].1
+            && func[holder].kind != OpKind::Scope
+            && func.lone_op(block).is_none()
+        {
+            found = found.or(Some(block));
+        }
+        block = func[holder].block();
+    }
+    None
+}

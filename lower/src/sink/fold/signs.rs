@@ -1,0 +1,64 @@
+//! Casts between signed and unsigned integers, which most ops have no need of.
+//!
+//! ```text
+//! iadd (bitcast %x), %y    =>    iadd %x, %y
+//! %r: u32 = bitcast (imul %a, %b)    =>    %r: u32 = imul %a, %b
+//! ```
+
+use super::{Rewrite, evaluate, made_by};
+use crate::FuncContext;
+use spirl_ir::{Context, Flags, Literals, Op, OpKind, Operands, Role, Type, TypeKind, Value};
+
+/// Whether two types are integers that differ in no more than their sign.
+pub(super) fn are_alike(cx: &Context, a: Type, b: Type) -> bool {
+    let shape = |ty| match (cx.type_kind(cx.lanes(ty).0), cx.lanes(ty).1) {
+        (&TypeKind::Int { width, .. }, count) => Some((width, count)),
+        _ => None,
+    };
+    shape(a).is_some() && shape(a) == shape(b)
+}
+
+/// Whether an op is cheap, and gives the same bits whatever the signs of its operands and its result.
+fn gives_any_sign(kind: OpKind) -> bool {
+    use OpKind as K;
+    matches!(kind, K::IAdd | K::ISub | K::IMul | K::SNegate | K::Not)
+        || matches!(kind, K::BitwiseAnd | K::BitwiseOr | K::BitwiseXor)
+        || matches!(kind, K::ShiftLeftLogical | K::ShiftRightLogical | K::ShiftRightArithmetic)
+}
+
+fn takes_any_sign(kind: OpKind) -> bool {
+    use OpKind as K;
+    gives_any_sign(kind)
+        || kind.is(Role::CHAIN)
+        || matches!(kind, K::ConvertSToF | K::ConvertUToF | K::IEqual | K::INotEqual)
+        || matches!(kind, K::ULessThan | K::ULessThanEqual | K::UGreaterThan | K::UGreaterThanEqual)
+        || matches!(kind, K::SLessThan | K::SLessThanEqual | K::SGreaterThan | K::SGreaterThanEqual)
+}
+
+/// The op on what its operands were cast from.
+pub(super) fn without_casts(cx: &FuncContext, op: Op) -> Option<Rewrite> {
+    let data = Some(&cx.func[op]).filter(|data| takes_any_sign(data.kind))?;
+    let uncast = |value: Value| {
+        let source = cx.func.resolve(*cx.func[made_by(cx, value, OpKind::Bitcast)?].operands.first()?);
+        are_alike(cx.cx, cx.type_of(source), cx.type_of(value)).then_some(source)
+    };
+    let operands: Operands =
+        data.operands.iter().map(|&operand| uncast(operand).unwrap_or(operand)).collect();
+    (operands != data.operands).then_some(Rewrite::Op(data.kind, operands, data.literals))
+}
+
+/// A cast as the op that made its operand, with the other sign.
+pub(super) fn with_other_sign(cx: &mut FuncContext, cast: Op, ty: Type) -> Option<Rewrite> {
+    let [source] = cx.func[cast].unpack();
+    let kind = cx.func[cx.func.def_op(source)?].kind;
+    let maker = made_by(cx, source, kind).filter(|_| are_alike(cx.cx, cx.type_of(source), ty))?;
+    // An op of less precision would be done again in full, or the other way round.
+    (cx.func[source].decorations == cx.func[cx.func[cast].result()?].decorations).then_some(())?;
+    let mut operands = cx.func[maker].operands.clone();
+    if kind == OpKind::Select {
+        for choice in operands.iter_mut().skip(1) {
+            *choice = evaluate(cx, OpKind::Bitcast, &[*choice], Literals::NONE, ty, Flags::NONE)?;
+        }
+    }
+    (kind == OpKind::Select || gives_any_sign(kind)).then_some(Rewrite::Op(kind, operands, Literals::NONE))
+}

@@ -39,9 +39,11 @@ impl Feature {
         Self::Uniform,
         Self::Aligned,
         Self::Relaxed,
+        Self::Volatile,
         Self::Coherent,
         Self::Rounding,
         Self::Descriptors,
+        Self::NonUniform,
         Self::Images,
     ];
 }

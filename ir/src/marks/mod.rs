@@ -223,8 +223,8 @@ pub fn for_part(cx: &mut Context, whole: Decorations, ty: Type) -> Decorations {
     }
 }
 
-/// Moves the demands that a parameter makes of its accesses to the variable behind its argument, so that
-/// the parameter can go. Returns whether that variable is known.
+/// Moves the demands that a parameter makes of its accesses to the variable or parameter behind its argument, so that
+/// the parameter can go. Returns whether that is known.
 pub fn bind_root(func: &mut Function, cx: &mut Context, param: Decorations, argument: Value) -> bool {
     let is_of_accesses = |it: &&Attribute<Decoration>| Traits::of(it.kind).has(Traits::OF_ACCESSES);
     let demands: Vec<_> = cx.decorations(param).iter().filter(is_of_accesses).cloned().collect();
@@ -234,7 +234,7 @@ pub fn bind_root(func: &mut Function, cx: &mut Context, param: Decorations, argu
     let root = func.root(cx, argument);
     let own = Marks::of(func, cx, root).decorations;
     let all = demands.into_iter().fold(own, |list, demand| cx.with_decoration(list, demand));
-    match (all == own, func.is_variable(cx, root), root.is_global()) {
+    match (all == own, func.is_variable(cx, root) || func.params().contains(&root), root.is_global()) {
         (true, ..) => {}
         (_, true, true) => cx.declared_mut(root).decorations = all,
         (_, true, false) => func[root].decorations = all,

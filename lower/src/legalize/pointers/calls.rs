@@ -14,9 +14,11 @@ use rustc_hash::FxHashMap;
 use slotmap::SecondaryMap;
 use spirl_builder::rewrite::{Cursor, Transform};
 use spirl_ir::analysis::CallGraph;
+use spirl_ir::marks::{self, Marks};
 use spirl_ir::spv::Decoration;
 use spirl_ir::{
-    Context, Effects, Error, ErrorKind, Func, Function, Module, Op, OpKind, Operands, Type, Value,
+    Context, Effects, Error, ErrorKind, Flags, Func, Function, Module, Op, OpKind, Operands, Type, Value,
+    ValueData,
 };
 
 /// How many ops may be copied in all: this many for each that the module has, and a fixed allowance.
@@ -223,9 +225,16 @@ fn copy_for(module: &mut Module, callee: Func, recipe: &[Step]) -> Func {
     func.decorations = filtered(cx, callee.decorations, |kind| kind != Decoration::LinkageAttributes);
 
     let (params, mut cursor) = (Operands::from_slice(func.params()), Cursor::new(func, cx));
-    let arguments = follow(&mut cursor, recipe, &params);
-    for (&new, &old) in arguments.iter().zip(callee.params()).filter(|(new, _)| params.contains(new)) {
-        (cursor.func[new].name, cursor.func[new].decorations) = (callee[old].name, callee[old].decorations);
+    let mut arguments = follow(&mut cursor, recipe, &params);
+    for (new, &old) in arguments.iter_mut().zip(callee.params()) {
+        let ValueData { name, decorations, .. } = callee[old];
+        if params.contains(new) {
+            (cursor.func[*new].name, cursor.func[*new].decorations) = (name, decorations);
+        } else {
+            marks::bind_root(cursor.func, cursor.cx, decorations, *new);
+            *new =
+                marks::replace(cursor.func, cursor.cx, cursor.at, Marks::new(Flags::NONE, decorations), *new);
+        }
     }
     Transform::new(callee, cursor, &arguments).run(|copy, op| _ = copy.copy(op));
     id

@@ -141,9 +141,9 @@ fn shader(batch: &[&Permutation]) -> Result<Module, Error> {
         let entry = b.entry_point(&format!("main{index}"), *model, || _ = b.call(body, ()));
         modes.iter().for_each(|&(mode, parameters)| b.execution_mode(entry, mode, parameters));
         // Without this, a test for NaN or infinity gives way to one of the bits.
-        [16, 32, 64]
+        [16u32, 32, 64]
             .iter()
-            .for_each(|&width| b.execution_mode(entry, Mode::SignedZeroInfNanPreserve, &[width]));
+            .for_each(|&width| b.execution_mode(entry, Mode::SignedZeroInfNanPreserve, width));
     }
     b.finish()
 }

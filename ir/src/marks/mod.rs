@@ -27,6 +27,9 @@ pub struct Marks {
 }
 
 impl Marks {
+    /// Those of a value that may differ between invocations.
+    pub const DIFFERING: Self = Self { flags: DEMANDED_FLAGS, decorations: Decorations::NONE };
+
     /// Those of an op and its one result.
     #[inline(always)]
     pub fn of_op(func: &Function, op: Op) -> Self {

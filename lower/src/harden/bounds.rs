@@ -15,7 +15,8 @@ use crate::support::branches::{again, all_of, branch};
 use crate::support::{Expansion, Synth, expand_in, require_dynamic_indexing};
 use rustc_hash::FxHashMap;
 use spirl_ir::analysis::Uses;
-use spirl_ir::spv::{Opcode, StorageClass};
+use spirl_ir::marks::{self, Marks};
+use spirl_ir::spv::{Capability, Opcode, StorageClass};
 use spirl_ir::{
     Contents, Error, Flags, Module, Op, OpData, OpKind as K, Operands, Role, Type, TypeKind, Value,
 };
@@ -45,6 +46,8 @@ struct Checker {
     is_kernel: bool,
     only_stored: Contents,
     checked: FxHashMap<Value, Checked>,
+    /// Whether invocations may pick different buffers. The mark that says so may stand on a later pointer.
+    buffers_may_differ: bool,
     /// The chains whose accesses make their own, under a guard.
     guarded: Vec<Op>,
     /// Whether a specialisation constant that picked a descriptor was clamped, and so is no longer a constant.
@@ -59,6 +62,9 @@ fn check_bounds(module: &mut Module, only_stored: Contents, skips: bool) -> Resu
             is_kernel: module.is_kernel(),
             only_stored,
             checked: FxHashMap::default(),
+            buffers_may_differ: module
+                .capabilities
+                .contains(&Capability::StorageBufferArrayNonUniformIndexing),
             guarded: Vec::new(),
             picks_descriptor: false,
         };
@@ -116,13 +122,23 @@ impl Checker {
         let mut facts = self.facts(base, op);
         let (mut conditions, mut within) = (Operands::from_slice(facts.is_valid.as_slice()), s.pointee(base));
         for slot in operands.iter_mut().skip(1) {
-            let (index, length) = (*slot, length_of(s, within, &facts)?);
+            let (index, length) = (*slot, length_of(s, within, &facts, self.buffers_may_differ)?);
             let limited = length.and_then(|length| limit(s, index, length));
             match length.filter(|_| matches!(s.kind_of(within), TypeKind::RuntimeArray { .. })) {
                 Some(length) if !self.skips => conditions.push(s.compare_to(K::INotEqual, length, 0)),
                 _ => conditions.extend(limited.filter(|_| self.skips).map(|(_, is_inside)| is_inside)),
             }
-            *slot = limited.map_or(index, |(clamped, _)| clamped);
+            *slot = limited.map_or(index, |(clamped, _)| {
+                s.edit(|cursor, _| {
+                    marks::replace(
+                        cursor.func,
+                        cursor.cx,
+                        cursor.at,
+                        Marks::of(cursor.func, cursor.cx, index),
+                        clamped,
+                    )
+                })
+            });
             within = s.part_type(within, s.cx(|cx| cx.as_u32(index)).unwrap_or(0));
             // Under its guard an access needs no clamp, but a later length is asked for outside of it.
             let needs_clamp =
@@ -214,7 +230,7 @@ fn refuse_unchecked(s: &Synth, op: &OpData) -> Result<(), Error> {
 }
 
 /// The length of the array, vector or matrix that a chain has come to, if it can be known.
-fn length_of(s: &Synth, ty: Type, so_far: &Checked) -> Result<Option<Value>, Error> {
+fn length_of(s: &Synth, ty: Type, so_far: &Checked, may_differ: bool) -> Result<Option<Value>, Error> {
     Ok(match s.kind_of(ty) {
         TypeKind::Vector { count, .. } | TypeKind::Matrix { count, .. } => {
             Some(s.int(Type::U32, count.into()))
@@ -246,7 +262,11 @@ fn length_of(s: &Synth, ty: Type, so_far: &Checked) -> Result<Option<Value>, Err
                 0 => so_far.root,
                 count => s.edit(|cursor, _| {
                     let pointer = cursor.cx.pointer_type(storage, block);
-                    cursor.insert_value(so_far.chain(count), pointer)
+                    let block = cursor.insert_value(so_far.chain(count), pointer);
+                    if may_differ && !outer.iter().all(|index| index.is_global()) {
+                        marks::expand(cursor.func, cursor.cx, Marks::DIFFERING, block);
+                    }
+                    block
                 }),
             };
             Some(s.op_with(K::ArrayLength, Type::U32, &[block], &[member as u32]))

@@ -22,6 +22,8 @@ OTHER_FEATURES = {
     " computeFullSubgroups shaderTerminateInvocation",
     "Vulkan14Features": "shaderSubgroupRotateClustered",
     "CooperativeMatrix2FeaturesNV": "",
+    "CooperativeMatrixFeaturesKHR": "",
+    "CooperativeMatrixFeaturesNV": "",
     "Maintenance8FeaturesKHR": "",
     "Maintenance9FeaturesKHR": "",
     "Robustness2FeaturesEXT": "robustBufferAccess2",

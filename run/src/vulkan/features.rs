@@ -227,4 +227,19 @@ mod tests {
             assert!(extension.dependencies().all(serves_kernels), "{name}");
         }
     }
+
+    #[test]
+    fn a_device_that_can_check_the_bounds_of_matrix_accesses_is_told_to() {
+        let mut offers = Offers { offered: Offer::all().collect(), is_layered: false };
+        offers.settle();
+        let (_, features) = offers.to_enable();
+        for structure in [
+            vk::StructureType::PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR,
+            vk::StructureType::PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_NV,
+        ] {
+            // Its members are `cooperativeMatrix` and `cooperativeMatrixRobustBufferAccess`.
+            let link = features.0.iter().find(|link| link.s_type == structure.as_raw()).unwrap();
+            assert_eq!(link.words[..3], [vk::TRUE, vk::TRUE, 0]);
+        }
+    }
 }

@@ -67,14 +67,14 @@ const PHYSICAL_DEVICE_MAINTENANCE4_FEATURES: Structure = Structure { s_type: 100
 const PHYSICAL_DEVICE_ZERO_INITIALIZE_WORKGROUP_MEMORY_FEATURES: Structure = Structure { s_type: 1000325000, since: Some(3), extensions: [Some(Offer(308)), None] };
 const PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES: Structure = Structure { s_type: 1000225002, since: Some(3), extensions: [Some(Offer(310)), None] };
 const PHYSICAL_DEVICE_SHADER_TERMINATE_INVOCATION_FEATURES: Structure = Structure { s_type: 1000215000, since: Some(3), extensions: [Some(Offer(289)), None] };
-const PHYSICAL_DEVICE_MAINTENANCE8_FEATURES_KHR: Structure = Structure { s_type: 1000574000, since: None, extensions: [Some(Offer(317)), None] };
-const PHYSICAL_DEVICE_MAINTENANCE9_FEATURES_KHR: Structure = Structure { s_type: 1000584000, since: None, extensions: [Some(Offer(319)), None] };
-const PHYSICAL_DEVICE_ROBUSTNESS2_FEATURES_KHR: Structure = Structure { s_type: 1000286000, since: None, extensions: [Some(Offer(321)), Some(Offer(322))] };
+const PHYSICAL_DEVICE_MAINTENANCE8_FEATURES_KHR: Structure = Structure { s_type: 1000574000, since: None, extensions: [Some(Offer(319)), None] };
+const PHYSICAL_DEVICE_MAINTENANCE9_FEATURES_KHR: Structure = Structure { s_type: 1000584000, since: None, extensions: [Some(Offer(321)), None] };
+const PHYSICAL_DEVICE_ROBUSTNESS2_FEATURES_KHR: Structure = Structure { s_type: 1000286000, since: None, extensions: [Some(Offer(323)), Some(Offer(324))] };
 const PHYSICAL_DEVICE_SHADER_CLOCK_FEATURES_KHR: Structure = Structure { s_type: 1000181000, since: None, extensions: [Some(Offer(59)), None] };
 const PHYSICAL_DEVICE_SHADER_MAXIMAL_RECONVERGENCE_FEATURES_KHR: Structure = Structure { s_type: 1000434000, since: None, extensions: [Some(Offer(221)), None] };
 const PHYSICAL_DEVICE_SHADER_RELAXED_EXTENDED_INSTRUCTION_FEATURES_KHR: Structure = Structure { s_type: 1000558000, since: None, extensions: [Some(Offer(294)), None] };
 const PHYSICAL_DEVICE_SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW_FEATURES_KHR: Structure = Structure { s_type: 1000323000, since: None, extensions: [Some(Offer(291)), None] };
-const PHYSICAL_DEVICE_SHADER_UNIFORM_BUFFER_UNSIZED_ARRAY_FEATURES_EXT: Structure = Structure { s_type: 1000642000, since: None, extensions: [Some(Offer(339)), None] };
+const PHYSICAL_DEVICE_SHADER_UNIFORM_BUFFER_UNSIZED_ARRAY_FEATURES_EXT: Structure = Structure { s_type: 1000642000, since: None, extensions: [Some(Offer(341)), None] };
 
 offers! {
     0 "VK_VERSION_1_0" Version(0),
@@ -393,31 +393,33 @@ offers! {
     313 "VkPhysicalDeviceVulkan14Features::shaderSubgroupRotateClustered" Feature(PHYSICAL_DEVICE_SHADER_SUBGROUP_ROTATE_FEATURES, 1),
     314 "VkPhysicalDeviceCooperativeMatrix2FeaturesNV::cooperativeMatrixWorkgroupScope" Feature(PHYSICAL_DEVICE_COOPERATIVE_MATRIX2_FEATURES_NV, 0),
     315 "VkPhysicalDeviceCooperativeMatrix2FeaturesNV::cooperativeMatrixFlexibleDimensions" Feature(PHYSICAL_DEVICE_COOPERATIVE_MATRIX2_FEATURES_NV, 1),
-    316 "VkPhysicalDeviceMaintenance8FeaturesKHR::maintenance8" Feature(PHYSICAL_DEVICE_MAINTENANCE8_FEATURES_KHR, 0),
-    317 "VK_KHR_maintenance8" Extension,
-    318 "VkPhysicalDeviceMaintenance9FeaturesKHR::maintenance9" Feature(PHYSICAL_DEVICE_MAINTENANCE9_FEATURES_KHR, 0),
-    319 "VK_KHR_maintenance9" Extension,
-    320 "VkPhysicalDeviceRobustness2FeaturesEXT::robustBufferAccess2" Feature(PHYSICAL_DEVICE_ROBUSTNESS2_FEATURES_KHR, 0),
-    321 "VK_EXT_robustness2" Extension,
-    322 "VK_KHR_robustness2" Extension,
-    323 "VkPhysicalDeviceShaderAtomicFloat2FeaturesEXT::shaderBufferFloat16Atomics" Feature(PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT2_FEATURES_EXT, 0),
-    324 "VkPhysicalDeviceShaderAtomicFloat2FeaturesEXT::shaderSharedFloat16Atomics" Feature(PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT2_FEATURES_EXT, 5),
-    325 "VkPhysicalDeviceShaderAtomicFloat2FeaturesEXT::sparseImageFloat32AtomicMinMax" Feature(PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT2_FEATURES_EXT, 11),
-    326 "VkPhysicalDeviceShaderAtomicFloatFeaturesEXT::shaderBufferFloat32Atomics" Feature(PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT, 0),
-    327 "VkPhysicalDeviceShaderAtomicFloatFeaturesEXT::shaderBufferFloat64Atomics" Feature(PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT, 2),
-    328 "VkPhysicalDeviceShaderAtomicFloatFeaturesEXT::shaderSharedFloat32Atomics" Feature(PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT, 4),
-    329 "VkPhysicalDeviceShaderAtomicFloatFeaturesEXT::shaderSharedFloat64Atomics" Feature(PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT, 6),
-    330 "VkPhysicalDeviceShaderAtomicFloatFeaturesEXT::shaderImageFloat32Atomics" Feature(PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT, 8),
-    331 "VkPhysicalDeviceShaderAtomicFloatFeaturesEXT::sparseImageFloat32Atomics" Feature(PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT, 10),
-    332 "VkPhysicalDeviceShaderAtomicFloatFeaturesEXT::sparseImageFloat32AtomicAdd" Feature(PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT, 11),
-    333 "VkPhysicalDeviceShaderClockFeaturesKHR::shaderSubgroupClock" Feature(PHYSICAL_DEVICE_SHADER_CLOCK_FEATURES_KHR, 0),
-    334 "VkPhysicalDeviceShaderClockFeaturesKHR::shaderDeviceClock" Feature(PHYSICAL_DEVICE_SHADER_CLOCK_FEATURES_KHR, 1),
-    335 "VkPhysicalDeviceShaderMaximalReconvergenceFeaturesKHR::shaderMaximalReconvergence" Feature(PHYSICAL_DEVICE_SHADER_MAXIMAL_RECONVERGENCE_FEATURES_KHR, 0),
-    336 "VkPhysicalDeviceShaderRelaxedExtendedInstructionFeaturesKHR::shaderRelaxedExtendedInstruction" Feature(PHYSICAL_DEVICE_SHADER_RELAXED_EXTENDED_INSTRUCTION_FEATURES_KHR, 0),
-    337 "VkPhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR::shaderSubgroupUniformControlFlow" Feature(PHYSICAL_DEVICE_SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW_FEATURES_KHR, 0),
-    338 "VkPhysicalDeviceShaderUniformBufferUnsizedArrayFeaturesEXT::shaderUniformBufferUnsizedArray" Feature(PHYSICAL_DEVICE_SHADER_UNIFORM_BUFFER_UNSIZED_ARRAY_FEATURES_EXT, 0),
-    339 "VK_EXT_shader_uniform_buffer_unsized_array" Extension,
-    340 "VkPhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR::workgroupMemoryExplicitLayoutScalarBlockLayout" Feature(PHYSICAL_DEVICE_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_FEATURES_KHR, 1),
+    316 "VkPhysicalDeviceCooperativeMatrixFeaturesKHR::cooperativeMatrixRobustBufferAccess" Feature(PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR, 1),
+    317 "VkPhysicalDeviceCooperativeMatrixFeaturesNV::cooperativeMatrixRobustBufferAccess" Feature(PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_NV, 1),
+    318 "VkPhysicalDeviceMaintenance8FeaturesKHR::maintenance8" Feature(PHYSICAL_DEVICE_MAINTENANCE8_FEATURES_KHR, 0),
+    319 "VK_KHR_maintenance8" Extension,
+    320 "VkPhysicalDeviceMaintenance9FeaturesKHR::maintenance9" Feature(PHYSICAL_DEVICE_MAINTENANCE9_FEATURES_KHR, 0),
+    321 "VK_KHR_maintenance9" Extension,
+    322 "VkPhysicalDeviceRobustness2FeaturesEXT::robustBufferAccess2" Feature(PHYSICAL_DEVICE_ROBUSTNESS2_FEATURES_KHR, 0),
+    323 "VK_EXT_robustness2" Extension,
+    324 "VK_KHR_robustness2" Extension,
+    325 "VkPhysicalDeviceShaderAtomicFloat2FeaturesEXT::shaderBufferFloat16Atomics" Feature(PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT2_FEATURES_EXT, 0),
+    326 "VkPhysicalDeviceShaderAtomicFloat2FeaturesEXT::shaderSharedFloat16Atomics" Feature(PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT2_FEATURES_EXT, 5),
+    327 "VkPhysicalDeviceShaderAtomicFloat2FeaturesEXT::sparseImageFloat32AtomicMinMax" Feature(PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT2_FEATURES_EXT, 11),
+    328 "VkPhysicalDeviceShaderAtomicFloatFeaturesEXT::shaderBufferFloat32Atomics" Feature(PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT, 0),
+    329 "VkPhysicalDeviceShaderAtomicFloatFeaturesEXT::shaderBufferFloat64Atomics" Feature(PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT, 2),
+    330 "VkPhysicalDeviceShaderAtomicFloatFeaturesEXT::shaderSharedFloat32Atomics" Feature(PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT, 4),
+    331 "VkPhysicalDeviceShaderAtomicFloatFeaturesEXT::shaderSharedFloat64Atomics" Feature(PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT, 6),
+    332 "VkPhysicalDeviceShaderAtomicFloatFeaturesEXT::shaderImageFloat32Atomics" Feature(PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT, 8),
+    333 "VkPhysicalDeviceShaderAtomicFloatFeaturesEXT::sparseImageFloat32Atomics" Feature(PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT, 10),
+    334 "VkPhysicalDeviceShaderAtomicFloatFeaturesEXT::sparseImageFloat32AtomicAdd" Feature(PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT, 11),
+    335 "VkPhysicalDeviceShaderClockFeaturesKHR::shaderSubgroupClock" Feature(PHYSICAL_DEVICE_SHADER_CLOCK_FEATURES_KHR, 0),
+    336 "VkPhysicalDeviceShaderClockFeaturesKHR::shaderDeviceClock" Feature(PHYSICAL_DEVICE_SHADER_CLOCK_FEATURES_KHR, 1),
+    337 "VkPhysicalDeviceShaderMaximalReconvergenceFeaturesKHR::shaderMaximalReconvergence" Feature(PHYSICAL_DEVICE_SHADER_MAXIMAL_RECONVERGENCE_FEATURES_KHR, 0),
+    338 "VkPhysicalDeviceShaderRelaxedExtendedInstructionFeaturesKHR::shaderRelaxedExtendedInstruction" Feature(PHYSICAL_DEVICE_SHADER_RELAXED_EXTENDED_INSTRUCTION_FEATURES_KHR, 0),
+    339 "VkPhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR::shaderSubgroupUniformControlFlow" Feature(PHYSICAL_DEVICE_SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW_FEATURES_KHR, 0),
+    340 "VkPhysicalDeviceShaderUniformBufferUnsizedArrayFeaturesEXT::shaderUniformBufferUnsizedArray" Feature(PHYSICAL_DEVICE_SHADER_UNIFORM_BUFFER_UNSIZED_ARRAY_FEATURES_EXT, 0),
+    341 "VK_EXT_shader_uniform_buffer_unsized_array" Extension,
+    342 "VkPhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR::workgroupMemoryExplicitLayoutScalarBlockLayout" Feature(PHYSICAL_DEVICE_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_FEATURES_KHR, 1),
 }
 
 pub(super) const DEPENDENCIES: &[(Offer, Offer)] = &[

@@ -92,6 +92,14 @@ impl Contents {
     }
 }
 
+/// What the push constants hold before any member is set singly.
+#[derive(Clone, Debug)]
+pub(crate) enum PushBlock {
+    Bytes(Result<Vec<u8>, Error>),
+    /// Numbers of this type, one after another.
+    Packed(Vec<u8>, NumberType),
+}
+
 /// The inputs of a run: how many workgroups, and the buffers and constants.
 ///
 /// But for resident buffers it owns its data, and a run leaves it as it is, so one launch serves many kernels and devices. It
@@ -113,7 +121,7 @@ pub struct Launch {
     pub(crate) groups: [u32; 3],
     pub(crate) buffers: Vec<(Key, Contents)>,
     pub(crate) samplers: Vec<(Key, Sampler)>,
-    pub(crate) push_bytes: Result<Vec<u8>, Error>,
+    pub(crate) push_block: PushBlock,
     pub(crate) push_members: Vec<(Key, Vec<Number>)>,
     pub(crate) constants: Vec<(Key, Number)>,
     pub(crate) allows_unknown: bool,
@@ -126,7 +134,7 @@ impl Launch {
             groups,
             buffers: Vec::new(),
             samplers: Vec::new(),
-            push_bytes: Ok(Vec::new()),
+            push_block: PushBlock::Bytes(Ok(Vec::new())),
             push_members: Vec::new(),
             constants: Vec::new(),
             allows_unknown: false,
@@ -195,7 +203,13 @@ impl Launch {
 
     /// Sets the push constants from their first byte on. Members that are set singly go on top.
     pub fn push_constants<T: Element>(self, data: &[T]) -> Self {
-        Self { push_bytes: to_bytes(data), ..self }
+        Self { push_block: PushBlock::Bytes(to_bytes(data)), ..self }
+    }
+
+    /// Sets the push constants from their first member on, to numbers that are given and converted as for
+    /// [`Self::packed`]. Members that are set singly go on top.
+    pub fn push_packed(self, ty: NumberType, bytes: Vec<u8>) -> Self {
+        Self { push_block: PushBlock::Packed(bytes, ty), ..self }
     }
 
     /// Sets a specialisation constant. The others keep their defaults.

@@ -132,7 +132,7 @@ impl NumberType {
             (Scalar::new(bits, width).f().is_finite() || !value.is_finite()).then_some(bits)
         };
         match (number, self) {
-            (Number::Bool(value), Self::Bool | Self::U32 | Self::I32) => Some(value.into()),
+            (Number::Bool(value), _) => return self.encode(Number::Int(value.into())),
             (Number::Int(value), Self::Bool) => matches!(value, 0 | 1).then_some(value as u64),
             // By way of an f64 it would be rounded twice. An f16 holds only integers that an f64 has exactly.
             (Number::Int(value), Self::F32) => Some((value as f32).to_bits().into()),
@@ -143,7 +143,19 @@ impl NumberType {
             }
             _ => None,
         }
-        .ok_or_else(|| crate::misuse(format!("{number} is not a value of the type {self}")))
+        .ok_or_else(|| self.lacks(number))
+    }
+
+    /// How many packed numbers of this type the bytes hold.
+    pub(crate) fn count_in(self, bytes: &[u8]) -> Result<usize, String> {
+        match bytes.len() {
+            size if size.is_multiple_of(self.size()) => Ok(size / self.size()),
+            size => Err(format!("{size} bytes are no whole number of {self}")),
+        }
+    }
+
+    pub(crate) fn lacks(self, number: Number) -> Error {
+        crate::misuse(format!("{number} is not a value of the type {self}"))
     }
 
     /// The number that has these bits, which are zero-extended.

@@ -126,10 +126,11 @@ fn numbers(cx: &Context, types: &[Type], round: usize, choices: usize) -> Vec<Nu
         let choice =
             ((scattered ^ scattered >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 40) as usize % choices;
         match (cx.type_kind(ty), INTEGERS[choice]) {
-            (TypeKind::Int { width, .. }, extreme @ (i64::MIN | i64::MAX)) => {
-                Number::Int((extreme >> (64 - width)).into())
+            (&TypeKind::Int { width, signed }, integer) => {
+                let is_extreme = matches!(integer, i64::MIN | i64::MAX);
+                let high = if is_extreme { integer } else { integer << (64 - width) };
+                Number::Int(if signed { i128::from(high) } else { i128::from(high as u64) } >> (64 - width))
             }
-            (TypeKind::Int { .. }, integer) => Number::Int(integer.into()),
             (TypeKind::Float { .. }, _) => Number::Float(FLOATS[choice]),
             _ => Number::Bool(choice % 2 == 1),
         }

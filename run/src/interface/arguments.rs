@@ -3,11 +3,11 @@
 use super::buffers::{find_slot, unknown_key};
 use super::contents::{buffers, lay_out, tail_length};
 use super::slots::PushMember;
-use super::{Address, BufferSlot, Plan, Slots, Specialization, name_of};
-use crate::launch::Label;
+use super::{Address, BufferSlot, Form, Plan, Signs, Slots, Specialization, name_of};
+use crate::launch::{Label, PushBlock};
 use crate::{Buffer, DeviceBuffer, Key, Launch, NumberType, Sampler, list, misuse};
 use spirl_ir::spv::Decoration;
-use spirl_ir::{Context, Error, GlobalKind};
+use spirl_ir::{Error, GlobalKind, Module};
 
 /// A launch in the terms of a device.
 #[derive(Clone, Default)]
@@ -112,7 +112,8 @@ fn samplers(slots: &Slots, launch: &Launch) -> Result<Vec<BoundSampler>, Error> 
 }
 
 /// In the order of their ids.
-pub fn specializations(cx: &Context, launch: &Launch) -> Result<Vec<Specialization>, Error> {
+pub fn specializations(module: &Module, launch: &Launch) -> Result<Vec<Specialization>, Error> {
+    let (cx, signs) = (&module.cx, Signs::of(module));
     let known = cx.declared().filter_map(|value| {
         let global = cx.global(value);
         let id = cx.decoration_word(global.decorations, Decoration::SpecId)?;
@@ -137,7 +138,7 @@ pub fn specializations(cx: &Context, launch: &Launch) -> Result<Vec<Specializati
         all.push(Specialization {
             id,
             ty,
-            bits: ty.encode(*number).map_err(|error| fault(error.to_string()))?,
+            bits: signs.convert(*number, ty).map_err(|error| fault(error.to_string()))?,
         });
     }
     all.sort_by_key(|constant| constant.id);
@@ -146,21 +147,10 @@ pub fn specializations(cx: &Context, launch: &Launch) -> Result<Vec<Specializati
 
 fn push_constants(slots: &Slots, buffers: &[Buffer], launch: &Launch) -> Result<Vec<u8>, Error> {
     let members = &slots.push_members;
-    let end = |member: &PushMember| member.offset + member.shape.size as usize;
-    let size = members.iter().map(end).max().unwrap_or(0);
-    let mut bytes = launch.push_bytes.clone()?;
-    let given = bytes.len();
-    // A host's struct may be padded to the alignment of its largest member.
-    if bytes.len() > size.next_multiple_of(16) && !launch.allows_unknown {
-        return Err(misuse(format!(
-            "{} bytes of push constants are given, and the kernel has {size}",
-            bytes.len()
-        )));
-    }
+    let (mut bytes, is_given) = push_block(slots, launch)?;
     let is_pushed =
         |member: &PushMember| buffers.iter().any(|it| it.slot.address == Address::Pushed(member.offset));
     let mut is_set: Vec<_> = members.iter().map(is_pushed).collect();
-    bytes.resize(size.next_multiple_of(4), 0);
     let described: Vec<_> =
         members.iter().enumerate().map(|(at, member)| describe(&member.name, at)).collect();
     for (key, numbers) in &launch.push_members {
@@ -179,16 +169,65 @@ fn push_constants(slots: &Slots, buffers: &[Buffer], launch: &Launch) -> Result<
         let PushMember { offset, shape, .. } = &members[at];
         tail_length(shape, numbers.len())
             .and_then(|_| {
-                lay_out(shape, numbers.len(), |at, ty| ty.encode(numbers[at]), &mut bytes[*offset..])
+                lay_out(
+                    shape,
+                    numbers.len(),
+                    |at, ty| slots.signs.convert(numbers[at], ty),
+                    &mut bytes[*offset..],
+                )
             })
             .map_err(fault)?;
     }
-    let is_missing = |&at: &usize| !is_set[at] && end(&members[at]) > given;
+    let is_missing = |&at: &usize| !is_set[at] && !is_given[at];
     let missing: Vec<_> = (0..members.len()).filter(is_missing).map(|at| described[at].clone()).collect();
     if slots.uses_push_constants && !missing.is_empty() {
         return Err(misuse(format!("these push constants are not given: {}", list(&missing))));
     }
     Ok(bytes)
+}
+
+/// The block as the launch gives it whole, and for each member whether that includes it.
+fn push_block(slots: &Slots, launch: &Launch) -> Result<(Vec<u8>, Vec<bool>), Error> {
+    let members = &slots.push_members;
+    let end = |member: &PushMember| member.offset + member.shape.size as usize;
+    let size = members.iter().map(end).max().unwrap_or(0);
+    let mut bytes = vec![0; size.next_multiple_of(4)];
+    let too_many = |given: usize, unit: &str, own: usize| {
+        misuse(format!("{given} {unit} of push constants are given, and the kernel has {own}"))
+    };
+    let mut is_given = Vec::new();
+    match &launch.push_block {
+        PushBlock::Bytes(given) => {
+            let given = given.as_ref().map_err(Error::clone)?;
+            // A host's struct may be padded to the alignment of its largest member, or to that of a vector.
+            let alignment = |member: &PushMember| match member.shape.form {
+                Form::Number(ty) => ty.size(),
+                _ => 16,
+            };
+            let padded = size.next_multiple_of(members.iter().map(alignment).fold(4, usize::max));
+            if given.len() > padded && !launch.allows_unknown {
+                return Err(too_many(given.len(), "bytes", size));
+            }
+            bytes.iter_mut().zip(given).for_each(|(byte, given)| *byte = *given);
+            is_given.extend(members.iter().map(|member| end(member) <= given.len()));
+        }
+        PushBlock::Packed(given, own) => {
+            let count = own.count_in(given).map_err(|why| misuse(format!("push constants: {why}")))?;
+            let mut taken = 0;
+            for (at, PushMember { name, offset, shape }) in members.iter().enumerate() {
+                let bits = |index, ty| slots.signs.convert_packed((given, *own), taken + index, ty);
+                let (wanted, left) = (shape.numbers as usize, count - taken);
+                lay_out(shape, wanted.min(left), bits, &mut bytes[*offset..])
+                    .map_err(|why| misuse(format!("push constant {}: {why}", describe(name, at))))?;
+                is_given.push(wanted <= left);
+                taken += wanted.min(left);
+            }
+            if taken < count && !launch.allows_unknown {
+                return Err(too_many(count, "numbers", taken));
+            }
+        }
+    }
+    Ok((bytes, is_given))
 }
 
 fn is_key_of(key: &Key, name: &Option<String>, number: u32) -> bool {

@@ -2,7 +2,7 @@
 
 use super::arguments::check_element;
 use super::buffers::find_slot;
-use super::{Address, BufferSlot, Shape, Slots, images};
+use super::{Address, BufferSlot, Shape, Signs, Slots, images};
 use crate::element::zeroed;
 use crate::launch::Contents;
 use crate::number::{read_bits, write_bits};
@@ -34,7 +34,7 @@ pub fn buffers(slots: &Slots, launch: &Launch) -> Result<Vec<Buffer>, Error> {
             (_, Some(_)) => return Err(fault(format!("{} takes an image", slot.describe()))),
             (_, None) => Vec::new(),
         };
-        let mut bytes = bytes_of(key, contents, &slot, fault)?;
+        let mut bytes = bytes_of(key, contents, &slot, slots.signs, fault)?;
         if let Some(texels) = slot.texels {
             for number in bytes.chunks_exact_mut(texels.number.size()) {
                 write_bits(number, texels.keep(read_bits(number)));
@@ -67,6 +67,7 @@ fn bytes_of(
     key: &Key,
     contents: &Contents,
     slot: &BufferSlot,
+    signs: Signs,
     fault: impl Fn(String) -> Error,
 ) -> Result<Vec<u8>, Error> {
     let (shape, blame) = (slot.shape(), |error: &Error| crate::about_buffer(key, error));
@@ -91,15 +92,10 @@ fn bytes_of(
             Ok(bytes)
         }
         Contents::Numbers(numbers) | Contents::Image(Image { numbers, .. }) => {
-            laid_out(numbers.len(), &|at, ty| ty.encode(numbers[at]))
+            laid_out(numbers.len(), &|at, ty| signs.convert(numbers[at], ty))
         }
-        Contents::Packed(given, own) if !given.len().is_multiple_of(own.size()) => {
-            Err(fault(format!("{} bytes are no whole number of {own}", given.len())))
-        }
-        Contents::Packed(given, own) => laid_out(given.len() / own.size(), &|at, ty| {
-            let bits = read_bits(&given[at * own.size()..][..own.size()]);
-            // A conversion would quiet a signalling NaN.
-            if ty == *own { Ok(bits) } else { ty.encode(own.decode(bits)) }
+        Contents::Packed(given, own) => laid_out(own.count_in(given).map_err(&fault)?, &|at, ty| {
+            signs.convert_packed((given, *own), at, ty)
         }),
     }
 }

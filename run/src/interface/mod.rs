@@ -8,6 +8,7 @@ mod constants;
 mod contents;
 mod images;
 mod shape;
+mod signs;
 mod slots;
 
 pub use arguments::{Arguments, specializations};
@@ -15,6 +16,7 @@ pub use buffers::{Address, BufferSlot, find_buffer};
 pub use constants::{Constants, CooperativeMatrix, Specialization};
 pub use images::{Level, Precision, Texels};
 pub use shape::{Form, Layout, Shape, Shapes};
+pub use signs::Signs;
 pub use slots::Slots;
 
 use crate::Kernel;

@@ -1,6 +1,6 @@
 //! What a kernel takes from the host: its buffers, images and samplers, and its push constants.
 
-use super::{Address, BufferSlot, Form, Layout, Shape, Shapes, members, name_of};
+use super::{Address, BufferSlot, Form, Layout, Shape, Shapes, Signs, members, name_of};
 use crate::{NumberType, unsupported};
 use rustc_hash::FxHashSet;
 use spirl_ir::analysis::CallGraph;
@@ -23,6 +23,7 @@ pub struct Slots {
     pub samplers: Vec<BufferSlot>,
     pub push_members: Vec<PushMember>,
     pub uses_push_constants: bool,
+    pub signs: Signs,
     /// The module-level variables that it uses, in order.
     pub variables: Vec<Value>,
     /// The functions that it runs.
@@ -61,7 +62,7 @@ impl Slots {
             used.extend(operands.map(|&operand| func.resolve(operand)).filter(|operand| operand.is_global()));
         }
         let variables = cx.declared().filter(|value| cx.global(*value).is_variable() && used.contains(value));
-        Self { variables: variables.collect(), functions, ..Self::default() }
+        Self { variables: variables.collect(), functions, signs: Signs::of(module), ..Self::default() }
     }
 
     fn add(&mut self, variable: &Global, is_used: bool, shapes: &mut Shapes) -> Result<(), Error> {

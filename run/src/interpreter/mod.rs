@@ -107,8 +107,10 @@ impl Interpreter {
         }
         let mut machine = self.machine(&program, grid, &mut nothing);
         for ((ty, &number), &row) in params.iter().zip(arguments).zip(&program.params) {
-            machine.state.rows[row][0] =
-                ty.encode(number).map_err(|why| misuse(format!("an argument of `{name}`: {why}")))?;
+            machine.state.rows[row][0] = slots
+                .signs
+                .convert(number, *ty)
+                .map_err(|why| misuse(format!("an argument of `{name}`: {why}")))?;
         }
         if let Some(report) = run_all(&mut machine, module, &program)?.into_iter().next() {
             return Err(report.into());

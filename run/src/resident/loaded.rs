@@ -58,7 +58,7 @@ impl LoadedKernel {
     /// Checks a launch, and makes it ready to [submit](Device::submit). The launch's own data is copied to
     /// the device, and its [resident](Launch::resident) buffers are used where they are.
     pub fn bind(&self, launch: &Launch) -> Result<Dispatch, Error> {
-        let constants = specializations(&self.kernel.interface().cx, launch)?;
+        let constants = specializations(self.kernel.interface(), launch)?;
         let make_plan = || Plan::new(&self.kernel, &constants, self.device.is_interpreter());
         let plan = self.plans.get(constants.clone(), make_plan)?;
         let mut arguments = Arguments::new(&plan, launch)?;

@@ -1,6 +1,7 @@
 //! Binding, specialisation, and the launches that every device refuses.
 
 use crate::*;
+use spirl_run::{Number, NumberType};
 
 const SCALE: &str = "spirl 1
     struct $Values [Block] { values: array<f32, stride 4> offset 0 }
@@ -151,3 +152,86 @@ const FLAT_ID: &str = "%scaled = imul %ids, vec3<u32>(1, 4, 24)
     %deep = extract %scaled, 2
     %flat = iadd %along, %down
     %i = iadd %flat, %deep";
+
+/// A kernel whose buffer `x`, push constant `p` and specialisation constant `s` all have one type.
+fn taking(ty: &str) -> Kernel {
+    let items = format!(
+        "struct $One [Block] {{ {ty} offset 0 }}
+        struct $Push [Block] {{ p: {ty} offset 0 }}
+        var @x: ptr<StorageBuffer, $One> [DescriptorSet(0), Binding(1)]
+        var @push: ptr<PushConstant, $Push>
+        spec @s: {ty} [SpecId(0)] = {}",
+        if ty.starts_with('f') { "0.0" } else { "0" }
+    );
+    kernel(1, &items, "return")
+}
+
+#[test]
+fn an_integer_must_be_in_the_range_of_its_type_wherever_it_is_given() {
+    let ranges: [(_, i64, i64); 4] = [
+        ("u8", 0, 255),
+        ("i16", -32768, 32767),
+        ("u32", 0, u32::MAX.into()),
+        ("i32", -1 << 31, (1 << 31) - 1),
+    ];
+    for (ty, least, most) in ranges {
+        for number in [least - 1, least, most, most + 1] {
+            let (base, bytes) = (|| zeros(1, 1), || number.to_le_bytes().to_vec());
+            let launches = [
+                base().numbers("x", [number]),
+                base().packed("x", NumberType::I64, bytes()),
+                base().push("p", number),
+                base().push_packed(NumberType::I64, bytes()),
+                base().specialize("s", number),
+            ];
+            let run = |launch: Launch| Device::interpreter().run(&taking(ty), &launch).err();
+            let module = parse(&format!("spirl 1\nfunc @f(%x: {ty}) {{}}"));
+            let called = Interpreter::new().call(&module, "f", &[number.into()]).err();
+            for error in launches.map(run).into_iter().chain([called]) {
+                let complaint = format!("{number} is not a value of the type {ty}");
+                let is_refused = error.map(|error| error.message().ends_with(&complaint));
+                assert_eq!(is_refused, (!(least..=most).contains(&number)).then_some(true), "{complaint}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_boolean_is_one_in_every_type() {
+    for ty in ["u8", "i64", "f16", "f32", "f64"] {
+        let launch = zeros(1, 1).packed("x", NumberType::Bool, vec![1]);
+        let output = Device::interpreter().run(&taking(ty), &launch).unwrap();
+        let one: Number = if ty.starts_with('f') { 1.0.into() } else { 1.into() };
+        assert_eq!(output.buffer("x").unwrap().numbers(), [one]);
+    }
+}
+
+#[test]
+fn packed_push_constants_are_converted_and_laid_out() {
+    let run = |numbers: &[f64]| {
+        let bytes = numbers.iter().flat_map(|number| number.to_le_bytes()).collect();
+        let launch = Launch::new([1, 1, 1]).numbers("y", [3]).push_packed(NumberType::F64, bytes);
+        let output = Device::interpreter().run(&scale(), &launch.specialize("adds", true));
+        output.map(|output| output.read::<f32>("y").unwrap()).map_err(|error| error.message().to_owned())
+    };
+    assert_eq!(run(&[2.0, 9.0, 0.5]), Ok(vec![6.5]));
+    assert_eq!(run(&[2.0, 9.0]), Err("these push constants are not given: `b` (1)".into()));
+    assert_eq!(run(&[2.0; 4]), Err("4 numbers of push constants are given, and the kernel has 3".into()));
+}
+
+#[test]
+fn a_block_of_scalars_takes_no_more_padding_than_they_need() {
+    let run = |size| Device::interpreter().run(&taking("f32"), &zeros(1, 1).push_constants(&vec![0u8; size]));
+    assert!(run(4).is_ok());
+    assert_eq!(run(8).unwrap_err().message(), "8 bytes of push constants are given, and the kernel has 4");
+}
+
+#[test]
+fn an_integer_from_opencl_c_takes_either_sign() {
+    let kernel = kernel(1, "note Source OpenCL_C, 120", "return");
+    let run = |numbers: [i64; 2]| {
+        Device::interpreter().run(&kernel, &Launch::new([1, 1, 1]).numbers("data", numbers))
+    };
+    assert_eq!(run([-5, 1 << 31]).unwrap().read::<i32>("data").unwrap(), [-5, i32::MIN]);
+    assert!(run([0, 1 << 32]).is_err());
+}

@@ -79,6 +79,15 @@ impl Failure {
         human::render(self, false)
     }
 
+    /// As [`Self::plain`], with another name for its input.
+    pub fn plain_as(&mut self, name: &str) -> String {
+        let own = self.input.take();
+        self.input = own.as_ref().map(|_| name.into());
+        let text = self.plain();
+        self.input = own;
+        text
+    }
+
     pub fn report(&self) {
         match format() {
             // This stream drops the colours where they can't be shown.

@@ -6,7 +6,7 @@ mod page;
 mod renamer;
 mod values;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::failure::Failure;
 use crate::files::write_text;
@@ -33,14 +33,16 @@ pub fn run(Arguments { input, output, times, stages }: Arguments) -> Result<(), 
     let stages = stages.into_stages();
     let (source, mut history, mut stats) = (input.read_for(&output)?, History::new(times), Stats::default());
     // How a module got to where a pass refuses it is well worth a page.
-    let failure = match stages.watch(&source, &mut stats, &mut |step| history.record(step)) {
+    let mut failure = match stages.watch(&source, &mut stats, &mut |step| history.record(step)) {
         Err(failure) if history.is_empty() => return Err(failure),
         outcome => outcome.err(),
     };
     // The first step is reading.
     let passes = stages.watched();
     let next = passes.passes().get(history.steps().len() - 1).map_or(EMIT, |pass| pass.name());
-    let page = page::render(&source.name, &history, failure.as_ref().map(|failure| (next, failure.plain())));
+    // A path would tell where the input lies, and how that was typed.
+    let name = Path::new(&source.name).file_name().and_then(|name| name.to_str()).unwrap_or(&source.name);
+    let page = page::render(name, &history, failure.as_mut().map(|failure| (next, failure.plain_as(name))));
     write_text(&output, &page)?;
     if let Some(failure) = failure {
         failure

@@ -2,7 +2,7 @@
 //!
 //! A *family* is a value and its copies, as inlining and unrolling make them.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde_json::{Value as Json, json};
 use spirl::ir::{Event, Identity};
@@ -22,6 +22,8 @@ pub struct Values {
     families: HashMap<Identity, usize>,
     /// For each function, the family of each symbol that it has ever had. None is given to a second family.
     symbols: BTreeMap<String, BTreeMap<String, usize>>,
+    /// The families that are local variables.
+    pub variables: BTreeSet<usize>,
 }
 
 impl Values {
@@ -36,7 +38,9 @@ impl Values {
             });
             for &value in defined {
                 let identity = func[value].identity().expect("an observed module's values have identities");
-                origins.push(Origin { function: func.value().index(), family: self.family(identity) });
+                let family = self.family(identity);
+                self.variables.extend(func.is_variable(&module.cx, value).then_some(family));
+                origins.push(Origin { function: func.value().index(), family });
             }
         }
         origins

@@ -184,3 +184,27 @@ fn a_lit_value_is_followed_into_its_copies_and_to_what_replaces_it() {
     assert!(status.starts_with("%twin: replaced by %"), "{status}");
     assert_eq!(follow("%five: u32"), (vec![], "%five: replaced by 5".into()));
 }
+
+#[test]
+fn a_promoted_variable_is_said_to_be_so() {
+    let input = "spirl 1
+        func @f(%x: u32) -> u32 {
+          %cell: ptr<Function, u32> = variable
+          %unused = iadd %x, 1; store %cell, %x; %y = load %cell
+          return %y
+        }
+        entry GLCompute @main
+        func @main() mode LocalSize(1, 1, 1) { %r = call @f(1) }";
+    let Some(mut browser) = Browser::open("promoted", &page_of(input, &["--passes", "promote-locals,dce"]))
+    else {
+        return;
+    };
+    for (name, fate) in [("%cell", "this variable was promoted"), ("%unused", "not in the program")] {
+        browser.evaluate("document.querySelector('.pass').click()");
+        browser.press("Escape 3").evaluate(&format!(
+            "[...document.querySelectorAll('.symbol')].find((it) => it.textContent === '{name}').click()"
+        ));
+        let status = browser.press("ArrowRight ArrowRight ArrowRight").evaluate(STATUS);
+        assert!(status.as_str().unwrap().starts_with(&format!("{name}: {fate}")), "{status}");
+    }
+}

@@ -84,3 +84,15 @@ fn structurizing_is_a_step_of_its_own() {
     let changed = steps.as_array().unwrap().iter().filter(|step| step["hunks"][0].is_array());
     assert_eq!(changed.map(|step| &step["name"]).collect::<Vec<_>>(), ["read", "structurize"]);
 }
+
+#[test]
+fn a_page_does_not_depend_on_the_path_to_its_input() {
+    let folder = super::folder_with("view paths", &[("k.spirl", SAMPLE), ("deep/k.spirl", SAMPLE)]);
+    // With the lower limit, the page has an error too.
+    for limit in ["1", "1000"] {
+        let flags = ["-o", "-", "--target-env", "vulkan1.2", "--max-workgroup-bytes", limit];
+        let page = |path| spirl(&folder, &[&["view", path][..], &flags].concat(), b"").stdout;
+        assert!(page("k.spirl") == page("./deep/k.spirl"));
+        assert_eq!(data(text(&page("deep/k.spirl")))["name"], "k.spirl");
+    }
+}

@@ -13,7 +13,8 @@ import { Values } from "./values.js";
 /**
  * @typedef {import("./values.js").Symbols} Symbols
  * @typedef {{step: string, error: string}} Refusal
- * @type {{name: string, failure: Refusal | null, steps: import("./steps.js").Step[], symbols: Symbols}}
+ * @typedef {import("./steps.js").Step} Step
+ * @type {{name: string, failure: Refusal | null, steps: Step[], symbols: Symbols, variables: number[]}}
  */
 const data = JSON.parse(byId("data").textContent);
 const HINT = "Click a value, or j k v, to light it up · ← → passes · n p changes · h l sideways";
@@ -194,8 +195,9 @@ function factsOf(text) {
   if (!first) {
     const successors = followed ? values.descendants(followed.family, followed.since, shown.step) : [];
     const texts = [...successors].filter((successor) => typeof successor === "string");
-    return texts.length > 0
-      ? `replaced by ${clipped(texts.join(", "), 60)}`
+    if (texts.length > 0) return `replaced by ${clipped(texts.join(", "), 60)}`;
+    return followed && followed.since <= shown.step && data.variables.includes(followed.family)
+      ? "this variable was promoted to values, split up, or never read"
       : "not in the program after this pass";
   }
   const fate = own.length === 0 ? "replaced by" : first.symbol === text ? "" : "now";

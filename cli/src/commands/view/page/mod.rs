@@ -24,7 +24,8 @@ pub fn render(name: &str, history: &History, failure: Option<(&str, String)>) ->
     let failure = failure.map(|(step, error)| json!({ "step": step, "error": error }));
     let lines = SCRIPTS.iter().flat_map(|script| script.split_inclusive('\n'));
     let script: String = lines.filter(|line| !line.starts_with("import ")).collect();
-    let data = json!({ "name": name, "failure": failure, "steps": history.steps(), "symbols": history.values.symbols() });
+    let (steps, symbols, variables) = (history.steps(), history.values.symbols(), &history.values.variables);
+    let data = json!({ "name": name, "failure": failure, "steps": steps, "symbols": symbols, "variables": variables });
     // Only a `<` can end a script element or change how it is read, and JSON has them only in strings.
     let data = data.to_string().replace('<', "\\u003c");
     let (markup, style, version) =

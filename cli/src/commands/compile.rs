@@ -1,12 +1,11 @@
 //! `spirl compile`
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use crate::arguments::wrong_usage;
 use crate::batch::Batch;
 use crate::failure::Failure;
-use crate::files::{Source, create_folder, is_standard, refuse_to_replace_text, write_words};
+use crate::files::{Outputs, Source, create_folder, is_standard, refuse_to_replace_text, write_words};
 use crate::flags::Inputs;
 use crate::stages::StagesAndSelection;
 use crate::stats::Stats;
@@ -39,7 +38,7 @@ pub fn run(
     };
     match (&inputs[..], output, out_dir) {
         (_, _, Some(folder)) => {
-            let pairs = with_outputs(&inputs, &folder).unwrap_or_else(|why| wrong_usage("compile", &why));
+            let pairs = with_outputs(&inputs, &folder)?;
             create_folder(&folder)?;
             batch.run(
                 &pairs,
@@ -56,27 +55,20 @@ pub fn run(
 }
 
 /// Each input with the file that it is compiled to.
-fn with_outputs<'a>(inputs: &'a [PathBuf], folder: &Path) -> Result<Vec<(&'a Path, PathBuf)>, String> {
-    let mut taken = HashMap::new();
+fn with_outputs<'a>(inputs: &'a [PathBuf], folder: &Path) -> Result<Vec<(&'a Path, PathBuf)>, Failure> {
     let pair = |input: &'a PathBuf| {
-        let stem = input.file_stem().filter(|_| !is_standard(input));
-        let mut name = stem
-            .ok_or_else(|| format!("`{}` has no name to give its output; use -o", input.display()))?
-            .to_owned();
+        let Some(mut name) = input.file_stem().filter(|_| !is_standard(input)).map(ToOwned::to_owned) else {
+            wrong_usage("compile", &format!("`{}` has no name to give its output; use -o", input.display()))
+        };
         name.push(".spv");
-        let output = folder.join(&name);
-        let ignores_case = cfg!(any(windows, target_os = "macos"));
-        match taken
-            .insert(if ignores_case { name.to_string_lossy().to_lowercase().into() } else { name }, input)
-        {
-            Some(first) => Err(format!(
-                "{} and {} would both be written to {}",
-                first.display(),
-                input.display(),
-                output.display()
-            )),
-            None => Ok((input.as_path(), output)),
-        }
+        (input.as_path(), folder.join(name))
     };
-    inputs.iter().map(pair).collect()
+    let pairs: Vec<_> = inputs.iter().map(pair).collect();
+    let outputs =
+        Outputs::new(pairs.iter().map(|(_, output)| &**output)).unwrap_or_else(|[first, second]| {
+            let [one, other, output] =
+                [&inputs[first], &inputs[second], &pairs[first].1].map(|it| it.display());
+            wrong_usage("compile", &format!("{one} and {other} would both be written to {output}"))
+        });
+    outputs.refuse_to_cross(inputs.iter().map(PathBuf::as_path)).map(|()| pairs)
 }

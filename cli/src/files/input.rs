@@ -65,7 +65,9 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
     read_up_to(path, u64::MAX)
 }
 
+/// Reads a file of settings, which no output may then replace.
 pub fn read_text(path: &Path) -> Result<String, Failure> {
+    super::overlap::protect(path);
     decode_text(&read(path)?).map_err(|error| Failure::in_file(error, &input_name(path), None))
 }
 

@@ -3,12 +3,14 @@
 mod front_end;
 mod input;
 mod output;
+mod overlap;
 mod replace;
 
 pub use front_end::set_source_folder;
 pub use input::*;
 pub use output::*;
-pub use replace::{write, write_all};
+pub use overlap::{Outputs, refuse_to_replace, refuse_to_replace_text};
+pub use replace::{is_stdout, write, write_all};
 
 use spirl::{Error, ErrorKind};
 

@@ -1,38 +1,14 @@
-//! What may be written where: never over an input, and nothing that a terminal can't show.
+//! What may be written where: nothing that a terminal can't show.
 
 use std::fs;
 use std::io::{self, IsTerminal};
 use std::path::Path;
 
-use spirl::{Error, ErrorKind, Input};
+use spirl::{Error, ErrorKind};
 
-use super::{Source, input_name, io_error, is_standard, write};
+use super::{io_error, is_standard, write};
 use crate::failure::Failure;
 use crate::terminal::inert;
-
-/// Refuses an output that is the input, which would be lost.
-pub fn refuse_to_replace(input: &Path, output: &Path) -> Result<(), Failure> {
-    if !is_same_file(input, output) {
-        return Ok(());
-    }
-    let error = Error::new(ErrorKind::Misuse, "the output would replace this input");
-    Err(Failure::in_file(error.with_help("write to another file"), &input_name(input), None))
-}
-
-/// As [`refuse_to_replace`], but a binary may be compiled in place.
-pub fn refuse_to_replace_text(source: &Source, input: &Path, output: &Path) -> Result<(), Failure> {
-    match source.input {
-        Input::Binary(_) => Ok(()),
-        _ => refuse_to_replace(input, output)
-            .map_err(|refusal| refusal.with_note("only a binary is compiled in place")),
-    }
-}
-
-fn is_same_file(one: &Path, other: &Path) -> bool {
-    let resolved =
-        |path: &Path| (!is_standard(path) && path.is_file()).then(|| fs::canonicalize(path).ok())?;
-    resolved(other).is_some_and(|other| resolved(one) == Some(other))
-}
 
 pub fn create_folder(path: &Path) -> Result<(), Failure> {
     fs::create_dir_all(path).map_err(|error| io_error(&format!("create {}", path.display()), &error).into())

@@ -7,6 +7,7 @@ use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use super::overlap::refuse_to_replace_protected;
 use super::{io_error, is_standard};
 use crate::failure::Failure;
 use crate::interrupt::Hold;
@@ -15,7 +16,7 @@ use crate::interrupt::Hold;
 const MOST_LINKS: usize = 40;
 
 /// What a path leads to.
-enum Destination {
+pub(super) enum Destination {
     Stdout,
     Stderr,
     /// A device, a pipe or an open descriptor, which a rename would remove or miss.
@@ -35,6 +36,7 @@ pub fn write_all(outputs: &[(&Path, &[u8])]) -> Result<(), Failure> {
         let name = if is_standard(path) { "standard output".into() } else { path.display().to_string() };
         io_error(&format!("write {name}"), &error).into()
     };
+    outputs.iter().try_for_each(|(path, _)| refuse_to_replace_protected(path))?;
     let found = outputs.iter().map(|&(path, _)| destination(path).map_err(|error| failure(path, error)));
     let (mut files, found) = (Vec::new(), found.collect::<Result<Vec<_>, _>>()?);
     // Streams go first. One may block for ever, and Ctrl-C must work then.
@@ -77,25 +79,36 @@ pub fn write_all(outputs: &[(&Path, &[u8])]) -> Result<(), Failure> {
     Ok(())
 }
 
-fn destination(path: &Path) -> io::Result<Destination> {
+/// Whether `path` leads to standard output, as `-` and `/dev/stdout` do.
+pub fn is_stdout(path: &Path) -> bool {
+    matches!(destination(path), Ok(Destination::Stdout))
+}
+
+pub(super) fn destination(path: &Path) -> io::Result<Destination> {
     if is_standard(path) {
         return Ok(Destination::Stdout);
     }
+    let (path, entry) = follow(path)?;
+    match (descriptor(&path), entry) {
+        (Some(1), _) => Ok(Destination::Stdout),
+        (Some(2), _) => Ok(Destination::Stderr),
+        (Some(_), _) => Ok(Destination::Stream),
+        (_, Some(entry)) if entry.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+        (_, Some(entry)) if !entry.is_file() => Ok(Destination::Stream),
+        (_, Some(entry)) if entry.permissions().readonly() => Err(io::ErrorKind::PermissionDenied.into()),
+        (_, entry) => Ok(Destination::File(path, entry.map(|entry| entry.permissions()))),
+    }
+}
+
+/// Follows links as far as a descriptor or their end, and gives what is there, which may be nothing yet.
+pub(super) fn follow(path: &Path) -> io::Result<(PathBuf, Option<fs::Metadata>)> {
     let mut path = path.to_owned();
     for _ in 0..=MOST_LINKS {
-        match descriptor(&path) {
-            Some(1) => return Ok(Destination::Stdout),
-            Some(2) => return Ok(Destination::Stderr),
-            Some(_) => return Ok(Destination::Stream),
-            None => {}
-        }
         match fs::symlink_metadata(&path) {
-            // The link stays, whether or not the file that it names is there yet.
-            Ok(entry) if entry.is_symlink() => path = path.with_file_name(fs::read_link(&path)?),
-            Ok(entry) if entry.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
-            Ok(entry) if !entry.is_file() => return Ok(Destination::Stream),
-            Ok(entry) if entry.permissions().readonly() => return Err(io::ErrorKind::PermissionDenied.into()),
-            entry => return Ok(Destination::File(path, entry.ok().map(|entry| entry.permissions()))),
+            Ok(entry) if entry.is_symlink() && descriptor(&path).is_none() => {
+                path = path.with_file_name(fs::read_link(&path)?)
+            }
+            entry => return Ok((path, entry.ok())),
         }
     }
     Err(io::Error::other("its links go round in a circle"))

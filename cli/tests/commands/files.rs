@@ -34,6 +34,40 @@ fn an_output_replaces_its_input_only_where_both_are_binaries() {
     assert!(read("k.spv").len() < binary.len());
 }
 
+#[cfg(unix)]
+#[test]
+fn an_input_is_not_replaced_however_it_is_read() {
+    let files =
+        [("k.spirl", KERNEL), ("j.spirl", KERNEL), ("flags", "-O"), ("grammar", r#"{"instructions": []}"#)];
+    let folder = folder_with("hidden inputs", &files);
+    assert!(super::shell(&folder, "spirl compile k.spirl -o b.spv; ln -s j.spirl k.spv").status.success());
+    for line in [
+        "compile - -o k.spirl < k.spirl",
+        "view - -o b.spv < b.spv",
+        "compile k.spirl @flags -o flags",
+        "dis b.spv --grammar grammar -o grammar",
+        "compile k.spirl j.spirl --out-dir .",
+    ] {
+        let done = super::shell(&folder, &format!("spirl {line}"));
+        assert!(
+            text(&done.stderr).starts_with("error: the output would replace this input"),
+            "{line}: {done:?}"
+        );
+    }
+    files.iter().for_each(|(name, old)| assert_eq!(fs::read_to_string(folder.join(name)).unwrap(), *old));
+    assert!(super::shell(&folder, "spirl compile - -o b.spv < b.spv").status.success());
+}
+
+#[cfg(unix)]
+#[test]
+fn two_outputs_that_a_link_makes_one_are_refused() {
+    let folder = folder_with("one place", &[("k.spirl", KERNEL), ("j.spirl", KERNEL)]);
+    let done =
+        super::shell(&folder, "mkdir S; ln -s ../S/j.spv S/k.spv; spirl compile j.spirl k.spirl --out-dir S");
+    assert!(text(&done.stderr).contains("j.spirl and k.spirl would both be written to S/j.spv"), "{done:?}");
+    assert!(!folder.join("S/j.spv").exists());
+}
+
 #[test]
 fn no_command_minds_a_closed_pipe() {
     let folder = folder_with("closed pipes", &[]);

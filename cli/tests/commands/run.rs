@@ -163,7 +163,7 @@ fn no_file_is_saved_unless_all_are() {
     let folder = folder_with("run saves", &[("old.bin", "old"), ("folder/file", "")]);
     // The last two fail only when they are renamed, after the others.
     for second in ["absent/new.bin", "folder", "absent/", &"long".repeat(100)] {
-        let saves = format!("--save y=old.bin --save y=new.bin --save x=old.bin --save x={second}");
+        let saves = format!("--save y=old.bin --save y=new.bin --save x={second}");
         let (code, _, errors) = run(&folder, &format!("-b x=1,2 -b y=1,2 -p a=1 {saves}"));
         assert!(code == 1 && errors.contains(&format!("can't write {second}")), "{errors}");
         assert_eq!(fs::read(folder.join("old.bin")).unwrap(), b"old");
@@ -197,4 +197,65 @@ fn memory_that_cannot_be_had_is_an_error() {
             "{errors}"
         );
     }
+}
+
+fn vector(descr: &str, length: usize, data: &[u8]) -> Vec<u8> {
+    npy(&format!("{{'descr': '{descr}', 'fortran_order': False, 'shape': ({length},)}}"), data)
+}
+
+#[test]
+fn push_files_and_booleans_are_converted() {
+    let folder = folder("run conversions");
+    fs::write(folder.join("x.npy"), vector("|b1", 2, &[1, 0])).unwrap();
+    let with = |file: &[u8]| {
+        fs::write(folder.join("push"), file).unwrap();
+        run(&folder, "-d interpreter -b x=@x.npy -b y=1,1 --push-file push")
+    };
+    let (double, long) = (2f64.to_le_bytes(), 2i64.to_le_bytes());
+    for file in [vector("<f8", 1, &double), vector("<i8", 1, &long), 2f32.to_le_bytes().into()] {
+        assert_eq!(with(&file).1, "y = 3.0, 1.0\n");
+    }
+    for (file, complaint) in
+        [(vector("<f4", 2, &double), "2 numbers of push"), (double.into(), "8 bytes of push")]
+    {
+        let (code, _, errors) = with(&file);
+        assert!(code == 1 && errors.contains(complaint), "{errors}");
+    }
+}
+
+#[test]
+fn a_save_replaces_no_input_but_that_of_its_own_buffer() {
+    let files = [("x.bin", "xxxx"), ("y.bin", "\0\0\0\0"), ("push", "@@@@"), ("flags", "-dinterpreter")];
+    let folder = folder_with("run over inputs", &files);
+    let save =
+        |saves: &str| run(&folder, &format!("@flags -b x=@x.bin -b y=@y.bin --push-file push {saves}"));
+    for lost in ["x.bin", "./push", "flags"] {
+        let (code, _, errors) = save(&format!("--save y=new --save y={lost}"));
+        assert!(code == 1 && errors.contains("the output would replace this input"), "{errors}");
+    }
+    let (code, _, errors) = save("--save y=new --save x=./new");
+    assert!(code == 2 && errors.contains("--save y=new and --save x=./new would write one file"), "{errors}");
+    files.iter().for_each(|(name, old)| assert_eq!(fs::read_to_string(folder.join(name)).unwrap(), *old));
+    assert!(!folder.join("new").exists());
+
+    assert_eq!(save("--save 1.0=./y.bin").0, 0);
+    let product = f32::from_le_bytes(*b"xxxx") * f32::from_le_bytes(*b"@@@@");
+    assert_eq!(fs::read(folder.join("y.bin")).unwrap(), product.to_le_bytes());
+}
+
+#[cfg(unix)]
+#[test]
+fn a_buffer_saved_to_standard_output_has_it_alone() {
+    let folder = folder_with("run to stdout", &[("k.spirl", SAXPY)]);
+    let run = |more: &str| {
+        shell(&folder, &format!("spirl run k.spirl -d interpreter -b x=1,2 -b y=1,2 -p a=1 {more}"))
+    };
+    for (flags, said) in
+        [("- --repeat 2", "device time"), ("- --compare", "agree"), ("/dev/stdout --print x", "x = ")]
+    {
+        let done = run(&format!("--save y={flags}"));
+        assert_eq!(done.stdout, [2f32, 4.0].map(f32::to_le_bytes).concat(), "{flags}");
+        assert!(text(&done.stderr).contains(said), "{flags}");
+    }
+    assert_eq!(run("--save y=- --save x=out > out").status.code(), Some(2));
 }

@@ -14,11 +14,11 @@ use spirl::{Error, ErrorKind, Input};
 
 use crate::arguments::wrong_usage;
 use crate::failure::{Failure, report_status};
-use crate::files::{self, Source};
+use crate::files::{self, Outputs, Source};
 use crate::flags::OneInput;
 use crate::stages::Stages;
 use crate::stats::Stats;
-use crate::terminal::inert;
+use crate::terminal::{eprint, inert};
 use data::Data;
 
 /// How many numbers to show of a buffer that was not asked for.
@@ -41,7 +41,7 @@ pub struct Arguments {
     /// A member of the push constants
     #[arg(short, long, value_name = "KEY=N[,N]", value_parser = data::push_constant)]
     push: Vec<(Key, Vec<Number>)>,
-    /// The bytes of the push constants, raw or in a .npy file
+    /// The push constants: raw bytes, or a .npy file's numbers in the order of the members
     #[arg(long, value_name = "FILE")]
     push_file: Option<PathBuf>,
     /// A specialisation constant
@@ -87,13 +87,7 @@ pub struct Arguments {
 type Shapes = Vec<(Key, Vec<u64>)>;
 
 pub fn run(arguments: Arguments) -> Result<(), Failure> {
-    for (_, output) in &arguments.save {
-        files::refuse_to_replace(&arguments.input.path, output)?;
-        files::refuse_terminal(output)?;
-        if has_ending(output, "npz") {
-            return Err(no_archives().into());
-        }
-    }
+    arguments.check_saves()?;
     let device = arguments.device()?;
     let source = Source::read(&arguments.input.path)?;
     let blame = |error| source.blame_op(error);
@@ -118,7 +112,10 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     }
     text.extend(verdict.iter().map(|verdict| format!("{verdict}\n")));
     output.reports().iter().for_each(|report| blame(report.clone().into()).report());
-    files::write_text(Path::new("-"), &text)?;
+    match arguments.save.iter().any(|(_, path)| files::is_stdout(path)) {
+        true => eprint(&text),
+        false => files::write_text(Path::new("-"), &text)?,
+    }
     let message = match output.reports().len() {
         _ if is_good => return arguments.save(&output, &shapes),
         0 => "the results differ".into(),
@@ -129,6 +126,24 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
 }
 
 impl Arguments {
+    /// Refuses what can be told of the files to save before the run.
+    fn check_saves(&self) -> Result<(), Failure> {
+        let paths = || self.save.iter().map(|(_, path)| &**path);
+        if let Err(clash) = Outputs::new(paths()) {
+            let [one, other] = clash.map(|at| format!("{}={}", self.save[at].0, self.save[at].1.display()));
+            wrong_usage("run", &format!("--save {one} and --save {other} would write one file"));
+        }
+        for output in paths() {
+            let mut inputs = self.push_file.iter().chain([&self.input.path]);
+            inputs.try_for_each(|input| files::refuse_to_replace(input, output))?;
+            files::refuse_terminal(output)?;
+            if has_ending(output, "npz") {
+                return Err(no_archives().into());
+            }
+        }
+        Ok(())
+    }
+
     fn interpreter(&self) -> Interpreter {
         let interpreter = Interpreter::new().sanitize(self.sanitize || self.compare);
         let interpreter = self.subgroup_size.into_iter().fold(interpreter, Interpreter::subgroup_size);
@@ -186,8 +201,10 @@ impl Arguments {
             };
         }
         if let Some(path) = &self.push_file {
-            let (Contents::Bytes(bytes) | Contents::Array(npy::Array { bytes, .. })) = read_data(path)?;
-            launch = launch.push_constants(&bytes);
+            launch = match read_data(path)? {
+                Contents::Array(array) => launch.push_packed(array.ty, array.bytes),
+                Contents::Bytes(bytes) => launch.push_constants(&bytes),
+            };
         }
         let launch = self
             .push
@@ -216,6 +233,15 @@ impl Arguments {
 
     /// Writes no file unless all can be made.
     fn save(&self, output: &Output, shapes: &Shapes) -> Result<(), Failure> {
+        for (key, path) in &self.save {
+            // Only the kernel knows which keys name one buffer.
+            let own = output.buffer(key)?.key();
+            for (other, data) in self.buffer.iter().filter(|(given, _)| given != own) {
+                let Data::File(input) = data else { continue };
+                let note = format!("it feeds buffer `{other}`, and only that may be saved to it");
+                files::refuse_to_replace(input, path).map_err(|refusal| refusal.with_note(&note))?;
+            }
+        }
         let contents = |(key, path): &(Key, PathBuf)| {
             let buffer = output.buffer(key)?;
             let shape = shapes.iter().find(|(given, _)| given == buffer.key()).map(|(_, shape)| &shape[..]);

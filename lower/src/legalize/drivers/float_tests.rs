@@ -33,6 +33,7 @@ pub fn test_bits(module: &mut Module) -> Result<Changed, Error> {
         TESTS.contains(op.kind)
             && !op.flags.contains(if op.kind == K::IsInf { Flags::NOT_INF } else { Flags::NOT_NAN })
             && op.operands.first() == op.operands.last()
+            && !op.operands.iter().any(|&x| cx.is_undef(x))
             && lane_width(cx, func.type_of(cx, op.unpack::<1>()[0]))
                 .is_some_and(|width| !is_kept[width as usize / 32])
     };

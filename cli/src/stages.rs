@@ -70,6 +70,8 @@ pub struct Step<'a> {
     pub module: &'a Module,
 }
 
+/// How many warnings show their line, since finding one takes a search of the text.
+const MAX_EXCERPTS: usize = 100;
 const READ: &str = "read";
 /// The step after the last pass.
 pub const EMIT: &str = "emit";
@@ -134,7 +136,11 @@ impl Stages {
         let warn = &mut |step: &Step| {
             if step.name == READ {
                 let found = spirl::divergence_warnings(step.module).into_iter();
-                warnings.extend(found.map(|warning| source.blame_op(warning).into_warning()));
+                let failures = found.enumerate().map(|(number, warning)| match number {
+                    ..MAX_EXCERPTS => source.blame_op(warning),
+                    _ => Failure::in_file(warning, &source.name, None),
+                });
+                warnings.extend(failures.map(Failure::into_warning));
             }
         };
         let pipeline = self.tuning.apply(self.options().pipeline());

@@ -47,8 +47,9 @@ impl Reach {
 
     /// The variables among `starts`, then those that these lead to.
     pub fn variables(&self, cx: &Context, starts: impl IntoIterator<Item = Value>) -> Vec<Value> {
-        let mut seen = FxHashSet::default();
-        let mut found: Vec<Value> = starts.into_iter().filter(|&value| seen.insert(value)).collect();
+        let (mut seen, mut found) =
+            (FxHashSet::with_capacity_and_hasher(28, Default::default()), Vec::with_capacity(28));
+        found.extend(starts.into_iter().filter(|&value| seen.insert(value)));
         let mut next = 0;
         while let Some(&value) = found.get(next) {
             let named = match cx.as_function(value) {

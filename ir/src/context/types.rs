@@ -188,6 +188,8 @@ impl Contents {
     pub const WIDE_VECTOR: Self = Self(1 << 9);
     /// An offset or a stride.
     pub const LAYOUT: Self = Self(1 << 10);
+    /// A logical pointer or a handle inside a composite, or behind a pointer to an invocation's own memory.
+    pub const NESTED: Self = Self(1 << 11);
     /// The scalars that a module may be allowed to store without being allowed to compute with them.
     pub const NARROW: Self = Self(Self::INT8.0 | Self::INT16.0 | Self::FLOAT16.0);
 
@@ -353,6 +355,13 @@ impl Context {
         {
             inner = inner | Contents::LAYOUT;
         }
+        let nested = match inner.intersects(Contents::POINTER | Contents::HANDLE)
+            && !matches!(kind, TypeKind::Function { .. })
+        {
+            true => Contents::NESTED,
+            false => Contents::default(),
+        };
+        inner = inner | nested;
         match *kind {
             TypeKind::Struct { ref members } => {
                 for member in members {
@@ -367,8 +376,11 @@ impl Context {
             }
             TypeKind::Vector { count: 5.., .. } => (inner | Contents::WIDE_VECTOR, depth),
             TypeKind::Pointer { storage, pointee, .. } => {
-                let physical = storage == StorageClass::PhysicalStorageBuffer;
-                let contents = if physical { Contents::ADDRESS } else { Contents::POINTER };
+                let contents = match storage {
+                    StorageClass::PhysicalStorageBuffer => Contents::ADDRESS,
+                    StorageClass::Function | StorageClass::Private => Contents::POINTER | nested,
+                    _ => Contents::POINTER,
+                };
                 (contents, if matches!(self.type_kind(pointee), TypeKind::Struct { .. }) { 1 } else { depth })
             }
             TypeKind::Image(_) | TypeKind::Sampler | TypeKind::SampledImage { .. } => {

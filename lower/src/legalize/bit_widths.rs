@@ -14,8 +14,7 @@ pub fn emulate_bit_widths(module: &mut Module) -> Result<Changed, Error> {
         KindSet::of(&[K::FindILsb, K::BitCount, K::BitReverse]).or(SEARCHES).or(FIELDS);
     let kinds = if module.env.api() == Api::Vulkan { &IN_VULKAN } else { &SEARCHES };
     let is_lacking = |cx: &Context, func: &Function, op: &OpData| {
-        kinds.contains(op.kind)
-            && op.operands.first().is_some_and(|&x| lane_width(cx, func.type_of(cx, x)) != Some(32))
+        op.operands.first().is_some_and(|&x| lane_width(cx, func.type_of(cx, x)) != Some(32))
     };
     expand_where(module, kinds, is_lacking, |s, op| {
         let [x] = op.unpack();

@@ -13,6 +13,10 @@ pub fn legalize_indices(module: &mut Module) -> Result<Changed, Error> {
     if matches!(module.addressing, AddressingModel::Physical32 | AddressingModel::Physical64) {
         return Ok(false);
     }
+    let cx = &module.cx;
+    if !(0..cx.global_count()).any(|index| is_negative_constant(cx, Value::global(index))) {
+        return Ok(false);
+    }
     let has_one = |cx: &Context, func: &Function, op: &OpData| {
         op.as_chain().is_some_and(|chain| {
             chain.indices.iter().any(|&index| is_negative_constant(cx, index))
@@ -32,6 +36,7 @@ pub fn legalize_indices(module: &mut Module) -> Result<Changed, Error> {
     })
 }
 
+#[inline]
 fn is_negative_constant(cx: &Context, index: Value) -> bool {
     cx.as_bits(index).is_some_and(|bits| is_negative(cx, cx.global(index).ty, bits))
 }

@@ -8,10 +8,13 @@
 //! one that orders at least as much. A scope that has no such stand-in is an error. What is valid stays.
 
 use crate::Changed;
-use crate::support::{Synth, expand_where, is_cooperative_matrix};
+use crate::support::{expand_where, is_cooperative_matrix, unsupported};
+use smallvec::SmallVec;
 use spirl_ir::grammar::OperandKind;
 use spirl_ir::spv::{Capability, MemoryModel, MemorySemantics as M, Scope, StorageClass};
-use spirl_ir::{Api, Contents, Error, ErrorKind, KindSet, Module, OpData, OpKind as K, Role, Type, Value};
+use spirl_ir::{
+    Api, Contents, Context, Error, ErrorKind, Function, KindSet, Module, OpData, OpKind as K, Role, Type,
+};
 
 const SCOPED_ROLES: Role = Role::ATOMIC.or(Role::BARRIER).or(Role::GROUP);
 const SCOPED: KindSet = KindSet::with_role(SCOPED_ROLES);
@@ -30,8 +33,26 @@ pub fn legalize_ordering(module: &mut Module) -> Result<Changed, Error> {
         return super::kernel::order_as_in_1_2(module);
     }
     let rules = Rules::new(module);
-    expand_where(module, &SCOPED, |_, _, op| op.kind.is(SCOPED_ROLES), |s, op| rules.apply(s, op))
+    let must_change = |cx: &Context, func: &Function, op: &OpData| {
+        op.kind.is(SCOPED_ROLES)
+            && !rules.changes(cx, func, op).is_ok_and(|it| it.is_some_and(|words| words.is_empty()))
+    };
+    expand_where(module, &SCOPED, must_change, |s, op| match s.look(|func, cx| rules.changes(cx, func, op)) {
+        Ok(Some(words)) => {
+            let mut operands = op.operands.clone();
+            words.into_iter().for_each(|(index, word)| operands[index] = s.int(Type::U32, word.into()));
+            s.set_operands(&operands);
+            Ok(None)
+        }
+        Ok(None) => Ok(s.erase()),
+        Err(fault) => {
+            Err(fault.help().into_iter().fold(s.error(fault.kind(), fault.message()), Error::with_help))
+        }
+    })
 }
+
+/// The operands that get another word. `None` if the op has nothing left to do.
+type Changes = Option<SmallVec<[(usize, u32); 4]>>;
 
 impl Rules {
     fn new(module: &Module) -> Self {
@@ -48,23 +69,28 @@ impl Rules {
         }
     }
 
-    fn apply(&self, s: &Synth, op: &OpData) -> Result<Option<Value>, Error> {
-        let Some(instruction) = op.kind.instruction() else { return Ok(None) };
-        let own =
-            op.pointer().filter(|_| op.kind.is(Role::ATOMIC)).map_or(Ok(M::None), |it| class_of(s, it))?;
-        check_cluster(s, op)?;
-        let mut operands = op.operands.clone();
-        let (mut is_alone, mut semantics) = (false, Vec::new());
+    /// An error has no place yet.
+    fn changes(&self, cx: &Context, func: &Function, op: &OpData) -> Result<Changes, Error> {
+        let (operands, mut changes) = (&op.operands, SmallVec::new());
+        let Some(instruction) = op.kind.instruction() else { return Ok(Some(changes)) };
+        let storage = op
+            .pointer()
+            .filter(|_| op.kind.is(Role::ATOMIC))
+            .map(|it| cx.storage_class(func.type_of(cx, it)));
+        let own = storage.map_or(Ok(M::None), class_of)?;
+        check_cluster(cx, op)?;
+        let (mut is_alone, mut semantics) = (false, SmallVec::<[_; 2]>::new());
         for (index, operand) in instruction.operands.iter().take(operands.len()).enumerate() {
-            match (operand.kind, s.cx(|cx| cx.as_u32(operands[index]))) {
+            match (operand.kind, cx.as_u32(operands[index])) {
                 (OperandKind::IdScope | OperandKind::IdMemorySemantics, None) if !self.allows_specialized => {
-                    return Err(invalid(s, "a shader's scopes and semantics must be plain constants"));
+                    return Err(invalid("a shader's scopes and semantics must be plain constants"));
                 }
                 (OperandKind::IdScope, Some(scope)) if operand.name == "Memory" => {
                     is_alone = Scope(scope) == Scope::Invocation;
-                    set_word(s, &mut operands[index], self.memory_scope(s, Scope(scope))?.0);
+                    changes
+                        .extend(Some((index, self.memory_scope(Scope(scope))?.0)).filter(|it| it.1 != scope));
                 }
-                (OperandKind::IdScope, Some(scope)) => self.check_execution(s, op.kind, Scope(scope))?,
+                (OperandKind::IdScope, Some(scope)) => self.check_execution(op.kind, Scope(scope))?,
                 (OperandKind::IdMemorySemantics, Some(word)) if self.is_vulkan => {
                     semantics.push((index, M(word)));
                 }
@@ -75,32 +101,29 @@ impl Rules {
         let mut ordered = M::None;
         for (position, &(index, word)) in semantics.iter().enumerate().rev() {
             if !self.has_vulkan_model && word.intersects(M::OutputMemory | M::Volatile) {
-                return Err(invalid(s, "OutputMemory and Volatile need the Vulkan memory model"));
+                return Err(invalid("OutputMemory and Volatile need the Vulkan memory model"));
             }
             let kind = if position == 0 { op.kind } else { K::AtomicLoad };
             ordered = self.semantics(word | ordered, kind, own, is_alone);
             if op.kind == K::MemoryBarrier && !ordered.intersects(classes()) {
-                return Ok(s.erase());
+                return Ok(None);
             }
-            set_word(s, &mut operands[index], ordered.0);
+            changes.extend((ordered != word).then_some((index, ordered.0)));
         }
-        if operands != op.operands {
-            s.set_operands(&operands);
-        }
-        Ok(None)
+        Ok(Some(changes))
     }
 
-    fn memory_scope(&self, s: &Synth, scope: Scope) -> Result<Scope, Error> {
+    fn memory_scope(&self, scope: Scope) -> Result<Scope, Error> {
         match scope {
-            _ if scope.enumerant().is_none() => Err(invalid(s, &format!("{scope} is not a scope"))),
-            Scope::CrossDevice if self.is_vulkan => s.refuse("Vulkan has no CrossDevice scope"),
+            _ if scope.enumerant().is_none() => Err(invalid(&format!("{scope} is not a scope"))),
+            Scope::CrossDevice if self.is_vulkan => Err(unsupported("Vulkan has no CrossDevice scope")),
             Scope::QueueFamily if !self.has_vulkan_model => Ok(Scope::Device),
             Scope::Subgroup if self.is_vulkan && !self.has_subgroup_memory => Ok(Scope::Device),
             _ => Ok(scope),
         }
     }
 
-    fn check_execution(&self, s: &Synth, kind: K, scope: Scope) -> Result<(), Error> {
+    fn check_execution(&self, kind: K, scope: Scope) -> Result<(), Error> {
         let (is_allowed, allowed) = match (kind == K::ControlBarrier, self.is_vulkan) {
             (true, false) => (scope.enumerant().is_some(), "a scope"),
             (false, true) => (scope == Scope::Subgroup, "Subgroup under Vulkan"),
@@ -108,7 +131,7 @@ impl Rules {
         };
         match is_allowed {
             true => Ok(()),
-            false => Err(invalid(s, &format!("the scope of execution must be {allowed}, not {scope}"))),
+            false => Err(invalid(&format!("the scope of execution must be {allowed}, not {scope}"))),
         }
     }
 
@@ -141,22 +164,16 @@ fn classes() -> M {
     M::UniformMemory | M::WorkgroupMemory | M::ImageMemory | M::OutputMemory
 }
 
-fn invalid(s: &Synth, message: &str) -> Error {
-    s.error(ErrorKind::Invalid, message)
-}
-
-fn set_word(s: &Synth, operand: &mut Value, word: u32) {
-    if s.cx(|cx| cx.as_u32(*operand)) != Some(word) {
-        *operand = s.int(Type::U32, word.into());
-    }
+fn invalid(message: &str) -> Error {
+    Error::new(ErrorKind::Invalid, message)
 }
 
 /// The semantics that name the memory of an atomic.
-fn class_of(s: &Synth, pointer: Value) -> Result<M, Error> {
+fn class_of(storage: Option<StorageClass>) -> Result<M, Error> {
     use StorageClass as S;
-    match s.storage(pointer) {
+    match storage {
         Some(own @ (S::Function | S::Private | S::Input | S::Output | S::PushConstant)) => {
-            Err(invalid(s, &format!("a shader has no atomics on {own} memory"))
+            Err(invalid(&format!("a shader has no atomics on {own} memory"))
                 .with_help("no other invocation can write it, so load and store it"))
         }
         Some(S::Workgroup | S::TaskPayloadWorkgroupEXT) => Ok(M::WorkgroupMemory),
@@ -165,11 +182,11 @@ fn class_of(s: &Synth, pointer: Value) -> Result<M, Error> {
     }
 }
 
-fn check_cluster(s: &Synth, op: &OpData) -> Result<(), Error> {
+fn check_cluster(cx: &Context, op: &OpData) -> Result<(), Error> {
     let cluster = op.operands.get(3).filter(|_| op.kind == K::GroupNonUniformRotateKHR);
-    match cluster.and_then(|&size| s.cx(|cx| cx.as_bits(size))) {
+    match cluster.and_then(|&size| cx.as_bits(size)) {
         Some(size) if !size.is_power_of_two() => {
-            Err(invalid(s, &format!("the size of a cluster must be a power of two, not {size}")))
+            Err(invalid(&format!("the size of a cluster must be a power of two, not {size}")))
         }
         _ => Ok(()),
     }

@@ -3,8 +3,9 @@
 //! SPIR-V wants the two in one block ("Universal Validation Rules"), and every structured op ends a block.
 
 use crate::Changed;
+use spirl_ir::spv::Capability;
 use spirl_ir::{
-    At, Contents, Context, Error, Event, Function, KindSet, Module, Op, OpKind, Value, ValueMap, Walk,
+    At, Contents, Context, Error, Event, Function, KindSet, Module, Op, OpKind, Role, Value, ValueMap, Walk,
 };
 
 /// How long a chain of loads, copies and `sampled_image`s is made again.
@@ -15,15 +16,32 @@ type Latest = ValueMap<Option<(u32, Value)>>;
 
 pub fn place_sampled_images(module: &mut Module) -> Result<Changed, Error> {
     const STRUCTURED: KindSet = KindSet::of(&[OpKind::If, OpKind::Switch, OpKind::Loop, OpKind::Scope]);
-    let mut changed = false;
+    let (is_bindless, mut changed) = (module.capabilities.contains(&Capability::BindlessTextureNV), false);
     for index in 0..if module.cx.may_hold(Contents::HANDLE) { module.funcs().len() } else { 0 } {
         let id = module.funcs()[index];
-        if module[id].kinds().intersects(&STRUCTURED) {
+        if module[id].kinds().intersects(&STRUCTURED)
+            && (is_bindless || !are_plainly_placed(&module[id], &module.cx))
+        {
             let (func, cx) = module.edit(id);
             changed |= place_in(func, cx);
         }
     }
     Ok(changed)
+}
+
+/// Whether each handle is made a few ops before its use, with no control flow in between. Only a bindless one can
+/// have other users than these.
+fn are_plainly_placed(func: &Function, cx: &Context) -> bool {
+    const USERS: KindSet = KindSet::with_role(Role::IMAGE.or(Role::FORWARD))
+        .or(KindSet::of(&[OpKind::SampledImage, OpKind::FunctionCall, OpKind::Return]))
+        .or(KindSet::WITHOUT_ROWS);
+    func.ops_of(|kind| USERS.contains(kind)).all(|(_, data)| {
+        let handles = data.operands.iter().filter(|&&it| cx.holds(func.type_of(cx, it), Contents::HANDLE));
+        handles.filter_map(|&handle| func.def_op(handle)).all(|maker| {
+            let before = std::iter::successors(data.prev(), |&op| func[op].prev()).take(MAX_DEPTH as usize);
+            before.take_while(|&op| !func[op].kind.is_structured()).any(|op| op == maker)
+        })
+    })
 }
 
 fn place_in(func: &mut Function, cx: &Context) -> Changed {

@@ -44,10 +44,16 @@ impl Analyses {
     /// Makes the facts know what a call of each function may do.
     pub fn weigh_calls(&mut self, module: &Module) {
         let has_calls = || module.funcs().iter().any(|&func| module[func].may_have(OpKind::FunctionCall));
-        if module.funcs().len() > 1 && self.facts(module).calls.is_none() && has_calls() {
+        if module.funcs().len() > 1 && !self.has_weighed(module) && has_calls() {
             let graph = Rc::new(CallGraph::of_callees(module));
             self.facts.iter_mut().for_each(|facts| facts.calls = Some(graph.clone()));
         }
+    }
+
+    /// Whether this was asked before under the same facts.
+    fn has_weighed(&mut self, module: &Module) -> bool {
+        let facts = self.facts.get_or_insert_with(|| Facts::new(module));
+        std::mem::replace(&mut facts.are_calls_weighed, true)
     }
 
     fn known(&mut self, func: Func) -> &mut Known {

@@ -9,6 +9,7 @@ use std::rc::Rc;
 pub(crate) struct Facts {
     /// A graph that knows its functions' effects. Without one, a call may do anything.
     pub(super) calls: Option<Rc<CallGraph>>,
+    pub(super) are_calls_weighed: bool,
     pub volatility: Volatility,
     pub version: Version,
     pub is_kernel: bool,
@@ -43,6 +44,7 @@ impl Facts {
             [D::FunctionRoundingModeINTEL, D::FunctionDenormModeINTEL, D::FunctionFloatingPointModeINTEL];
         Self {
             calls: None,
+            are_calls_weighed: false,
             volatility: Volatility::new(module),
             version: module.version,
             is_kernel: module.is_kernel(),

@@ -11,6 +11,7 @@ pub fn splat(cx: &mut Context, ty: Type, bits: u64) -> Value {
 }
 
 /// Whether `bits` are those of a negative number of type `ty`.
+#[inline]
 pub fn is_negative(cx: &Context, ty: Type, bits: u64) -> bool {
     matches!(*cx.type_kind(ty), TypeKind::Int { width, signed: true } if bits >> (width - 1) == 1)
 }

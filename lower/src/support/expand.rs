@@ -37,8 +37,11 @@ pub fn expand_where(
     for index in 0..module.funcs().len() {
         let id = module.funcs()[index];
         let func = &module[id];
-        if func.kinds().intersects(kinds) && func.ops_unordered().any(|(_, op)| wanted(&module.cx, func, op))
+        if func.kinds().intersects(kinds)
+            && func.ops_of(|kind| kinds.contains(kind)).any(|(_, op)| wanted(&module.cx, func, op))
         {
+            let wanted =
+                |cx: &Context, func: &Function, op: &OpData| kinds.contains(op.kind) && wanted(cx, func, op);
             changed |= expand_in(module, id, &wanted, &mut visit)?;
         }
     }

@@ -17,6 +17,7 @@ struct Needs {
     /// The minor version of Vulkan that the module's version of SPIR-V presumes.
     minor: u8,
     found: Vec<Requirement>,
+    reasons: rustc_hash::FxHashSet<String>,
 }
 
 impl Needs {
@@ -28,7 +29,7 @@ impl Needs {
         }
         let requirement =
             Requirement { reason: reason.to_string(), any_of: any_of.map(Offer::name).collect() };
-        if !self.found.contains(&requirement) {
+        if self.reasons.insert(requirement.reason.clone()) || !self.found.contains(&requirement) {
             self.found.push(requirement);
         }
     }
@@ -55,7 +56,7 @@ pub(super) fn requirements<'a>(module: &'a Module, reach: &Reach, sizes: &mut Si
     };
     let any_of = any_of.iter().map(|offer| offer.name()).collect();
     let version = Requirement { reason: format!("SPIR-V {}", module.version), any_of };
-    let (cx, mut needs) = (&module.cx, Needs { minor, found: vec![version] });
+    let (cx, mut needs) = (&module.cx, Needs { minor, found: vec![version], reasons: Default::default() });
     for &capability in &module.capabilities {
         needs.add(capability, Offer::for_capability(capability));
     }

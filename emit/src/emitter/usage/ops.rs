@@ -52,10 +52,11 @@ impl Usage<'_> {
                 self.of_atomic(opcode, func.type_of(cx, value));
             }
             // The grammar lets any of several capabilities stand for the instruction and for its operation.
-            kind if kind.is(Role::GROUP) && kind.combiner().is_some() => {
-                if cx.literals(op.literals).first() <= Some(&GroupOperation::ExclusiveScan.0) {
-                    self.demand(C::GroupNonUniformArithmetic);
-                }
+            kind if kind.is(Role::GROUP)
+                && kind.combiner().is_some()
+                && cx.literals(op.literals).first() <= Some(&GroupOperation::ExclusiveScan.0) =>
+            {
+                self.demand(C::GroupNonUniformArithmetic);
             }
             K::Dot if cx.float_encoding(cx.lanes(first_type).0) == Some(FPEncoding::BFloat16KHR) => {
                 self.demand(C::BFloat16DotProductKHR);

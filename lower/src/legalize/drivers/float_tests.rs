@@ -30,8 +30,7 @@ pub fn test_bits(module: &mut Module) -> Result<Changed, Error> {
             && module.entry_points.iter().all(|entry| module[entry.func].modes.iter().any(keeps))
     });
     let is_at_risk = |cx: &Context, func: &Function, op: &OpData| {
-        TESTS.contains(op.kind)
-            && !op.flags.contains(if op.kind == K::IsInf { Flags::NOT_INF } else { Flags::NOT_NAN })
+        !op.flags.contains(if op.kind == K::IsInf { Flags::NOT_INF } else { Flags::NOT_NAN })
             && op.operands.first() == op.operands.last()
             && !op.operands.iter().any(|&x| cx.is_undef(x))
             && lane_width(cx, func.type_of(cx, op.unpack::<1>()[0]))

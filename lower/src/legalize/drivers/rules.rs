@@ -44,8 +44,7 @@ pub fn follow_driver_rules(module: &mut Module) -> Result<Changed, Error> {
 /// Replaces each op of these kinds by its operand, if that has the type of its result.
 pub fn drop_idle_conversions(module: &mut Module, kinds: &KindSet) -> Result<Changed, Error> {
     let is_idle = |cx: &Context, func: &Function, op: &OpData| {
-        kinds.contains(op.kind)
-            && op.result().is_some_and(|it| func[it].ty == func.type_of(cx, op.unpack::<1>()[0]))
+        op.result().is_some_and(|it| func[it].ty == func.type_of(cx, op.unpack::<1>()[0]))
     };
     expand_where(module, kinds, is_idle, |_, op| Ok(op.operands.first().copied()))
 }
@@ -61,7 +60,7 @@ fn is_pushed_lane(cx: &Context, func: &Function, op: &OpData) -> bool {
         // Picking a lane is arithmetic, which a device may lack for the narrow types that it can load.
         Some(matches!(cx.type_kind(holder), TypeKind::Vector { .. }) && !cx.holds(holder, Contents::NARROW))
     };
-    op.kind == K::Load && op.literals == Literals::NONE && picks_lane() == Some(true)
+    op.literals == Literals::NONE && picks_lane() == Some(true)
 }
 
 fn load_whole(s: &Synth, op: &OpData) -> Option<Value> {

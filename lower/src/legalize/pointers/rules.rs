@@ -5,9 +5,19 @@
 
 use spirl_ir::spv::{Capability, StorageClass};
 use spirl_ir::{
-    Contents, Context, Def, Error, ErrorKind, Function, Module, Op, OpData, OpKind, Role, Type, TypeKind,
-    Value,
+    Contents, Context, Def, Error, ErrorKind, Function, KindSet, Module, Op, OpData, OpKind, Role, Type,
+    TypeKind, Value,
 };
+
+/// The kinds that can offend where no type has a pointer or handle inside another.
+const SUSPECTS: KindSet = {
+    use OpKind as K;
+    let joins = KindSet::of(&[K::Select, K::If, K::Scope, K::Loop, K::Switch, K::FunctionCall]);
+    let casts = KindSet::of(&[K::Bitcast, K::ConvertPtrToU, K::ConvertUToPtr]);
+    joins.or(casts).or(KindSet::with_role(Role::STEP.or(Role::POINTER_TEST)))
+};
+const ALL_SUSPECTS: KindSet =
+    SUSPECTS.or(KindSet::of(&[OpKind::Variable, OpKind::CompositeConstruct, OpKind::CompositeInsert]));
 
 #[derive(Clone, Copy)]
 pub(super) struct Rules {
@@ -130,9 +140,14 @@ impl Rules {
     }
 
     pub fn are_followed(self, module: &Module) -> bool {
-        let mut funcs = module.funcs().iter();
-        funcs.all(|&func| self.offences(&module.cx, &module[func]).next().is_none())
-            && self.private_offender(module).is_none()
+        let (cx, suspects) = (&module.cx, suspects(&module.cx));
+        let offends = |func: &Function| {
+            func.kinds().intersects(suspects)
+                && func
+                    .ops_of(|kind| suspects.contains(kind))
+                    .any(|(_, data)| self.offence(cx, func, data).is_some())
+        };
+        !crate::support::functions(module).any(offends) && self.private_offender(module).is_none()
     }
 
     /// Whether the function has nothing to mend but the arguments of its calls.
@@ -142,6 +157,7 @@ impl Rules {
 
     /// A `Private` variable that holds something bound.
     pub fn private_offender(self, module: &Module) -> Option<Value> {
+        module.cx.may_hold(Contents::NESTED).then_some(())?;
         module.cx.declared().find(|&value| self.is_private_offender(&module.cx, value))
     }
 
@@ -187,6 +203,10 @@ impl Rules {
         let first = offences.min_by_key(|&(_, offence)| rank(offence));
         first.map_or(Ok(()), |(op, offence)| Err(explain(cx, func, op, offence)))
     }
+}
+
+fn suspects(cx: &Context) -> &'static KindSet {
+    if cx.may_hold(Contents::NESTED) { &ALL_SUSPECTS } else { &SUSPECTS }
 }
 
 fn explain(cx: &Context, func: &Function, op: Op, offence: Offence) -> Error {

@@ -64,7 +64,7 @@ fn drop_hints(module: &mut Module) -> Changed {
     let has_hints = [D::UniformId, D::NoSignedWrap, D::NoUnsignedWrap]
         .into_iter()
         .any(|kind| cx.may_have_decoration(kind));
-    if !has_hints && !(cx.may_have_decoration(D::NonWritable) && has_constants()) {
+    if !(has_hints || cx.may_have_decoration(D::NonWritable) && has_constants()) {
         return false;
     }
     let mut changed = false;

@@ -38,19 +38,18 @@ pub fn legalize_version(module: &mut Module) -> Result<Changed, Error> {
     let terminates = module.extensions.iter().any(|name| name == "SPV_KHR_terminate_invocation");
     let is_suspect = |cx: &Context, func: &Function, op: &OpData| {
         let newer = ImageOperands::Nontemporal | ImageOperands::SignExtend | ImageOperands::ZeroExtend;
-        kinds.contains(op.kind)
-            && match op.kind {
-                OpKind::Select => {
-                    let [condition, a] = op.unpack().map(|it| func.type_of(cx, it));
-                    condition == Type::BOOL && cx.type_data(a).depth > 0
-                }
-                OpKind::CopyMemory | OpKind::Loop => op.literals != Literals::NONE,
-                OpKind::TerminateInvocation => !terminates,
-                kind if kind.is(Role::IMAGE) => {
-                    cx.literals(op.literals).first().is_some_and(|&mask| mask & newer.0 != 0)
-                }
-                _ => true,
+        match op.kind {
+            OpKind::Select => {
+                let [condition, a] = op.unpack().map(|it| func.type_of(cx, it));
+                condition == Type::BOOL && cx.type_data(a).depth > 0
             }
+            OpKind::CopyMemory | OpKind::Loop => op.literals != Literals::NONE,
+            OpKind::TerminateInvocation => !terminates,
+            kind if kind.is(Role::IMAGE) => {
+                cx.literals(op.literals).first().is_some_and(|&mask| mask & newer.0 != 0)
+            }
+            _ => true,
+        }
     };
     expand_where(module, kinds, is_suspect, |s, op| {
         let literals = s.literals(op);

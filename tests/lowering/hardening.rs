@@ -353,3 +353,21 @@ fn a_struct_that_doubles_is_zeroed_in_little_code() {
         );
     }
 }
+
+#[test]
+fn a_texel_outside_its_image_is_skipped() {
+    let options = Options::new().harden(Hardening::new().bounds(Bounds::Clamp));
+    for (shape, lanes, access, comparisons) in [
+        ("2D, sampled", 2, "%t: vec4<u32> = image_fetch %image, %at, Lod(%id)", 3),
+        ("2D, arrayed, multisampled, sampled", 3, "%t: vec4<u32> = image_fetch %image, %at, Sample(%id)", 4),
+        ("Cube, storage, R32ui", 3, "%t: vec4<u32> = image_read %image, %at", 3),
+        ("3D, storage, R32ui", 3, "image_write %image, %at, vec4<u32>(1, 2, 3, 4)", 3),
+    ] {
+        let items =
+            format!("var @image: ptr<UniformConstant, image<u32, {shape}>> [DescriptorSet(0), Binding(2)]");
+        let at = format!("%at: vec{lanes}<u32> = construct {}", vec!["%id"; lanes].join(", "));
+        let (hardened, _) =
+            compiled(&kernel(1, &items, &format!("%image = load @image; {at}; {access}")), &options);
+        assert_eq!([count(&hardened, "= ult "), count(&hardened, " if ")], [comparisons, 1], "{shape}");
+    }
+}

@@ -7,6 +7,7 @@
 //!
 //! A runtime array may be empty, so its accesses are guarded against that even when they are clamped.
 //! Where a pointer is used for anything but a plain access, and for a handle, its indices are clamped.
+//! A texel outside its image is always skipped, since Vulkan itself drops such a write.
 //! An access to a buffer whose extent can't be checked is an error.
 
 use crate::Changed;
@@ -101,6 +102,9 @@ impl Checker {
             (kind, _) if matches!(kind, K::Load | K::Store | K::CopyMemory) || kind.is(Role::ATOMIC) => {
                 return Ok(self.guard(s, op));
             }
+            (K::ImageFetch | K::ImageRead | K::ImageWrite, _) => {
+                return Ok(super::texels::is_inside(s, op).and_then(|it| self.only_if(s, op, &[it])));
+            }
             // A kernel's pointers are addresses, which have no length.
             _ if self.is_kernel => {}
             _ => refuse_unchecked(s, op)?,
@@ -178,12 +182,17 @@ impl Checker {
         {
             return None;
         }
-        let guarded = |operand: &Value| self.checked.get(operand).filter(|facts| facts.is_valid.is_some());
         let conditions: Operands =
-            op.operands.iter().filter_map(|operand| guarded(operand)?.is_valid).collect();
-        conditions.first()?;
+            op.operands.iter().filter_map(|it| self.checked.get(it)?.is_valid).collect();
+        conditions.first().and_then(|_| self.only_if(s, op, &conditions))
+    }
+
+    /// Runs an op only if all conditions hold. Otherwise its result is zero.
+    fn only_if(&self, s: &Synth, op: &OpData, conditions: &[Value]) -> Option<Value> {
+        let ty = op.result().map(|result| s.ty(result));
+        let guarded = |operand: &Value| self.checked.get(operand).filter(|facts| facts.is_valid.is_some());
         let result = s.edit(|cursor, id| {
-            let is_valid = all_of(cursor, &conditions)?;
+            let is_valid = all_of(cursor, conditions)?;
             branch(cursor, (is_valid, 2), (ty, self.only_stored), |cursor, arm| {
                 (arm == 0).then_some(())?;
                 let within = |&operand: &Value| match guarded(&operand) {

@@ -9,6 +9,8 @@ pub mod loops;
 pub mod zero_locals;
 pub mod zero_workgroup;
 
+mod texels;
+
 /// What becomes of an access with an index out of bounds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]

@@ -9,6 +9,7 @@ mod memory;
 mod retype;
 mod symbols;
 mod synth;
+mod synth_control;
 mod undefs;
 
 pub use constants::{as_spec_op, is_negative, spec_composite, spec_op, splat};

@@ -57,38 +57,35 @@ pub(super) fn take_apart(cx: &mut FuncContext, rules: Rules) -> Changed {
 
 fn by_parts(cursor: &mut Cursor, rules: Rules, op: Op) -> Option<Value> {
     let (data, ty) = (cursor.func[op].clone(), cursor.func[cursor.func[op].result()?].ty);
-    let (operands, path) = (&data.operands, cursor.cx.literals(data.literals).to_vec());
+    let (&first, path) = (data.operands.first()?, cursor.cx.literals(data.literals).to_vec());
     if data.kind == OpKind::CompositeExtract {
-        let is_known = operands[0].is_global()
-            && (cursor.cx.is_undef(operands[0]) || cursor.cx.is_constant(operands[0]))
-            || cursor
-                .func
-                .def_op(operands[0])
-                .is_some_and(|op| cursor.func[op].kind == OpKind::CompositeConstruct);
-        let types = part_types(cursor.cx, rules, cursor.type_of(operands[0])).filter(|_| is_known)?;
+        let is_known = first.is_global() && (cursor.cx.is_undef(first) || cursor.cx.is_constant(first))
+            || cursor.func.def_op(first).is_some_and(|op| cursor.func[op].kind == OpKind::CompositeConstruct);
+        let types = part_types(cursor.cx, rules, cursor.type_of(first)).filter(|_| is_known)?;
         let (&index, rest) = path.split_first()?;
-        let part = extract(cursor, operands[0], index as usize, types[index as usize]);
+        let part = extract(cursor, first, index as usize, types[index as usize]);
         return Some(if rest.is_empty() { part } else { cursor.op(data.kind, ty, &[part], rest) });
     }
     let types = part_types(cursor.cx, rules, ty)?;
     let part = |(index, ty): (usize, Type)| match data.kind {
-        OpKind::CopyObject => Some(extract(cursor, operands[0], index, ty)),
+        OpKind::CopyObject => Some(extract(cursor, first, index, ty)),
         OpKind::Select => {
-            let [a, b] = [1, 2].map(|side| extract(cursor, operands[side], index, ty));
-            Some(select(cursor, operands[0], a, b))
+            let [_, a, b] = data.unpack();
+            let [a, b] = [a, b].map(|side| extract(cursor, side, index, ty));
+            Some(select(cursor, first, a, b))
         }
         OpKind::CompositeInsert => Some(match path.split_first()? {
-            (&first, _) if first as usize != index => extract(cursor, operands[1], index, ty),
-            (_, []) => operands[0],
+            (&step, _) if step as usize != index => extract(cursor, data.named("composite")?, index, ty),
+            (_, []) => first,
             (_, rest) => {
-                let old = extract(cursor, operands[1], index, ty);
-                cursor.op(data.kind, ty, &[operands[0], old], rest)
+                let old = extract(cursor, data.named("composite")?, index, ty);
+                cursor.op(data.kind, ty, &[first, old], rest)
             }
         }),
         OpKind::Load if cursor.func.can_rebuild(cursor.cx, op) => {
             let (pointer, index) =
                 (cursor.cx.pointer_type(StorageClass::UniformConstant, ty), cursor.cx.u32(index as u32));
-            let pointer = cursor.op(OpKind::AccessChain, pointer, &[operands[0], index], &[]);
+            let pointer = cursor.op(OpKind::AccessChain, pointer, &[first, index], &[]);
             Some(cursor.op(OpKind::Load, ty, &[pointer], &[]))
         }
         _ => None,
@@ -168,7 +165,8 @@ fn forward_copy(cx: &mut FuncContext, uses: &Uses, variable: Op) -> Option<()> {
             }
         }
     }
-    let load = cx.func.def_op(cx.func[store?].operands[1]).filter(|&op| cx.func[op].kind == OpKind::Load)?;
+    let load =
+        cx.func.def_op(cx.func[store?].named("value")?).filter(|&op| cx.func[op].kind == OpKind::Load)?;
     let source = cx.func.operand(load, 0);
     if !source.is_global() || cx.cx.storage_class(cx.type_of(source)) != Some(StorageClass::UniformConstant) {
         return None;
@@ -186,25 +184,23 @@ fn forward_copy(cx: &mut FuncContext, uses: &Uses, variable: Op) -> Option<()> {
 pub(super) fn enumerate_indices(cx: &mut FuncContext, rules: Rules) -> Changed {
     let changed = cx.rewrite(|cursor, op| {
         let data = cursor.func[op].clone();
-        let &index = data
-            .operands
-            .get(1)
-            .filter(|&&index| data.kind.is(Role::CHAIN) && !cursor.cx.is_constant(index))?;
-        let array = rules.bound_pointee(cursor.cx, cursor.type_of(data.operands[0]))?;
+        let chain = data.as_plain_chain()?;
+        let (&index, rest) =
+            chain.indices.split_first().filter(|(index, _)| !cursor.cx.is_constant(**index))?;
+        let array = rules.bound_pointee(cursor.cx, cursor.type_of(chain.base))?;
         let is_array = matches!(cursor.cx.type_kind(array), TypeKind::Array { .. });
         let count = cursor.cx.part_count(array).filter(|&count| is_array && count as usize <= MAX_WAYS)?;
         let (index, pointer) = (as_integer(cursor, index, Type::U32), cursor.cx.part_type(array, 0)?);
-        let pointer =
-            cursor.cx.pointer_type(cursor.cx.storage_class(cursor.type_of(data.operands[0]))?, pointer);
+        let pointer = cursor.cx.pointer_type(cursor.cx.storage_class(cursor.type_of(chain.base))?, pointer);
         // Only a variable's own chain lets it be split.
-        super::rules::is_anchor(cursor.cx, cursor.func, data.operands[0]).then_some(())?;
+        super::rules::is_anchor(cursor.cx, cursor.func, chain.base).then_some(())?;
         let ty = cursor.func[data.result()?].ty;
         let mut chosen = None;
         for number in 0..count {
             let number = cursor.cx.u32(number);
-            let mut element = cursor.op(data.kind, pointer, &[data.operands[0], number], &[]);
-            if data.operands.len() > 2 {
-                element = cursor.op(data.kind, ty, &[&[element], &data.operands[2..]].concat(), &[]);
+            let mut element = cursor.op(data.kind, pointer, &[chain.base, number], &[]);
+            if !rest.is_empty() {
+                element = cursor.op(data.kind, ty, &[&[element], rest].concat(), &[]);
             }
             chosen = Some(chosen.map_or(element, |other| {
                 let is_it = cursor.op(OpKind::IEqual, Type::BOOL, &[index, number], &[]);

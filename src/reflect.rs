@@ -22,15 +22,16 @@ pub fn reflect(module: &Module) -> Result<Reflection, Error> {
     let mut module = module.clone();
     let words = compile(&mut module, &Options::new())?;
     // Only the emitter knows all that the module needs.
-    (module.capabilities, module.extensions) = Default::default();
+    module.capabilities_mut().clear();
+    module.extensions_mut().clear();
     for instruction in instructions(&words) {
         let instruction = instruction?;
         match instruction.opcode {
             Opcode::Capability => {
-                module.capabilities.extend(instruction.operands.iter().map(|&it| Capability(it)))
+                module.capabilities_mut().extend(instruction.operands.iter().map(|&it| Capability(it)))
             }
             Opcode::Extension => {
-                module.extensions.extend(decode_string(instruction.operands).map(|(name, _)| name))
+                module.extensions_mut().extend(decode_string(instruction.operands).map(|(name, _)| name))
             }
             _ => break,
         }

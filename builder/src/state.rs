@@ -164,7 +164,7 @@ impl<'a> State<'a> {
 
     /// Whether this builds a whole module of at least this version.
     pub fn has_version(&self, version: Version) -> bool {
-        matches!(&self.home, Home::Module(module) if module.version >= version)
+        matches!(&self.home, Home::Module(module) if module.version() >= version)
     }
 
     /// Any function of the module.

@@ -11,6 +11,7 @@ pub mod verify;
 mod code;
 mod context;
 mod hash_index;
+mod header;
 mod list;
 mod module;
 mod spare;

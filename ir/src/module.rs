@@ -60,24 +60,16 @@ pub struct Module {
     pub cx: Context,
     /// The environment that it is meant for.
     pub env: Env,
-    /// What narrows the environment, since [`Self::retarget`].
-    pub target: Option<Target>,
-    /// The version of SPIR-V that it is written in, which is at most the environment's.
-    pub version: Version,
-    /// Where it came from.
-    pub provenance: Provenance,
-    /// How pointers work.
-    pub addressing: AddressingModel,
-    /// The memory model. OpenCL's makes this a Kernel module.
-    pub memory_model: MemoryModel,
-    /// Capabilities that it was read with or told to require. The emitter adds those that it can derive.
-    pub capabilities: Vec<Capability>,
-    /// Likewise, extensions.
-    pub extensions: Vec<String>,
+    pub(crate) target: Option<Target>,
+    pub(crate) version: Version,
+    pub(crate) provenance: Provenance,
+    pub(crate) addressing: AddressingModel,
+    pub(crate) memory_model: MemoryModel,
+    pub(crate) capabilities: Vec<Capability>,
+    pub(crate) extensions: Vec<String>,
     /// Its entry points.
     pub entry_points: Vec<EntryPoint>,
-    /// What it says about its source.
-    pub notes: Vec<SourceNote>,
+    pub(crate) notes: Vec<SourceNote>,
     functions: SlotMap<Func, Function>,
     order: Vec<Func>,
     identities: NonZeroU32,

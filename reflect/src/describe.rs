@@ -52,9 +52,9 @@ pub fn describe(mut module: Module) -> Reflection {
         structs.push(describer.structure(ty));
     }
     Reflection {
-        version: module.version,
-        capabilities: module.capabilities.clone(),
-        extensions: module.extensions.clone(),
+        version: module.version(),
+        capabilities: module.capabilities().to_vec(),
+        extensions: module.extensions().to_vec(),
         vulkan: requirements(module, &describer.reach, &mut describer.sizes),
         entry_points,
         resources,

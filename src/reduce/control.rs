@@ -29,7 +29,9 @@ pub fn keep_body(func: &mut Function, cx: &mut Context, op: Op, body: Body) -> O
     replace_port(func, entry, &args);
     func.retain_bodies(op, |other| other == body);
     func[body].set_case(Case::default());
-    (func[op].kind, func[op].operands, func[op].literals) = (OpKind::Scope, Operands::new(), Literals::NONE);
+    func[op].kind = OpKind::Scope;
+    func[op].operands = Operands::new();
+    func[op].set_literals(Literals::NONE);
     Some(())
 }
 
@@ -89,7 +91,7 @@ pub fn with_edges(func: &mut Function, op: Op, change: impl FnOnce(&mut Vec<(Blo
     change(&mut edges);
     let branch = match edges.len() {
         1 => OpData::new(OpKind::Br, &[]),
-        _ => OpData::new(data.kind, &data.operands[..1]).with_literals(data.literals),
+        _ => OpData::new(data.kind, &data.operands[..1]).with_literals(data.literals()),
     };
     let branch =
         edges.iter().fold(branch, |branch, (block, args, label)| branch.with_edge(*block, args, *label));

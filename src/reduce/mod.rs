@@ -92,16 +92,16 @@ impl Size {
     fn of(module: &Module) -> Self {
         let mut size = Self {
             code: module.op_count() + module.funcs().len(),
-            declarations: module.cx.declared().count() + module.entry_points.len() + module.notes.len(),
+            declarations: module.cx.declared().count() + module.entry_points.len() + module.notes().len(),
             details: module.entry_points.iter().map(|entry| entry.interface.len()).sum(),
         };
         for func in module.funcs().iter().map(|&func| &module[func]) {
             for (op, data) in func.ops_unordered() {
                 let has_source = |at: Location| module.cx.source_place(at).is_some();
                 let marks = [
-                    data.flags != Flags::NONE,
-                    data.literals != Literals::NONE,
-                    has_source(data.location),
+                    data.flags() != Flags::NONE,
+                    data.literals() != Literals::NONE,
+                    has_source(data.location()),
                     data.kind.is_structured() && data.kind != OpKind::Scope,
                     func.parent(op)
                         .is_some_and(|parent| data.kind.is_terminator() && !func.exits(op, parent)),

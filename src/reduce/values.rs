@@ -103,10 +103,10 @@ pub fn drop_port_value(func: &mut Function, cx: &mut Context, value: Value) -> O
 }
 
 pub fn drop_flags_and_hints(data: &mut OpData) -> Option<()> {
-    let before = (data.flags, data.literals);
-    data.flags = Flags::NONE;
+    let before = (data.flags(), data.literals());
+    data.set_flags(Flags::NONE);
     if data.kind.is_control() {
-        data.literals = Literals::NONE;
+        data.set_literals(Literals::NONE);
     }
-    (before != (data.flags, data.literals)).then_some(())
+    (before != (data.flags(), data.literals())).then_some(())
 }

@@ -170,7 +170,7 @@ fn group_operations_dot_products_and_scopes() {
             b.memory_barrier(Scope::Device, MemorySemantics::Release | MemorySemantics::UniformMemory)
         });
     });
-    module.memory_model = spirl::spv::MemoryModel::Vulkan;
+    module.set_memory_model(spirl::spv::MemoryModel::Vulkan);
     assert!(
         spirl::disassemble(&compiled(module, Level::None)).unwrap().contains("VulkanMemoryModelDeviceScope")
     );

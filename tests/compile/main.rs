@@ -71,7 +71,7 @@ fn a_module_gets_the_version_of_its_target() {
     for input in inputs {
         for env in [Env::VULKAN_1_3, Env::VULKAN_1_1] {
             let mut module = input.to_module(Some(env)).unwrap();
-            assert_eq!((module.env, module.version), (env, env.version()));
+            assert_eq!((module.env, module.version()), (env, env.version()));
             validate(&compile(&mut module, &Options::new()).unwrap(), env.name());
         }
     }

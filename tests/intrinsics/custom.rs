@@ -161,7 +161,7 @@ fn an_overload_has_its_own_stages_and_capabilities() {
     let op = CustomOp::new("std.odd", &["(f32) -> f32 in fragment", "(u32) -> u32 needs Int64"]).unwrap();
     let op = op.lower(|_, arguments, _| arguments[0]);
     let words = compile(&mapping(Type::U32, Type::U32, |b, x| b.custom(&op, x)).unwrap(), Level::None);
-    assert!(spirl::read(&words).unwrap().capabilities.contains(&Capability::Int64));
+    assert!(spirl::read(&words).unwrap().capabilities().contains(&Capability::Int64));
     let error = mapping(Type::F32, Type::F32, |b, x| b.custom(&op, x)).err().unwrap();
     assert_eq!(error.message(), "`std.odd` can't be used in the compute stage, only in: fragment");
 }

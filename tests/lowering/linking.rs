@@ -155,7 +155,7 @@ fn linked_kernels_keep_their_workgroup_sizes_and_split_again() {
     );
     let alone = compiled(&both, &Options::new().entry("two")).0;
     assert_eq!([count(&alone, "Binding"), count(&alone, "func ")], [1, 1]);
-    assert!(!alone.capabilities.contains(&Capability::Linkage));
+    assert!(!alone.capabilities().contains(&Capability::Linkage));
     assert_eq!(refusal(&both, &Options::new().entry("thre")).help(), Some("did you mean `three`?"));
 }
 
@@ -175,9 +175,9 @@ fn one_entry_point_leaves_the_other_stages_capabilities() {
     );
     let needs = |entry: &str| {
         let alone = spirl::read(&compiled(&stages, &Options::new().entry(entry)).1).unwrap();
-        let mut names: Vec<String> = alone.capabilities.iter().map(Capability::to_string).collect();
+        let mut names: Vec<String> = alone.capabilities().iter().map(Capability::to_string).collect();
         names.sort();
-        (names.join(" "), alone.extensions.len())
+        (names.join(" "), alone.extensions().len())
     };
     assert_eq!(needs("vertex"), ("ImageCubeArray Shader".into(), 0));
     assert_eq!(needs("domain"), ("ImageCubeArray Shader Tessellation".into(), 0));

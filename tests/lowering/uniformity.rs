@@ -130,7 +130,7 @@ fn descriptors_are_marked_where_their_index_may_differ() {
     };
     let marks = |module: &Module, options: Options| {
         let (legal, words) = compiled(module, &options);
-        let needs = spirl::read(&words).unwrap().capabilities;
+        let needs = spirl::read(words).unwrap().capabilities().to_vec();
         assert_eq!(
             needs.contains(&Capability::StorageBufferArrayNonUniformIndexing),
             count(&legal, "nonuniform") > 0
@@ -143,7 +143,7 @@ fn descriptors_are_marked_where_their_index_may_differ() {
     assert_eq!(marks(&indexed("%id"), Options::new().non_uniform_indices(true)), 3);
 
     let mut as_read = indexed("%id");
-    as_read.provenance = spirl::ir::Provenance::Read;
+    as_read.set_provenance(spirl::ir::Provenance::Read);
     assert_eq!(marks(&as_read, Options::new()), 0);
     assert_eq!(marks(&as_read, Options::new().infer_non_uniform(true)), 2);
 }

@@ -89,7 +89,7 @@ fn compiled(module: &Module) -> Result<(Vec<u32>, Env), spirl::Error> {
         module.require_capability(Capability::Linkage);
     }
     // Vulkan takes no libraries.
-    let is_library = module.capabilities.contains(&Capability::Linkage);
-    let env = Env::universal(module.version).filter(|_| is_library).unwrap_or(module.env);
+    let is_library = module.capabilities().contains(&Capability::Linkage);
+    let env = Env::universal(module.version()).filter(|_| is_library).unwrap_or(module.env);
     Ok((spirl::compile(&mut module, &Options::new().verify_each(true).target_env(env))?, env))
 }

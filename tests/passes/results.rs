@@ -21,7 +21,7 @@ const FLOATS: [f64; 14] =
 /// How many runs were compared, or the first difference.
 pub fn compare(before: &Module, after: &Module, pipeline: &Pipeline) -> Result<usize, String> {
     let is_fast =
-        |&func: &Func| before[func].ops_unordered().any(|(_, op)| op.flags & Flags::FAST != Flags::NONE);
+        |&func: &Func| before[func].ops_unordered().any(|(_, op)| op.flags() & Flags::FAST != Flags::NONE);
     let tolerance = if before.funcs().iter().any(is_fast) { 1e-4 } else { 0.0 };
     let mut compared = 0;
     for &func in before.funcs().iter().filter(|&&func| after.has_func(func)) {

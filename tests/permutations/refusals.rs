@@ -105,7 +105,8 @@ fn neighbouring_signatures_are_refused_or_valid() {
         });
         module.require_capability(Capability::Linkage);
         if is_kernel {
-            (module.addressing, module.memory_model) = (AddressingModel::Physical64, MemoryModel::OpenCL);
+            module.set_addressing(AddressingModel::Physical64);
+            module.set_memory_model(MemoryModel::OpenCL);
         }
         let (func, cx) = module.edit(id);
         let (end, mut refused) = (At::End(func.entry()), 0);

@@ -99,7 +99,7 @@ fn complaints(batch: &[&Permutation], module: Result<Module, Error>) -> Vec<Stri
             if *left < 0 {
                 return Err(format!("`{}` did not reach the binary", permutation.name()));
             }
-            let is_declared = |&needed: &Capability| read.capabilities.iter().any(|it| it.implies(needed));
+            let is_declared = |&needed: &Capability| read.capabilities().iter().any(|it| it.implies(needed));
             if let Some(missing) = permutation.capabilities().iter().find(|needed| !is_declared(needed)) {
                 return Err(format!("{missing} is not declared"));
             }
@@ -151,7 +151,8 @@ fn shader(batch: &[&Permutation]) -> Result<Module, Error> {
 /// The builder starts only shaders, so the frame of a kernel is made by hand.
 fn kernel(batch: &[&Permutation]) -> Result<Module, Error> {
     let mut module = Module::new(Env::SPV_1_6);
-    (module.addressing, module.memory_model) = (AddressingModel::Physical64, MemoryModel::OpenCL);
+    module.set_addressing(AddressingModel::Physical64);
+    module.set_memory_model(MemoryModel::OpenCL);
     let func = module.add_function(&[], Type::VOID);
     module.entry_points.push(EntryPoint {
         name: "main".into(),

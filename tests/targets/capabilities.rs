@@ -13,8 +13,8 @@ fn declared(items: &str, code: &str, allowed: Option<&[C]>) -> Vec<C> {
     let words = spirl::compile(&mut shader(&format!("capability Shader\n{items}"), code), &options).unwrap();
     spirl_testkit::validate(&words, "vulkan1.2");
     let module = spirl::read(&words).unwrap();
-    assert_eq!(module.extensions, [""; 0]);
-    module.capabilities.into_iter().filter(|&it| it != C::Shader).collect()
+    assert_eq!(module.extensions(), [""; 0]);
+    module.capabilities().iter().copied().filter(|&it| it != C::Shader).collect()
 }
 
 const SHORTS: &str = "struct $Short [Block] { u16 offset 0 }

@@ -59,7 +59,7 @@ fn operand_list(kind: OpKind) -> Option<&'static [Operand]> {
 /// What a text that does not state its provenance has: `read` if it lists the capabilities of its stages.
 fn implied_provenance(module: &spirl_ir::Module) -> spirl_ir::Provenance {
     use spirl_ir::spv::Capability;
-    let lists = |capability: &Capability| module.capabilities.contains(capability);
+    let lists = |capability: &Capability| module.capabilities().contains(capability);
     let is_listed = |entry: &spirl_ir::EntryPoint| {
         entry.model.enumerant().is_some_and(|model| model.requires.capabilities.iter().any(lists))
     };

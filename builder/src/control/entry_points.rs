@@ -83,7 +83,7 @@ impl State<'_> {
             let kind = if mode.kind == M::LocalSizeId { M::LocalSize } else { mode.kind };
             (kind, is_per_type.then(|| (mode.literals.first().copied(), mode.values.first().copied())))
         };
-        let modes = &mut self.function(func)?.modes;
+        let modes = self.function(func)?.modes_mut();
         modes.retain(|old| key(old) != key(&mode));
         modes.push(mode);
         Ok(())

@@ -114,7 +114,8 @@ impl Builder<'_> {
             s.program.undefined.insert(func, place);
             let location = s.location;
             let (function, cx) = s.module()?.edit(func);
-            (function.name, function.location) = ((!name.is_empty()).then(|| cx.add_name(name)), location);
+            function.name = (!name.is_empty()).then(|| cx.add_name(name));
+            function.set_location(location);
             let aliased = Attribute::new(Decoration::Aliased, &[]);
             for (param, &ty) in function.params().to_vec().into_iter().zip(params) {
                 if cx.as_pointer(ty).is_some() && cx.holds(ty, Contents::ADDRESS) {

@@ -26,7 +26,7 @@ impl State<'_> {
         ];
         let flat: Vec<Value> =
             stage.variables.iter().copied().filter(|&value| needs_flat(cx, value)).collect();
-        let modes = &mut self.module()?[stage.start].modes;
+        let modes = self.module()?[stage.start].modes_mut();
         for (is_wanted, mode, rival) in wanted {
             if is_wanted && !modes.iter().any(|old| old.kind == mode || old.kind == rival) {
                 modes.push(Attribute::new(mode, &[]));

@@ -16,7 +16,7 @@ const FORBIDDEN: [Decoration; 2] = [Decoration::Coherent, Decoration::Volatile];
 
 /// Moves a module from GLSL's memory model to Vulkan's, with the operands that keep its meaning.
 pub fn adopt_vulkan_memory_model(module: &mut Module) {
-    module.memory_model = spirl_ir::spv::MemoryModel::Vulkan;
+    module.set_memory_model(spirl_ir::spv::MemoryModel::Vulkan);
     adapt(module);
 }
 
@@ -116,7 +116,7 @@ impl Adapter<'_> {
         }
         // The target's mask comes first, and holds for the source too unless that has its own.
         let masks =
-            Some(cx.literals(func[op].literals).to_vec()).filter(|it| !it.is_empty()).unwrap_or(vec![0]);
+            Some(cx.literals(func[op].literals()).to_vec()).filter(|it| !it.is_empty()).unwrap_or(vec![0]);
         let (written, read) = masks.split_at(1 + usize::from(M(masks[0]).contains(M::Aligned)));
         let (mut written, mut read) =
             (written.to_vec(), if read.is_empty() { written } else { read }.to_vec());
@@ -163,7 +163,7 @@ impl Adapter<'_> {
 
     /// Sets bits in an op's mask, which is its first literal. One of `scoped` brings a scope.
     fn add_bits(&mut self, op: Op, bits: u32, scoped: u32) {
-        let mut words = self.cx.literals(self.func[op].literals).to_vec();
+        let mut words = self.cx.literals(self.func[op].literals()).to_vec();
         if words.is_empty() {
             words.push(0);
         }

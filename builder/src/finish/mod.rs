@@ -31,7 +31,7 @@ impl State<'_> {
         if needs_verifier {
             module.ensure_verified()?;
         }
-        if module.memory_model == MemoryModel::Vulkan {
+        if module.memory_model() == MemoryModel::Vulkan {
             // The accesses inside users' ops must be adapted too.
             crate::rewrite::lower_custom_ops(&mut module, |op| {
                 op.effects().intersects(Effects::READS | Effects::WRITES)
@@ -47,7 +47,7 @@ impl State<'_> {
         for (func, place) in
             module.funcs().iter().filter_map(|func| Some((&module[*func], undefined.get(func)?)))
         {
-            if module.cx.decoration(func.decorations, Decoration::LinkageAttributes).is_none() {
+            if module.cx.decoration(func.decorations(), Decoration::LinkageAttributes).is_none() {
                 let name = func.name.map_or("", |name| module.cx.name(name));
                 return Err(
                     misuse(format!("the function `{name}` is declared but never defined")).at(place.clone())
@@ -61,7 +61,7 @@ impl State<'_> {
         let Some(place) = self.program.shared_size.take() else { return Ok(()) };
         let module = self.module()?;
         let has_size =
-            |func: Func| module[func].modes.iter().any(|mode| mode.kind == ExecutionMode::LocalSize);
+            |func: Func| module[func].modes().iter().any(|mode| mode.kind == ExecutionMode::LocalSize);
         if module.entry_points.iter().filter(|entry| has_size(entry.func)).count() == 1 {
             return Ok(());
         }

@@ -55,7 +55,7 @@ impl State<'_> {
 
     pub(super) fn check_ops(&mut self, stage: &Stage) -> Result {
         use ExecutionMode as M;
-        let modes = &self.module()?[stage.start].modes;
+        let modes = &self.module()?[stage.start].modes();
         let has_quads = modes
             .iter()
             .any(|mode| matches!(mode.kind, M::DerivativeGroupQuadsKHR | M::DerivativeGroupLinearKHR));

@@ -95,7 +95,7 @@ impl State<'_> {
         let is_by_types =
             !kind.overloads().is_empty() && !(0..operands.len()).any(|at| kind.needs_constant(at));
         let is_plain = runs_anywhere(kind.stages()) && !kind.effects().intersects(Effects::WRITES);
-        if is_by_types && is_plain && op.operands[..] == *operands && op.literals == Literals::NONE {
+        if is_by_types && is_plain && op.operands[..] == *operands && op.literals() == Literals::NONE {
             self.answers.0[question.slot()] = Answer { question, kind, result };
         }
     }

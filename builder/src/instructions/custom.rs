@@ -28,7 +28,7 @@ impl Builder<'_> {
     #[track_caller]
     pub fn signature_of(&self, permutation: &Permutation) -> Signature {
         if permutation.capabilities().contains(&Capability::CooperativeMatrixKHR) {
-            self.attempt(|s| s.module().map(|module| module.memory_model = MemoryModel::Vulkan));
+            self.attempt(|s| s.module().map(|module| module.set_memory_model(MemoryModel::Vulkan)));
         }
         permutation.signature(self.state.borrow_mut().cx_mut())
     }

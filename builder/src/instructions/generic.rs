@@ -94,7 +94,7 @@ impl Builder<'_> {
             s.needs_verifier = true;
             let func = s.cx().as_function(value);
             let old = match func {
-                Some(func) => s.function(func)?.decorations,
+                Some(func) => s.function(func)?.decorations(),
                 None if !value.is_global() => s.func()[value].decorations,
                 None if s.cx().global(value).is_declared() => s.cx().global(value).decorations,
                 None => return Err(misuse("a constant can't be decorated")),
@@ -104,7 +104,7 @@ impl Builder<'_> {
             marks.push(mark);
             let new = s.cx_mut().intern_decorations(&marks);
             match func {
-                Some(func) => s.function(func)?.decorations = new,
+                Some(func) => s.function(func)?.set_decorations(new),
                 None if value.is_global() => s.cx_mut().declared_mut(value).decorations = new,
                 None => s.func_mut()[value].decorations = new,
             }
@@ -119,7 +119,7 @@ impl Builder<'_> {
         self.attempt(|s| {
             s.attribute(capability, &[])?;
             if capability == Capability::VulkanMemoryModel {
-                s.module()?.memory_model = MemoryModel::Vulkan;
+                s.module()?.set_memory_model(MemoryModel::Vulkan);
             }
             s.module()?.require_capability(capability);
             Ok(())
@@ -211,7 +211,7 @@ impl State<'_> {
             || "the operands of a type must be constants",
         )?;
         if opcode == Opcode::TypeCooperativeMatrixKHR {
-            self.module()?.memory_model = MemoryModel::Vulkan;
+            self.module()?.set_memory_model(MemoryModel::Vulkan);
         }
         self.needs_verifier = true;
         let literals = self.cx_mut().intern_literals(&words);

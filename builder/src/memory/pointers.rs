@@ -346,8 +346,9 @@ impl State<'_> {
     #[inline]
     pub fn inherit_non_uniform(&mut self, result: Value, sources: &[Value]) {
         let func = self.func();
-        let is_marked =
-            |&value: &Value| func.def_op(value).is_some_and(|op| func[op].flags.contains(Flags::NON_UNIFORM));
+        let is_marked = |&value: &Value| {
+            func.def_op(value).is_some_and(|op| func[op].flags().contains(Flags::NON_UNIFORM))
+        };
         if self.has_non_uniform && sources.iter().any(is_marked) {
             self.mark_non_uniform(result);
         }
@@ -357,7 +358,7 @@ impl State<'_> {
         self.has_non_uniform = true;
         let func = self.func_mut();
         if let Some(op) = func.def_op(value) {
-            func.set_flags(op, func[op].flags | Flags::NON_UNIFORM);
+            func.set_flags(op, func[op].flags() | Flags::NON_UNIFORM);
         }
     }
 }

@@ -161,7 +161,7 @@ impl Builder<'_> {
     pub fn workgroup_view(&self, name: &str, ty: Type, layout: Layout) -> Value {
         self.value(|s| {
             s.check_storable(ty, "workgroup memory")?;
-            let version = s.module()?.version;
+            let version = s.module()?.version();
             ensure(version >= Version::V1_4, || {
                 format!("a view of workgroup memory needs SPIR-V 1.4, not {version}")
             })?;

@@ -38,7 +38,7 @@ impl<'a> Cursor<'a> {
 
     /// A cursor before `op`, whose location new ops take.
     pub fn before(func: &'a mut Function, cx: &'a mut Context, op: Op) -> Self {
-        Self { at: At::Before(op), location: func[op].location, func, cx }
+        Self { at: At::Before(op), location: func[op].location(), func, cx }
     }
 
     /// The same place, borrowed for a shorter time.
@@ -49,7 +49,7 @@ impl<'a> Cursor<'a> {
     /// Goes before `op`, and takes its location.
     #[inline]
     pub fn goto_before(&mut self, op: Op) {
-        (self.at, self.location) = (At::Before(op), self.func[op].location);
+        (self.at, self.location) = (At::Before(op), self.func[op].location());
     }
 
     /// The block that the next op goes into.

@@ -69,7 +69,7 @@ fn lower(
     capabilities.extend(overload_capabilities(cx, func, &data)?);
     let (ty, first_new) = (data.result().map_or(Type::VOID, |result| func[result].ty), func.value_count());
     let built = Cursor::before(func, cx, op).build(|b| {
-        b.set_fast_math(data.flags);
+        b.set_fast_math(data.flags());
         let value = match &lowering {
             Lowering::Snippet(snippet) => b.snippet(snippet, ty, &data.operands[..]),
             Lowering::Closure(build) => {

@@ -108,7 +108,7 @@ impl<'a> Transform<'a> {
                 if source.has_records() {
                     self.records.extend_from_slice(source.records(op));
                 }
-                self.cursor.location = source[op].location;
+                self.cursor.location = source[op].location();
                 self.entered = None;
                 visit(self, op);
                 next = source[op].next();
@@ -206,8 +206,9 @@ impl<'a> Transform<'a> {
         let (source, old) = (self.source, &self.source[op]);
         let operands = self.operands(op);
         if let Some(result) = old.result() {
-            let data =
-                OpData::from_operands(old.kind, operands).with_literals(old.literals).with_flags(old.flags);
+            let data = OpData::from_operands(old.kind, operands)
+                .with_literals(old.literals())
+                .with_flags(old.flags());
             let (new, twin) = self.cursor.func.insert_plain(
                 self.cursor.at,
                 data.located(self.cursor.location),
@@ -231,7 +232,7 @@ impl<'a> Transform<'a> {
         } else {
             OpData::from_operands(old.kind, operands)
         };
-        let new = self.insert(data.with_literals(old.literals).with_flags(old.flags));
+        let new = self.insert(data.with_literals(old.literals()).with_flags(old.flags()));
         if old.kind.is_structured() {
             self.map_exits(op, new);
             self.entered = Some(op);

@@ -142,7 +142,7 @@ impl<'a> Builder<'a> {
     #[track_caller]
     pub fn address(&self, contents: Type, layout: Layout) -> Type {
         self.new_type(|s| {
-            s.module()?.addressing = AddressingModel::PhysicalStorageBuffer64;
+            s.module()?.set_addressing(AddressingModel::PhysicalStorageBuffer64);
             let block = s.block_type(contents, layout)?;
             Ok(s.cx_mut().pointer_type(StorageClass::PhysicalStorageBuffer, block))
         })

@@ -60,7 +60,7 @@ fn read_below(folder: &Path, file: &str) -> Option<String> {
 fn embedded(module: &Module) -> HashMap<String, String> {
     let cx = &module.cx;
     // Each piece of text, with its file unless it continues the one before.
-    let notes = module.notes.iter().filter_map(|note| {
+    let notes = module.notes().iter().filter_map(|note| {
         let words = cx.literals(note.literals);
         match note.opcode {
             Opcode::Source => Some((cx.as_str(*note.operands.first()?), decode_string(words.get(2..)?)?.0)),

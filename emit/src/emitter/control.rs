@@ -113,7 +113,7 @@ impl FunctionEmitter<'_, '_> {
     /// Ends the block, with the `OpLoopMerge` that it owes.
     #[inline(always)]
     fn branch(&mut self, op: Op, opcode: Opcode, operands: &[u32]) {
-        self.locate(self.func[op].location);
+        self.locate(self.func[op].location());
         if self.position.heads_loop.is_some() {
             self.loop_merge();
         }
@@ -127,7 +127,7 @@ impl FunctionEmitter<'_, '_> {
             _ => self.frames.stack[depth].header,
         };
         let frame = &mut self.frames.stack[depth];
-        let hints = self.out.cx.literals(self.func[frame.op].literals);
+        let hints = self.out.cx.literals(self.func[frame.op].literals());
         let start = self.out.code.begin(Opcode::LoopMerge);
         frame.continue_word = Some(start + 2);
         self.out.code.words.extend([frame.merge.label, target]);
@@ -231,8 +231,8 @@ impl FunctionEmitter<'_, '_> {
         self.leave_loop_header();
         let (data, merge) = (&self.func[op], self.out.new_id());
         self.frames.push(op, data.kind, merge, self.position.label);
-        self.locate(data.location);
-        let control = self.out.cx.literals(data.literals).first().copied().unwrap_or(0);
+        self.locate(data.location());
+        let control = self.out.cx.literals(data.literals()).first().copied().unwrap_or(0);
         if self.out.is_shader || control != 0 {
             self.out.code.push(Opcode::SelectionMerge, &[merge, control]);
         }
@@ -273,7 +273,7 @@ impl FunctionEmitter<'_, '_> {
     }
 
     fn weights(&self, op: Op) -> &[u32] {
-        self.out.cx.literals(self.func[op].literals).get(1..).unwrap_or_default()
+        self.out.cx.literals(self.func[op].literals()).get(1..).unwrap_or_default()
     }
 
     fn open_switch(&mut self, op: Op) -> Result<(), Error> {
@@ -348,7 +348,7 @@ impl FunctionEmitter<'_, '_> {
             let (first, [ty, id]) = (self.id(first), self.define(param));
             self.out.code.push(Opcode::Phi, &[ty, id, first, from, 0, 0]);
         }
-        if self.out.is_shader || data.literals != Literals::NONE {
+        if self.out.is_shader || data.literals() != Literals::NONE {
             self.position.heads_loop = Some(self.frames.stack.len() - 1);
         }
         func[body].first()

@@ -123,7 +123,7 @@ impl FunctionEmitter<'_, '_> {
     }
 
     pub fn locate_function(&mut self) {
-        if let line @ Some(_) = self.out.cx.location(self.func.location).line {
+        if let line @ Some(_) = self.out.cx.location(self.func.location()).line {
             let (opcode, operands) = self.line_instruction(line);
             self.out.code.push(opcode, &operands);
             self.debug.variable_line = line;
@@ -131,10 +131,10 @@ impl FunctionEmitter<'_, '_> {
     }
 
     pub fn define_debug_function(&mut self) {
-        if let Some(function) = self.func.debug_function
+        if let Some(function) = self.func.debug_function()
             && let Some(set) = self.out.cx.ext_set_of(function)
         {
-            self.move_to(self.func.location);
+            self.move_to(self.func.location());
             self.debug_instruction(
                 set,
                 ShaderDebug::DebugFunctionDefinition.0,

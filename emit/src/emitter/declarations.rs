@@ -186,7 +186,7 @@ impl Emitter<'_> {
     fn forward_declare(&mut self, ty: Type) -> bool {
         let Some((storage, pointee)) = self.cx.as_pointer(ty) else { return false };
         let is_physical = storage == StorageClass::PhysicalStorageBuffer
-            || matches!(self.module.addressing, AddressingModel::Physical32 | AddressingModel::Physical64);
+            || matches!(self.module.addressing(), AddressingModel::Physical32 | AddressingModel::Physical64);
         let is_ahead =
             is_physical && self.is_struct(pointee) && !self.declared.types[pointee.index()].is_written;
         if is_ahead {
@@ -411,7 +411,7 @@ impl Emitter<'_> {
             GlobalKind::Type(_) | GlobalKind::Function(_) => {}
             GlobalKind::String(text) => self.strings.push_text(Opcode::String, &[id], text),
             GlobalKind::ExtSet(name) => {
-                if name.starts_with("NonSemantic.") && self.module.version < Version::V1_6 {
+                if name.starts_with("NonSemantic.") && self.module.version() < Version::V1_6 {
                     self.needs.add_extension("SPV_KHR_non_semantic_info");
                 }
                 self.imports.push_text(Opcode::ExtInstImport, &[id], name);

@@ -22,7 +22,7 @@ const FIRST_VERSIONS: &[(&str, Version)] = &[
 ];
 
 pub(super) fn check(module: &Module, capabilities: &[Capability], extensions: &[&str]) -> Result<(), Error> {
-    let (env, version, target) = (module.env, module.version, module.target.as_ref());
+    let (env, version, target) = (module.env, module.version(), module.target());
     let requires = |capability: Capability| capability.enumerant().map(|it| &it.requires);
     let too_new = |first: Version| format!("which needs SPIR-V {first}, and {env} gets {version}");
     // The last are the most particular, and imply the first.
@@ -34,9 +34,9 @@ pub(super) fn check(module: &Module, capabilities: &[Capability], extensions: &[
                 continue;
             }
             _ if capability == Capability::VulkanMemoryModel
-                && module.memory_model != MemoryModel::Vulkan =>
+                && module.memory_model() != MemoryModel::Vulkan =>
             {
-                format!("which goes with the Vulkan memory model, not with {}", module.memory_model)
+                format!("which goes with the Vulkan memory model, not with {}", module.memory_model())
             }
             _ if !env.could_have(capability) => format!("which {env} does not have"),
             Some(first) => too_new(first),
@@ -68,10 +68,10 @@ pub(super) fn check(module: &Module, capabilities: &[Capability], extensions: &[
 /// One that says it is a library has no environment of its own until it is linked or given a target.
 fn check_library(module: &Module) -> Result<(), Error> {
     let (cx, env) = (&module.cx, module.env);
-    if module.target.is_none() && module.capabilities.contains(&Capability::Linkage) {
+    if module.target().is_none() && module.capabilities().contains(&Capability::Linkage) {
         return Ok(());
     }
-    let of_functions = module.funcs().iter().map(|&func| module[func].decorations);
+    let of_functions = module.funcs().iter().map(|&func| module[func].decorations());
     let mut marks = of_functions.chain(cx.declared().map(|value| cx.global(value).decorations));
     let symbol = marks
         .find_map(|it| grammar::decode_string(&cx.decoration(it, Decoration::LinkageAttributes)?.literals));
@@ -86,8 +86,8 @@ fn check_library(module: &Module) -> Result<(), Error> {
             (format!("the module declares the Linkage capability, which {env} does not have"), "remove it")
         }
     };
-    let help = match module.target {
-        Some(_) => format!("{remedy}, or compile a library for spv{}", module.version),
+    let help = match module.target() {
+        Some(_) => format!("{remedy}, or compile a library for spv{}", module.version()),
         None => format!("{remedy}, or make it a library by declaring the Linkage capability"),
     };
     Err(Error::new(ErrorKind::Unsupported, message).with_help(help))
@@ -168,7 +168,7 @@ impl Lack<'_> {
         let is_wide = |&value| cx.width(func.type_of(cx, value)) == Some(64);
         let globals = op.operands.iter().filter(|value| value.is_global());
         let mut marks = globals.flat_map(|&value| cx.decorations(cx.global(value).decorations));
-        self.is_in_instruction(instruction, cx.literals(op.literals))
+        self.is_in_instruction(instruction, cx.literals(op.literals()))
             || self.capabilities.contains(&Capability::Int64Atomics)
                 && op.kind.is(Role::ATOMIC)
                 && op.operands.iter().chain(op.results()).any(is_wide)

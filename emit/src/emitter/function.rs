@@ -60,8 +60,8 @@ impl<'e, 'm> FunctionEmitter<'e, 'm> {
         let result = out.type_id(func.result_type());
         let (id, signature) = (out.global_id(func.value()), out.type_id(out.cx.global(func.value()).ty));
         out.need_enumerant(OperandKind::FunctionControl, func.control.0);
-        out.declare_parameters(func.decorations);
-        out.annotate(id, func.name, func.decorations);
+        out.declare_parameters(func.decorations());
+        out.annotate(id, func.name, func.decorations());
         self.locate_function();
         self.out.code.push(Opcode::Function, &[result, id, func.control.0, signature]);
         for &param in func.params() {
@@ -174,7 +174,7 @@ impl<'e, 'm> FunctionEmitter<'e, 'm> {
             Encoding::Core(_) if data.kind.ends_invocation() => self.leave_loop_header(),
             _ => {}
         }
-        self.locate(data.location);
+        self.locate(data.location());
         let (opcode, extended) = match data.kind.encoding() {
             Encoding::Core(opcode) => (opcode, None),
             Encoding::Glsl(number) => (Opcode::ExtInst, Some((OpKind::GLSL_SET, number.0))),
@@ -195,12 +195,12 @@ impl<'e, 'm> FunctionEmitter<'e, 'm> {
         }
         let literals_come_last =
             matches!(opcode, Opcode::CompositeExtract | Opcode::CompositeInsert | Opcode::VectorShuffle);
-        if data.literals == Literals::NONE || literals_come_last {
+        if data.literals() == Literals::NONE || literals_come_last {
             for &operand in &data.operands {
                 let id = self.id(operand);
                 self.out.code.words.push(id);
             }
-            self.out.cx.literals(data.literals).iter().for_each(|&word| self.out.code.words.push(word));
+            self.out.cx.literals(data.literals()).iter().for_each(|&word| self.out.code.words.push(word));
         } else {
             self.mixed_operands(data)?;
         }
@@ -218,17 +218,17 @@ impl<'e, 'm> FunctionEmitter<'e, 'm> {
     fn mixed_operands(&mut self, data: &OpData) -> Result<(), String> {
         let ids: SmallVec<[Id; 8]> = data.operands.iter().map(|&operand| self.id(operand)).collect();
         let (cx, out) = (self.out.cx, &mut *self.out);
-        let literals = cx.literals(data.literals);
+        let literals = cx.literals(data.literals());
         let set = data.operands.first().and_then(|&set| grammar::ext_set(cx.as_str(set)?));
         out.code.interleave(instruction_of(data.kind)?.operands, &ids, literals, set, &mut out.needs)
     }
 
     #[inline]
     fn decorate_by_flags(&mut self, id: Id, data: &OpData, result: Value) {
-        if data.flags.contains(Flags::NON_UNIFORM) {
+        if data.flags().contains(Flags::NON_UNIFORM) {
             self.out.decorate(id, None, &Attribute::new(Decoration::NonUniform, &[]));
         }
-        if data.flags.contains(Flags::CONTRACT) || !data.kind.contracts() || !self.out.is_shader {
+        if data.flags().contains(Flags::CONTRACT) || !data.kind.contracts() || !self.out.is_shader {
             return;
         }
         let decorations = self.func[result].decorations;
@@ -238,7 +238,7 @@ impl<'e, 'm> FunctionEmitter<'e, 'm> {
             return;
         }
         if self.out.has_float_defaults {
-            let mode = data.flags.fast_math_mode().0;
+            let mode = data.flags().fast_math_mode().0;
             self.out.annotations.push(Opcode::Decorate, &[id, Decoration::FPFastMathMode.0, mode]);
         } else {
             self.out.annotations.words.extend([
@@ -264,11 +264,11 @@ impl<'e, 'm> FunctionEmitter<'e, 'm> {
             if initializer.is_global() && !self.out.cx.is_undef(initializer) && !self.frames.is_in_loop() {
                 words.push(id);
             } else {
-                self.locate(data.location);
+                self.locate(data.location());
                 self.out.code.push(Opcode::Store, &[words[1], id]);
             }
         }
-        self.locate_variable(data.location);
+        self.locate_variable(data.location());
         self.variables.push(opcode, &words);
         Ok(())
     }

@@ -167,7 +167,7 @@ impl FunctionEmitter<'_, '_> {
                 None => {
                     let head = self.define(value);
                     let mut workarounds =
-                        self.out.module.target.iter().flat_map(|target| &target.workarounds);
+                        self.out.module.target().into_iter().flat_map(|target| &target.workarounds);
                     let has_null = !self
                         .out
                         .cx

@@ -33,7 +33,7 @@ const MAX_BOUND: u32 = 0x3F_FFFF;
 pub fn emit(module: &Module) -> Result<Vec<u32>, Error> {
     let mut emitter = Emitter::new(module);
     // A workgroup's size must be declared before any matrix type that spans the workgroup.
-    let modes = module.entry_points.iter().flat_map(|entry| &module[entry.func].modes);
+    let modes = module.entry_points.iter().flat_map(|entry| module[entry.func].modes());
     for value in modes.flat_map(|mode| &mode.values).copied().chain(module.cx.declared()) {
         emitter.global_id(value);
     }
@@ -75,7 +75,7 @@ struct Emitter<'m> {
 
 impl<'m> Emitter<'m> {
     fn new(module: &'m Module) -> Self {
-        let mut modes = module.funcs().iter().flat_map(|&func| &module[func].modes);
+        let mut modes = module.funcs().iter().flat_map(|&func| module[func].modes());
         Self {
             module,
             cx: &module.cx,
@@ -117,9 +117,9 @@ impl<'m> Emitter<'m> {
     fn finish(mut self, mentions: &Reach) -> Result<Vec<u32>, Error> {
         let module = self.module;
         let mut entries = Section::with_capacity(64);
-        entries.push(Opcode::MemoryModel, &[module.addressing.0, module.memory_model.0]);
-        self.need_enumerant(OperandKind::AddressingModel, module.addressing.0);
-        self.need_enumerant(OperandKind::MemoryModel, module.memory_model.0);
+        entries.push(Opcode::MemoryModel, &[module.addressing().0, module.memory_model().0]);
+        self.need_enumerant(OperandKind::AddressingModel, module.addressing().0);
+        self.need_enumerant(OperandKind::MemoryModel, module.memory_model().0);
         let (sources, processes) = self.source_notes(&mut entries);
         if module.entry_points.is_empty() {
             self.needs.add_capability(Capability::Linkage);
@@ -160,7 +160,7 @@ impl<'m> Emitter<'m> {
             return Err(Error::new(ErrorKind::Limit, message));
         }
         // The code is most of a module. It moves up in its own buffer, which spares a second one as large.
-        let (mut words, header) = (self.code.words, [MAGIC, module.version.0, 0, self.bound, 0]);
+        let (mut words, header) = (self.code.words, [MAGIC, module.version().0, 0, self.bound, 0]);
         let parts = || [&header[..]].into_iter().chain(sections.iter().map(|section| &section.words[..]));
         let (code_length, head_length) = (words.len(), parts().map(<[u32]>::len).sum::<usize>());
         words.resize(head_length + code_length, 0);
@@ -196,7 +196,7 @@ impl<'m> Emitter<'m> {
             let global = cx.global(value);
             let is_io =
                 matches!(cx.storage_class(global.ty), Some(StorageClass::Input | StorageClass::Output));
-            is_io || self.module.version >= Version::V1_4
+            is_io || self.module.version() >= Version::V1_4
         });
         found
     }
@@ -206,7 +206,7 @@ impl<'m> Emitter<'m> {
         let mut seen = FxHashSet::default();
         for entry in module.entry_points.iter().filter(|entry| seen.insert(entry.func)) {
             let func = self.global_id(module[entry.func].value());
-            for mode in &module[entry.func].modes {
+            for mode in module[entry.func].modes() {
                 let opcode =
                     if mode.values.is_empty() { Opcode::ExecutionMode } else { Opcode::ExecutionModeId };
                 let ids: Vec<Id> =
@@ -221,7 +221,7 @@ impl<'m> Emitter<'m> {
     /// The notes that go before the names, and those that go after them. One goes with the memory model.
     fn source_notes(&mut self, models: &mut Section) -> (Section, Section) {
         let (mut sources, mut processes) = (Section::default(), Section::default());
-        for note in &self.module.notes {
+        for note in self.module.notes() {
             let ids: Vec<Id> = note.operands.iter().map(|&value| self.global_id(value)).collect();
             let out = match note.opcode {
                 Opcode::ModuleProcessed => &mut processes,

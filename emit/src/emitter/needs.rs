@@ -29,22 +29,22 @@ fn requirements(capability: Capability) -> Option<&'static Requirements> {
 impl<'m> Needs<'m> {
     pub fn new(module: &'m Module) -> Self {
         let mut needs = Self {
-            version: module.version,
+            version: module.version(),
             is_shader: !module.is_kernel(),
-            target: module.target.as_ref(),
+            target: module.target(),
             declared: Vec::with_capacity(16),
             enabled: Vec::with_capacity(16),
-            extensions: module.extensions.iter().map(String::as_str).collect(),
+            extensions: module.extensions().iter().map(String::as_str).collect(),
             choices: Vec::new(),
             kinds: [0; OpKind::COUNT.div_ceil(64)],
         };
         // Drivers tell a kernel by this very capability, though another may imply it. A module that was
         // read has one for its addresses, and keeps its list.
         let is_own = |it: &Capability| *it == Capability::Kernel || it.implies(Capability::Addresses);
-        if module.is_kernel() && !module.capabilities.iter().any(is_own) {
+        if module.is_kernel() && !module.capabilities().iter().any(is_own) {
             needs.declare(Capability::Kernel);
         }
-        module.capabilities.iter().for_each(|&capability| needs.declare(capability));
+        module.capabilities().iter().for_each(|&capability| needs.declare(capability));
         needs
     }
 

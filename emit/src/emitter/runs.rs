@@ -51,9 +51,9 @@ impl FunctionEmitter<'_, '_> {
             let data = &func[op];
             let plainness = out.plain_kinds.0.get(data.kind.index()).copied().unwrap_or(Plainness::No);
             if plainness == Plainness::No
-                || data.literals != Literals::NONE
-                || data.location != location
-                || data.flags.contains(Flags::NON_UNIFORM)
+                || data.literals() != Literals::NONE
+                || data.location() != location
+                || data.flags().contains(Flags::NON_UNIFORM)
             {
                 break;
             }
@@ -84,7 +84,7 @@ impl FunctionEmitter<'_, '_> {
                     }
                     _ => break,
                 }
-                if plainness == Plainness::Contracts && !data.flags.contains(Flags::CONTRACT) {
+                if plainness == Plainness::Contracts && !data.flags().contains(Flags::CONTRACT) {
                     out.annotations.push(Opcode::Decorate, &[bound, Decoration::NoContraction.0]);
                 }
                 ids[first_local + result.index()] = bound;

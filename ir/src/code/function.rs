@@ -25,15 +25,10 @@ pub struct Function {
     pub name: Option<Name>,
     /// Inline, don't inline, pure, const.
     pub control: FunctionControl,
-    /// Its decorations, linkage among them.
-    pub decorations: Decorations,
-    /// The execution modes of the entry points that start here.
-    pub modes: Vec<Attribute<ExecutionMode>>,
-    /// Where it is declared.
-    pub location: Location,
-    /// The `DebugFunction` that it defines.
-    #[doc(hidden)]
-    pub debug_function: Option<Value>,
+    pub(crate) decorations: Decorations,
+    pub(crate) modes: Vec<Attribute<ExecutionMode>>,
+    pub(crate) location: Location,
+    pub(crate) debug_function: Option<Value>,
     pub(crate) value: Value,
     pub(crate) result_type: Type,
     pub(super) body: Body,

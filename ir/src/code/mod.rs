@@ -8,6 +8,7 @@ mod control;
 mod edit;
 mod function;
 mod handle;
+mod header;
 mod op;
 mod records;
 mod value;

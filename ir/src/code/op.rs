@@ -209,12 +209,9 @@ impl Head {
 pub struct OpData {
     /// What it does. It may be changed in place for a kind with the same results, bodies and target.
     pub kind: OpKind,
-    /// Its fast-math and uniformity flags.
-    pub flags: Flags,
-    /// Its indices, masks and hints.
-    pub literals: Literals,
-    /// Where it came from.
-    pub location: Location,
+    pub(crate) flags: Flags,
+    pub(crate) literals: Literals,
+    pub(crate) location: Location,
     /// The values that it uses. During a pass some may be aliases: see [`Function::resolve`](crate::Function::resolve).
     pub operands: Operands,
     pub(super) result: Option<Value>,
@@ -228,6 +225,42 @@ pub struct OpData {
 const _: () = assert!(size_of::<OpData>() <= 64);
 
 impl OpData {
+    /// Its fast-math and uniformity flags.
+    #[inline(always)]
+    pub fn flags(&self) -> Flags {
+        self.flags
+    }
+
+    /// Sets [`Self::flags`].
+    #[inline]
+    pub fn set_flags(&mut self, flags: Flags) {
+        self.flags = flags;
+    }
+
+    /// Its indices, masks and hints.
+    #[inline(always)]
+    pub fn literals(&self) -> Literals {
+        self.literals
+    }
+
+    /// Sets [`Self::literals`].
+    #[inline]
+    pub fn set_literals(&mut self, literals: Literals) {
+        self.literals = literals;
+    }
+
+    /// Where it came from.
+    #[inline(always)]
+    pub fn location(&self) -> Location {
+        self.location
+    }
+
+    /// Sets [`Self::location`].
+    #[inline]
+    pub fn set_location(&mut self, location: Location) {
+        self.location = location;
+    }
+
     /// An op that is in no block yet.
     #[inline(always)]
     pub fn new(kind: OpKind, operands: &[Value]) -> Self {

@@ -89,7 +89,7 @@ fn live_globals(module: &Module, may_go: fn(&Context, Value) -> bool) -> Spare<b
         cx.declared().filter(|&value| is_seen_outside(cx, value) && !may_go(cx, value)).collect();
     pending.extend(module.entry_points.iter().map(|entry| module[entry.func].value()));
     let functions = module.funcs().iter().map(|&func| &module[func]);
-    pending.extend(functions.filter(|func| is_exported(cx, func.decorations)).map(|func| func.value()));
+    pending.extend(functions.filter(|func| is_exported(cx, func.decorations())).map(|func| func.value()));
     // Types and decorations are not traced. They name few values, and those cost no code.
     pending.extend(cx.decoration_parameters());
     for ty in cx.types() {
@@ -115,7 +115,7 @@ fn live_globals(module: &Module, may_go: fn(&Context, Value) -> bool) -> Spare<b
                 .filter(|&&operand| !(is_debug && is_weakly_held(cx, operand))),
         );
         if let Some(func) = cx.as_function(value).filter(|&func| module.has_func(func)) {
-            pending.extend(module[func].modes.iter().flat_map(|mode| &mode.values));
+            pending.extend(module[func].modes().iter().flat_map(|mode| &mode.values));
             for (_, data) in module[func].ops_unordered() {
                 for &operand in &data.operands {
                     if operand.is_global() && !std::mem::replace(&mut is_named[operand.index()], true) {

@@ -7,9 +7,9 @@ use spirl_ir::spv::Opcode;
 use spirl_ir::{Error, Location, LocationData, Module};
 
 pub fn strip_debug(module: &mut Module) -> Result<Changed, Error> {
-    module.notes.retain(|note| note.opcode == Opcode::SamplerImageAddressingModeNV);
+    module.notes_mut().retain(|note| note.opcode == Opcode::SamplerImageAddressingModeNV);
     // The emitter declares it again if a non-semantic instruction is left.
-    module.extensions.retain(|name| name != "SPV_KHR_non_semantic_info");
+    module.extensions_mut().retain(|name| name != "SPV_KHR_non_semantic_info");
     module.cx.strip_type_names();
     for value in module.cx.declared().collect::<Vec<_>>() {
         let cx = &mut module.cx;
@@ -20,15 +20,17 @@ pub fn strip_debug(module: &mut Module) -> Result<Changed, Error> {
     }
     for func in module.funcs().to_vec() {
         let (func, cx) = module.edit(func);
-        (func.name, func.debug_function, func.location) = (None, None, Location::NONE);
+        func.name = None;
+        func.set_debug_function(None);
+        func.set_location(Location::NONE);
         func.retain_records(|_| false);
         func.values_mut().for_each(|value| value.name = None);
         for data in func.ops_unordered_mut() {
             // The place in spirl's own input is never emitted, and later errors need it.
-            data.location = cx.add_location(LocationData {
-                origin: cx.location(data.location).origin,
+            data.set_location(cx.add_location(LocationData {
+                origin: cx.location(data.location()).origin,
                 ..Default::default()
-            });
+            }));
         }
     }
     Ok(true)

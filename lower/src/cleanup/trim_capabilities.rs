@@ -59,7 +59,7 @@ pub fn trim_capabilities(module: &mut Module) -> Result<Changed, Error> {
 
 /// Forgets what the target lacks. If it is needed after all, the emitter says where.
 pub fn forget_lacking(module: &mut Module) -> Result<Changed, Error> {
-    Ok(module.target.is_some()
+    Ok(module.target().is_some()
         && forget_where(module, |module, capability| {
             let is_derived = || {
                 DERIVED.contains(&capability)
@@ -67,19 +67,19 @@ pub fn forget_lacking(module: &mut Module) -> Result<Changed, Error> {
                     || is_narrow(module, capability)
                     || is_for_absent_descriptors(module, capability)
             };
-            module.target.as_ref().is_some_and(|target| !target.allows(capability)) && is_derived()
+            module.target().is_some_and(|target| !target.allows(capability)) && is_derived()
         }))
 }
 
 /// Forgets capabilities, and the extensions that only they needed.
 pub fn forget_where(module: &mut Module, is_idle: impl Fn(&Module, C) -> bool) -> Changed {
     let (mut dropped, mut position) = (Vec::new(), 0);
-    while let Some(&capability) = module.capabilities.get(position) {
+    while let Some(&capability) = module.capabilities().get(position) {
         if !is_idle(module, capability) {
             position += 1;
             continue;
         }
-        module.capabilities.remove(position);
+        module.capabilities_mut().remove(position);
         let implied = capability.enumerant().map_or(&[][..], |it| it.requires.capabilities);
         implied.iter().for_each(|&implied| module.require_capability(implied));
         dropped.push(capability);
@@ -87,8 +87,8 @@ pub fn forget_where(module: &mut Module, is_idle: impl Fn(&Module, C) -> bool) -
     let brings = |list: &[C], name: &str| {
         list.iter().filter_map(|it| it.enumerant()).any(|it| it.requires.extensions.contains(&name))
     };
-    let Module { capabilities, extensions, .. } = module;
-    extensions.retain(|name| !brings(&dropped, name) || brings(capabilities, name));
+    let kept = module.capabilities().to_vec();
+    module.extensions_mut().retain(|name| !brings(&dropped, name) || brings(&kept, name));
     !dropped.is_empty()
 }
 
@@ -108,7 +108,8 @@ fn is_narrow(module: &Module, capability: C) -> bool {
         let widths = [Contents::INT8, Contents::INT16 | Contents::FLOAT16];
         widths.into_iter().zip(needs.into_iter().flatten()).any(|(width, need)| {
             cx.holds(held, width) && need == capability
-                || cx.holds(held, width & computed) && !module.capabilities.iter().any(|it| it.implies(need))
+                || cx.holds(held, width & computed)
+                    && !module.capabilities().iter().any(|it| it.implies(need))
         })
     };
     // The emitter does not count an op that only makes such a number.
@@ -124,7 +125,7 @@ fn is_narrow(module: &Module, capability: C) -> bool {
     let is_address = |it: &(StorageClass, Type)| it.0 == StorageClass::PhysicalStorageBuffer;
     let has_address = || cx.types().filter_map(|ty| cx.as_pointer(ty)).filter(is_address).any(relies_on_it);
     !(module.is_kernel()
-        || module.capabilities.contains(&C::UntypedPointersKHR)
+        || module.capabilities().contains(&C::UntypedPointersKHR)
         || cx.declared().filter_map(|value| cx.as_pointer(cx.global(value).ty)).any(relies_on_it)
         || cx.may_hold(Contents::ADDRESS) && has_address()
         || computed != Contents::default() && functions(module).any(makes_one))

@@ -64,7 +64,7 @@ fn check_bounds(module: &mut Module, only_stored: Contents, skips: bool) -> Resu
             only_stored,
             checked: FxHashMap::default(),
             buffers_may_differ: module
-                .capabilities
+                .capabilities()
                 .contains(&Capability::StorageBufferArrayNonUniformIndexing),
             guarded: Vec::new(),
             picks_descriptor: false,
@@ -114,10 +114,10 @@ impl Checker {
 
     /// What is known of the pointer that `op` starts from.
     fn facts(&self, base: Value, op: &OpData) -> Checked {
-        let fresh = Checked { root: base, indices: Operands::new(), is_valid: None, flags: op.flags };
+        let fresh = Checked { root: base, indices: Operands::new(), is_valid: None, flags: op.flags() };
         self.checked
             .get(&base)
-            .map_or(fresh, |facts| Checked { flags: facts.flags | op.flags, ..facts.clone() })
+            .map_or(fresh, |facts| Checked { flags: facts.flags | op.flags(), ..facts.clone() })
     }
 
     /// Clamps the indices of a chain, and finds the condition for using it.

@@ -25,10 +25,12 @@ pub fn zero_locals(module: &mut Module) -> Result<Changed, Error> {
                 changed |= zero.is_some();
             }
             // A lane that a shuffle leaves open becomes a copy of the first.
-            if func[op].kind == OpKind::VectorShuffle && cx.literals(func[op].literals).contains(&u32::MAX) {
+            if func[op].kind == OpKind::VectorShuffle && cx.literals(func[op].literals()).contains(&u32::MAX)
+            {
                 let lanes =
-                    cx.literals(func[op].literals).iter().map(|&it| if it == u32::MAX { 0 } else { it });
-                (func[op].literals, changed) = (cx.intern_literals(&lanes.collect::<Vec<_>>()), true);
+                    cx.literals(func[op].literals()).iter().map(|&it| if it == u32::MAX { 0 } else { it });
+                func[op].set_literals(cx.intern_literals(&lanes.collect::<Vec<_>>()));
+                changed = true;
             }
         }
     }

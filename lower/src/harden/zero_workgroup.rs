@@ -36,7 +36,7 @@ pub fn zero_workgroup(module: &mut Module) -> Result<Changed, Error> {
             Error::new(ErrorKind::Unsupported, message).with_note("that needs a shader with a workgroup size")
         })?;
         let index = *index.get_or_insert_with(|| invocation_index(&mut module.cx));
-        let is_vulkan_model = module.memory_model == MemoryModel::Vulkan;
+        let is_vulkan_model = module.memory_model() == MemoryModel::Vulkan;
         let (func, cx) = module.edit(entry.func);
         let Some(first) = func.block_ops(func.entry()).next() else { continue };
         let s = &Synth::before(func, cx, first);

@@ -17,9 +17,9 @@ pub fn legalize_addresses(module: &mut Module) -> Result<Changed, Error> {
     if !module.cx.may_hold(Contents::ADDRESS) {
         return Ok(false);
     }
-    let mut changed = module.addressing == AddressingModel::Logical && uses_addresses(module);
+    let mut changed = module.addressing() == AddressingModel::Logical && uses_addresses(module);
     if changed {
-        module.addressing = AddressingModel::PhysicalStorageBuffer64;
+        module.set_addressing(AddressingModel::PhysicalStorageBuffer64);
     }
     let split = |cx: &Context, func: &Function, op: &OpData| {
         op.kind == K::CopyMemory && lacks_alignment(cx, func, op)
@@ -46,7 +46,7 @@ fn uses_addresses(module: &Module) -> bool {
 
 /// Each pointer of an access, with the literals that go with it. One mask serves both sides of a copy.
 fn sides<'a>(cx: &'a Context, op: &'a OpData) -> impl Iterator<Item = (Value, &'a [u32])> {
-    let literals = cx.literals(op.literals);
+    let literals = cx.literals(op.literals());
     let (first, second) = literals.split_at(first_mask_length(literals));
     let count = if matches!(op.kind, K::Load | K::Store) { 1 } else { 2 };
     op.operands.iter().copied().zip([first, if second.is_empty() { first } else { second }]).take(count)
@@ -72,7 +72,7 @@ fn align(s: &Synth, op: &OpData) -> Option<Value> {
                 words.get(1).copied().unwrap_or(bytes),
             ]
         };
-        let literals = cx.literals(op.literals);
+        let literals = cx.literals(op.literals());
         let masks = if literals.len() > first_mask_length(literals) { 2 } else { 1 };
         sides(cx, op).take(masks).flat_map(aligned).collect::<Vec<_>>()
     });

@@ -131,20 +131,20 @@ fn remedy(cx: &Context, api: Api, has_vertices: bool, variable: Value) -> Option
 /// Where a window's origin and a pixel's centre lie shows only in `FragCoord`.
 fn move_origins(module: &mut Module) -> Result<Changed, Error> {
     let is_foreign = |mode: &Attribute<M>| matches!(mode.kind, M::OriginLowerLeft | M::PixelCenterInteger);
-    let starts = module.entry_points.iter().filter(|entry| module[entry.func].modes.iter().any(is_foreign));
+    let starts = module.entry_points.iter().filter(|entry| module[entry.func].modes().iter().any(is_foreign));
     let starts: Vec<_> = starts.map(|entry| entry.func).collect();
     let reach = (!starts.is_empty()).then(|| Reach::new(module));
     for (&start, reach) in starts.iter().zip(reach.iter().cycle()) {
         let is_position = |value: &Value| module.cx.built_in(*value) == Some(BuiltIn::FragCoord);
         if let Some(position) = reach.used_by(module, start).into_iter().find(is_position)
-            && let Some(mode) = module[start].modes.iter().find(|mode| is_foreign(mode))
+            && let Some(mode) = module[start].modes().iter().find(|mode| is_foreign(mode))
         {
             let message =
                 format!("FragCoord is read under the mode {}, which {} does not have", mode.kind, module.env);
             return Err(error_at_use(module, position, ErrorKind::Unsupported, message)
                 .with_help("use OriginUpperLeft and centres at halves, and compute the other origin from the window's height"));
         }
-        let modes = &mut module[start].modes;
+        let modes = module[start].modes_mut();
         modes
             .iter_mut()
             .filter(|mode| mode.kind == M::OriginLowerLeft)

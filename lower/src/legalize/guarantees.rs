@@ -12,7 +12,7 @@ use spirl_ir::{Attribute, Context, Error, Flags, Function, Module, OpData, TypeK
 const RECONVERGENCE: &str = "SPV_KHR_maximal_reconvergence";
 
 pub fn request_guarantees(module: &mut Module) -> Result<Changed, Error> {
-    let Some(target) = &module.target else { return Ok(false) };
+    let Some(target) = module.target() else { return Ok(false) };
     let preserves =
         !target.exact_float_widths.is_empty() && target.allows(Capability::SignedZeroInfNanPreserve);
     let widths = if preserves { target.exact_float_widths.clone() } else { Vec::new() };
@@ -28,7 +28,7 @@ pub fn request_guarantees(module: &mut Module) -> Result<Changed, Error> {
         };
         let mut wanted = Vec::new();
         // An entry point with defaults of its own says this op by op, and may not have both.
-        if !module[entry].modes.iter().any(|mode| mode.kind == ExecutionMode::FPFastMathDefault) {
+        if !module[entry].modes().iter().any(|mode| mode.kind == ExecutionMode::FPFastMathDefault) {
             let strict =
                 widths.iter().filter(|&&width| any(&|func, op| is_strict(&module.cx, func, op, width)));
             wanted.extend(
@@ -39,9 +39,9 @@ pub fn request_guarantees(module: &mut Module) -> Result<Changed, Error> {
             wanted.push(Attribute::new(ExecutionMode::MaximallyReconvergesKHR, &[]));
             module.require_extension(RECONVERGENCE);
         }
-        wanted.retain(|mode| !module[entry].modes.contains(mode));
+        wanted.retain(|mode| !module[entry].modes().contains(mode));
         changed |= !wanted.is_empty();
-        module[entry].modes.extend(wanted);
+        module[entry].modes_mut().extend(wanted);
     }
     Ok(changed)
 }
@@ -57,6 +57,6 @@ fn is_strict(cx: &Context, func: &Function, op: &OpData, width: u32) -> bool {
         *cx.type_kind(ty) == TypeKind::Float { width }
     };
     op.kind.is_float_math()
-        && !op.flags.contains(Flags::NOT_NAN | Flags::NOT_INF | Flags::NO_SIGNED_ZERO)
+        && !op.flags().contains(Flags::NOT_NAN | Flags::NOT_INF | Flags::NO_SIGNED_ZERO)
         && op.operands.iter().chain(op.results()).any(has_width)
 }

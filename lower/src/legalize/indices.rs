@@ -10,7 +10,7 @@ use spirl_ir::{Context, Error, Function, KindSet, Module, OpData, Role, Value};
 
 pub fn legalize_indices(module: &mut Module) -> Result<Changed, Error> {
     // Where a pointer is an address, a negative index means what it says.
-    if matches!(module.addressing, AddressingModel::Physical32 | AddressingModel::Physical64) {
+    if matches!(module.addressing(), AddressingModel::Physical32 | AddressingModel::Physical64) {
         return Ok(false);
     }
     let cx = &module.cx;

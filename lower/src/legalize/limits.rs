@@ -12,7 +12,7 @@ use spirl_ir::spv::{ExecutionMode, StorageClass};
 use spirl_ir::{EntryPoint, Error, ErrorKind, Limits, Module, Place, Value};
 
 pub fn check_limits(module: &mut Module) -> Result<Changed, Error> {
-    let limits = module.target.as_ref().map(|target| target.limits).unwrap_or_default();
+    let limits = module.target().map(|target| target.limits).unwrap_or_default();
     if limits != Limits::default() {
         let (reach, mut sizes) = (Reach::new(module), Sizes::least(&module.cx));
         for entry in &module.entry_points {
@@ -26,7 +26,7 @@ pub fn check_limits(module: &mut Module) -> Result<Changed, Error> {
 fn check_workgroup_size(module: &Module, entry: &EntryPoint, limits: Limits) -> Result<(), Error> {
     let cx = &module.cx;
     let least = |values: &[Value]| values.iter().map(|&it| cx.as_bits(it).unwrap_or(1)).collect::<Vec<_>>();
-    let of_mode = module[entry.func].modes.iter().find_map(|mode| match mode.kind {
+    let of_mode = module[entry.func].modes().iter().find_map(|mode| match mode.kind {
         ExecutionMode::LocalSize => Some(mode.literals.iter().map(|&size| size.into()).collect()),
         ExecutionMode::LocalSizeId => Some(least(&mode.values)),
         _ => None,

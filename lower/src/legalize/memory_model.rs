@@ -14,7 +14,7 @@ pub fn choose_memory_model(module: &mut Module) -> Result<Changed, Error> {
             || functions(module)
                 .any(|func| func.ops().flat_map(|op| func[op].results()).any(|&it| is_matrix(func[it].ty)))
     };
-    let moves = module.memory_model == MemoryModel::GLSL450
+    let moves = module.memory_model() == MemoryModel::GLSL450
         && cx.may_hold(Contents::GENERIC)
         && cx.types().any(is_matrix)
         && has_matrices();

@@ -24,7 +24,7 @@ pub fn check_memory(module: &mut Module) -> Result<Changed, Error> {
         let wanted = |kind: OpKind| is_plain_access(kind) || is_vulkan && kind.is(Role::ATOMIC);
         if func
             .ops_of(wanted)
-            .any(|(_, data)| (is_vulkan || data.literals != Literals::NONE) && fault(data).is_some())
+            .any(|(_, data)| (is_vulkan || data.literals() != Literals::NONE) && fault(data).is_some())
             && let Some((op, why)) =
                 func.ops().filter(|&op| wanted(func[op].kind)).find_map(|op| Some((op, fault(&func[op])?)))
         {
@@ -71,9 +71,9 @@ fn is_plain_access(kind: OpKind) -> bool {
 
 #[inline]
 fn odd_alignment(cx: &Context, data: &OpData) -> Option<String> {
-    let data = Some(data).filter(|data| data.literals != Literals::NONE)?;
+    let data = Some(data).filter(|data| data.literals() != Literals::NONE)?;
     // A copy may have a mask for each of its pointers.
-    let mut words = cx.literals(data.literals).iter();
+    let mut words = cx.literals(data.literals()).iter();
     while let Some(&mask) = words.next() {
         if MemoryAccess(mask).contains(MemoryAccess::Aligned)
             && let Some(bytes) = words.next().filter(|bytes| !bytes.is_power_of_two())

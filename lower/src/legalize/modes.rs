@@ -35,7 +35,7 @@ fn demands(model: ExecutionModel) -> &'static [&'static [M]] {
 pub fn check_modes(module: &mut Module) -> Result<Changed, Error> {
     for entry in &module.entry_points {
         let is_met = |choices: &&&[M]| {
-            module[entry.func].modes.iter().any(|mode| choices.contains(&mode.kind))
+            module[entry.func].modes().iter().any(|mode| choices.contains(&mode.kind))
                 || **choices == SIZES
                     && (module.env.api() != Api::Vulkan || size_constant(&module.cx).is_some())
         };
@@ -44,7 +44,7 @@ pub fn check_modes(module: &mut Module) -> Result<Changed, Error> {
             let modes = shown.iter().map(M::to_string).collect::<Vec<_>>().join(" or ");
             let message = format!("the {} entry point `{}` needs the mode {modes}", entry.model, entry.name);
             let function = Place::Function { name: entry.name.clone() };
-            let place = module.cx.place(module[entry.func].location).unwrap_or(function);
+            let place = module.cx.place(module[entry.func].location()).unwrap_or(function);
             return Err(Error::new(ErrorKind::Invalid, message).at(place));
         }
     }

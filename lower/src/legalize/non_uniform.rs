@@ -16,7 +16,7 @@ use spirl_ir::{
 /// One that was read has said what it asks of a device. Its producer may know an index to
 /// be uniform where no analysis can, and a mark would demand a feature.
 pub fn place_non_uniform(module: &mut Module) -> Result<Changed, Error> {
-    if module.provenance == Provenance::Read { Ok(false) } else { infer_non_uniform(module) }
+    if module.provenance() == Provenance::Read { Ok(false) } else { infer_non_uniform(module) }
 }
 
 /// Marks each access chain that picks a descriptor by an index that is not known to be uniform.
@@ -27,7 +27,7 @@ pub fn infer_non_uniform(module: &mut Module) -> Result<Changed, Error> {
     let mut chains = Vec::new();
     for &id in module.funcs() {
         let func = &module[id];
-        let unmarked = func.ops_unordered().filter(|(_, data)| !data.flags.contains(Flags::NON_UNIFORM));
+        let unmarked = func.ops_unordered().filter(|(_, data)| !data.flags().contains(Flags::NON_UNIFORM));
         chains.extend(unmarked.filter_map(|(op, data)| Some((id, op, descriptor_index(&module.cx, data)?))));
     }
     if chains.is_empty() {
@@ -37,10 +37,10 @@ pub fn infer_non_uniform(module: &mut Module) -> Result<Changed, Error> {
     chains.retain(|&(func, _, index)| uniformity.value(func, index) > Uniform::InWorkgroup);
     for &(func, op, _) in &chains {
         let data = &module[func][op];
-        let (flags, choice) = (data.flags | Flags::NON_UNIFORM, data.descriptor_choice(&module.cx));
+        let (flags, choice) = (data.flags() | Flags::NON_UNIFORM, data.descriptor_choice(&module.cx));
         module[func].set_flags(op, flags);
         // The emitter derives these only for a built module.
-        if let Some((_, needs)) = choice.filter(|_| module.provenance == Provenance::Read) {
+        if let Some((_, needs)) = choice.filter(|_| module.provenance() == Provenance::Read) {
             [Capability::ShaderNonUniform]
                 .into_iter()
                 .chain(needs)
@@ -53,7 +53,7 @@ pub fn infer_non_uniform(module: &mut Module) -> Result<Changed, Error> {
 /// Marks the index of each marked descriptor too, for the drivers that look there.
 pub fn mark_non_uniform_indices(module: &mut Module) -> Result<Changed, Error> {
     let lacks_one = |cx: &Context, func: &Function, op: &OpData| {
-        op.flags.contains(Flags::NON_UNIFORM)
+        op.flags().contains(Flags::NON_UNIFORM)
             && descriptor_index(cx, op).is_some_and(|index| !Marks::of(func, cx, index).bind_uses(cx))
     };
     expand_where(module, &const { KindSet::with_role(Role::CHAIN) }, lacks_one, |s, op| {
@@ -80,14 +80,14 @@ fn descriptor_index(cx: &Context, data: &OpData) -> Option<Value> {
 /// Carries each mark on to the pointers and handles that are made from what has it.
 pub fn spread_non_uniform(module: &mut Module) -> Result<Changed, Error> {
     let marks_matter = Capability::ShaderNonUniform..=Capability::StorageTexelBufferArrayNonUniformIndexing;
-    let matters = module.provenance == Provenance::Built
-        || module.capabilities.iter().any(|it| marks_matter.contains(it))
+    let matters = module.provenance() == Provenance::Built
+        || module.capabilities().iter().any(|it| marks_matter.contains(it))
         || module.cx.declared().any(|value| is_descriptor_array(&module.cx, value));
     let mut changed = false;
     for index in 0..if matters { module.funcs().len() } else { 0 } {
         let id = module.funcs()[index];
         let is_flagged =
-            || module[id].ops_unordered().any(|(_, data)| data.flags.contains(Flags::NON_UNIFORM));
+            || module[id].ops_unordered().any(|(_, data)| data.flags().contains(Flags::NON_UNIFORM));
         if module.cx.may_have_decoration(spirl_ir::spv::Decoration::NonUniform) || is_flagged() {
             let (func, cx) = module.edit(id);
             changed |= spread_in(func, cx);

@@ -12,7 +12,7 @@ pub fn check_notes(module: &mut Module) -> Result<Changed, Error> {
     let cx = &module.cx;
     for func in functions(module).filter(|func| func.may_have(EXT_INST)) {
         for (op, data) in func.ops_of(|kind| kind == EXT_INST) {
-            let ([set], number) = (data.unpack(), cx.literals(data.literals).first());
+            let ([set], number) = (data.unpack(), cx.literals(data.literals()).first());
             if let Some(&number) =
                 number.filter(|&&it| cx.is_debug_set(set) && !ShaderDebug(it).describes_code())
             {

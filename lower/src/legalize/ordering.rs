@@ -57,10 +57,10 @@ type Changes = Option<SmallVec<[(usize, u32); 4]>>;
 impl Rules {
     fn new(module: &Module) -> Self {
         use Capability as C;
-        let has = |any: [C; 2]| module.capabilities.iter().any(|it| any.iter().any(|&one| it.implies(one)));
+        let has = |any: [C; 2]| module.capabilities().iter().any(|it| any.iter().any(|&one| it.implies(one)));
         Self {
             is_vulkan: module.env.api() == Api::Vulkan,
-            has_vulkan_model: module.memory_model == MemoryModel::Vulkan,
+            has_vulkan_model: module.memory_model() == MemoryModel::Vulkan,
             has_subgroup_memory: module.env.api_version() >= (1, 1)
                 || has([C::SubgroupBallotKHR, C::SubgroupVoteKHR]),
             allows_specialized: has([C::CooperativeMatrixKHR, C::CooperativeMatrixNV])

@@ -23,7 +23,7 @@ pub fn spell_out_copies(module: &mut Module) -> Result<Changed, Error> {
     const KINDS: KindSet = KindSet::of(&[SIZED_COPY]);
     if !module.may_have(&KINDS)
         || module.is_kernel()
-        || module.capabilities.contains(&Capability::UntypedPointersKHR)
+        || module.capabilities().contains(&Capability::UntypedPointersKHR)
     {
         return Ok(false);
     }

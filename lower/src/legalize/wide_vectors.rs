@@ -49,8 +49,8 @@ pub fn split_vectors(module: &mut Module) -> Result<Changed, Error> {
             split(s, op)
         },
     )?;
-    module.capabilities.retain(|it| !matches!(*it, Capability::Vector16 | Capability::LongVectorEXT));
-    module.extensions.retain(|name| name != "SPV_EXT_long_vector");
+    module.capabilities_mut().retain(|it| !matches!(*it, Capability::Vector16 | Capability::LongVectorEXT));
+    module.extensions_mut().retain(|name| name != "SPV_EXT_long_vector");
     let retyped = retype(module, |cx, ty| {
         let (lane, count) = is_wide(cx, ty).then(|| cx.lanes(ty))?;
         let (element, length) = (cx.vector_type(lane, CHUNK), cx.u32(count / CHUNK));
@@ -69,9 +69,9 @@ fn is_wide(cx: &Context, ty: Type) -> bool {
 
 fn has_long_vectors(module: &Module) -> bool {
     use Capability as C;
-    let target = module.target.as_ref();
+    let target = module.target();
     let is_allowed = |it: C| module.env.could_have(it) && target.is_none_or(|target| target.allows(it));
-    let is_declared = |it: C| module.capabilities.contains(&it) && is_allowed(it);
+    let is_declared = |it: C| module.capabilities().contains(&it) && is_allowed(it);
     let lifts = [C::Vector16, C::LongVectorEXT, C::VectorAnyINTEL, C::VectorComputeINTEL];
     module.is_kernel()
         || module.env.api() != Api::OpenCl

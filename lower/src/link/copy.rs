@@ -15,12 +15,13 @@ use spirl_ir::{
 /// A module with the header of `model`, and nothing in it.
 pub(super) fn empty_like(model: &Module) -> Module {
     let mut module = Module::new(model.env);
-    (module.version, module.addressing, module.memory_model) =
-        (model.version, model.addressing, model.memory_model);
-    module.provenance = model.provenance;
-    module.target.clone_from(&model.target);
-    module.capabilities.clone_from(&model.capabilities);
-    module.extensions.clone_from(&model.extensions);
+    module.set_version(model.version());
+    module.set_addressing(model.addressing());
+    module.set_memory_model(model.memory_model());
+    module.set_provenance(model.provenance());
+    module.set_target(model.target().cloned());
+    module.capabilities_mut().extend_from_slice(model.capabilities());
+    module.extensions_mut().extend_from_slice(model.extensions());
     module
 }
 
@@ -69,13 +70,14 @@ pub(super) fn copy_module(
             ..entry.clone()
         }));
     }
-    for note in &source.notes {
+    for note in source.notes() {
+        let cx = &mut target.cx;
         let (operands, literals) =
             (copier.list(cx, &note.operands).to_vec(), copier.literals(cx, note.literals));
-        target.notes.push(SourceNote { opcode: note.opcode, operands, literals });
+        target.notes_mut().push(SourceNote { opcode: note.opcode, operands, literals });
     }
     while let Some(ty) = copier.pending.pop() {
-        copier.ty(cx, ty);
+        copier.ty(&mut target.cx, ty);
     }
     Ok(())
 }
@@ -255,11 +257,12 @@ impl Copier<'_> {
 
     /// Copies the code with the handles of the old context, then exchanges those.
     fn function(&mut self, cx: &mut Context, old: &Function, func: &mut Function) -> Result<(), Error> {
-        (func.name, func.control, func.modes) =
-            (self.name(cx, old.name), old.control, self.attributes(cx, &old.modes));
-        (func.decorations, func.location) =
-            (self.decorations(cx, old.decorations), self.location(cx, old.location));
-        func.debug_function = old.debug_function.map(|value| self.value(cx, value));
+        func.name = self.name(cx, old.name);
+        func.control = old.control;
+        *func.modes_mut() = self.attributes(cx, old.modes());
+        func.set_decorations(self.decorations(cx, old.decorations()));
+        func.set_location(self.location(cx, old.location()));
+        func.set_debug_function(old.debug_function().map(|value| self.value(cx, value)));
         let params = Operands::from_slice(func.params());
         for (&param, &model) in params.iter().zip(old.params()) {
             let (new, model) = (&mut func[param], old[model]);
@@ -278,9 +281,9 @@ impl Copier<'_> {
                 func.add_record(op, record);
             }
             let data = &mut func[op];
-            (data.operands, data.literals) =
-                (self.list(cx, &data.operands), self.literals(cx, data.literals));
-            data.location = self.location(cx, data.location);
+            data.operands = self.list(cx, &data.operands);
+            data.set_literals(self.literals(cx, data.literals()));
+            data.set_location(self.location(cx, data.location()));
             if let Some(custom) = self.old.custom_op(data.kind) {
                 data.kind = cx.register_op(custom)?;
             }

@@ -23,7 +23,7 @@ impl Pass {
 fn keep_entry(module: &mut Module, name: &str) -> Result<Changed, Error> {
     let entry = find(module, name)?.clone();
     for func in module.funcs().to_vec().into_iter().filter(|&func| func != entry.func) {
-        module[func].modes.clear();
+        module[func].modes_mut().clear();
     }
     let mut used = globals_used(module, &CallGraph::new(module), entry.func);
     used.extend(&entry.interface);

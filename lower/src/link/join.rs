@@ -66,7 +66,7 @@ impl Linker {
             spirl_ir::verify(module).map_err(|error| error.with_note(format!("in {name}")))?;
         }
         let mut all = self.header()?;
-        self.separate_workgroup_sizes(all.version)?;
+        self.separate_workgroup_sizes(all.version())?;
         // For each input, the first of the module-level values that come after it.
         let mut ends = Vec::new();
         for (_, module) in &self.inputs {
@@ -109,23 +109,23 @@ impl Linker {
                     format!("the {what} models differ: {first_name} has {a}, and {name} has {b}"),
                 )
             };
-            if module.memory_model != first.memory_model {
-                return Err(differ("memory", &first.memory_model, &module.memory_model));
+            if module.memory_model() != first.memory_model() {
+                return Err(differ("memory", &first.memory_model(), &module.memory_model()));
             }
-            all.addressing = match (all.addressing, module.addressing) {
+            all.set_addressing(match (all.addressing(), module.addressing()) {
                 (a, b) if a == b => a,
                 (AddressingModel::Logical, wider @ AddressingModel::PhysicalStorageBuffer64)
                 | (wider @ AddressingModel::PhysicalStorageBuffer64, AddressingModel::Logical) => wider,
-                _ => return Err(differ("addressing", &first.addressing, &module.addressing)),
-            };
+                _ => return Err(differ("addressing", &first.addressing(), &module.addressing())),
+            });
             // A built part has left its marks and capabilities to spirl.
-            if module.provenance == spirl_ir::Provenance::Built {
-                all.provenance = module.provenance;
+            if module.provenance() == spirl_ir::Provenance::Built {
+                all.set_provenance(module.provenance());
             }
-            all.version = all.version.max(module.version);
-            all.env = if all.version > all.env.version() { module.env } else { all.env };
-            module.capabilities.iter().for_each(|&capability| all.require_capability(capability));
-            module.extensions.iter().for_each(|extension| all.require_extension(extension));
+            all.set_version(all.version().max(module.version()));
+            all.env = if all.version() > all.env.version() { module.env } else { all.env };
+            module.capabilities().iter().for_each(|&capability| all.require_capability(capability));
+            module.extensions().iter().for_each(|extension| all.require_extension(extension));
         }
         Ok(all)
     }
@@ -162,9 +162,9 @@ impl Linker {
                     }
                 };
                 module[start]
-                    .modes
+                    .modes_mut()
                     .retain(|it| !matches!(it.kind, ExecutionMode::LocalSize | ExecutionMode::LocalSizeId));
-                module[start].modes.push(mode);
+                module[start].modes_mut().push(mode);
             }
             undecorate(module, constant, Decoration::BuiltIn);
         }

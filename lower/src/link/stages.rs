@@ -39,8 +39,8 @@ pub(super) fn forget_other_stages(module: &mut Module, model: ExecutionModel) {
     let families = FAMILIES.into_iter().filter(|(stages, _)| !stages.iter().any(|it| own.contains(it)));
     let mut dropped = FEATURES.to_vec();
     dropped.extend(families.flat_map(|(stages, extras)| [stages, extras]).flatten());
-    dropped.retain(|it| module.capabilities.contains(it));
-    let mut kept: Vec<C> = module.capabilities.iter().copied().filter(|it| !dropped.contains(it)).collect();
+    dropped.retain(|it| module.capabilities().contains(it));
+    let mut kept: Vec<C> = module.capabilities().iter().copied().filter(|it| !dropped.contains(it)).collect();
     // Any of several capabilities allows a fragment's `PrimitiveId`, and the emitter must not pick a new one.
     for options in needs_of_variables(&module.cx) {
         if !kept.iter().any(|it| options.iter().any(|&option| it.implies(option)))

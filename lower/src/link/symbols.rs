@@ -13,7 +13,10 @@ pub(super) struct Symbol {
 }
 
 fn decorations(module: &Module, value: Value) -> Decorations {
-    module.cx.as_function(value).map_or(module.cx.global(value).decorations, |func| module[func].decorations)
+    module
+        .cx
+        .as_function(value)
+        .map_or(module.cx.global(value).decorations, |func| module[func].decorations())
 }
 
 pub(super) fn symbols(module: &Module) -> Vec<Symbol> {
@@ -31,7 +34,7 @@ pub(super) fn undecorate(module: &mut Module, value: Value, kind: Decoration) {
     let old = decorations(module, value);
     let list = filtered(&mut module.cx, old, |it| it != kind);
     match module.cx.as_function(value) {
-        Some(func) => module[func].decorations = list,
+        Some(func) => module[func].set_decorations(list),
         None => module.cx.declared_mut(value).decorations = list,
     }
 }
@@ -46,7 +49,7 @@ pub(super) fn hide_exports(module: &mut Module) {
 /// Drops the capability for linking if nothing is left to link. Vulkan does not allow it.
 pub(super) fn drop_idle_linkage(module: &mut Module) {
     if symbols(module).is_empty() {
-        module.capabilities.retain(|&capability| capability != Capability::Linkage);
-        module.extensions.retain(|name| name != "SPV_KHR_linkonce_odr");
+        module.capabilities_mut().retain(|&capability| capability != Capability::Linkage);
+        module.extensions_mut().retain(|name| name != "SPV_KHR_linkonce_odr");
     }
 }

@@ -29,7 +29,7 @@ impl Facts {
     pub fn new(module: &Module) -> Self {
         use {Decoration as D, ExecutionMode as M};
         let cx = &module.cx;
-        let mut modes = module.funcs().iter().flat_map(|&func| &module[func].modes);
+        let mut modes = module.funcs().iter().flat_map(|&func| module[func].modes());
         let has_mode = modes.any(|mode| {
             matches!(
                 mode.kind,
@@ -46,11 +46,11 @@ impl Facts {
             calls: None,
             are_calls_weighed: false,
             volatility: Volatility::new(module),
-            version: module.version,
+            version: module.version(),
             is_kernel: module.is_kernel(),
             joins_anything: false,
             has_physical_pointers: matches!(
-                module.addressing,
+                module.addressing(),
                 AddressingModel::Physical32 | AddressingModel::Physical64
             ),
             fast_math: if cx.may_have_decoration(D::Invariant) { Flags::NONE } else { Flags::FAST },
@@ -76,6 +76,6 @@ fn only_stored(module: &Module) -> Contents {
         (Capability::Int16, Contents::INT16),
         (Capability::Float16, Contents::FLOAT16),
     ];
-    let lacking = narrow.iter().filter(|(capability, _)| !module.capabilities.contains(capability));
+    let lacking = narrow.iter().filter(|(capability, _)| !module.capabilities().contains(capability));
     lacking.fold(Contents::default(), |all, &(_, contents)| all | contents)
 }

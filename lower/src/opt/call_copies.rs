@@ -43,7 +43,7 @@ fn is_local(cx: &FuncContext, value: Value) -> bool {
 
 fn pass_original(cx: &mut FuncContext, uses: &Uses, call: Op, copy: Value) -> Option<Value> {
     let func = &*cx.func;
-    let is_plain = |op: Op, kind| func[op].kind == kind && func[op].literals == Literals::NONE;
+    let is_plain = |op: Op, kind| func[op].kind == kind && func[op].literals() == Literals::NONE;
     let (fill, load) = match uses.of(copy) {
         [fill, _, load] if is_plain(fill.op, OpKind::Store) && fill.index == 0 => (Some(fill.op), load.op),
         [_, load] => (None, load.op),

@@ -21,7 +21,7 @@ pub fn constant_privates(module: &mut Module) -> Result<Changed, Error> {
     let cx = &module.cx;
     for func in functions(module) {
         for (op, data) in func.ops_of(|kind| !kind.is(Role::NUMERIC)) {
-            let is_plain = data.literals == Literals::NONE && Marks::of_op(func, op).are_optional(cx);
+            let is_plain = data.literals() == Literals::NONE && Marks::of_op(func, op).are_optional(cx);
             match (data.kind, &data.operands[..]) {
                 (OpKind::Load, _) if is_plain => {}
                 (OpKind::Store, &[pointer, value]) if is_plain && cx.is_constant(value) => {

@@ -79,7 +79,7 @@ fn stepped_pair(cx: &FuncContext, value: Value) -> Option<Value> {
     let [wraps, if_so, if_not] = operands_of(cx.func, borrow, OpKind::Select)?;
     let low = compared(cx, wraps)?;
     let is_low = operands_of(cx.func, low, OpKind::CompositeExtract) == Some([pair])
-        && cx.cx.literals(cx.func[cx.func.def_op(low)?].literals) == [1];
+        && cx.cx.literals(cx.func[cx.func.def_op(low)?].literals()) == [1];
     (is_low && [one, if_so, if_not].map(|it| cx.cx.as_bits(it)) == [Some(1), Some(1), Some(0)])
         .then_some(pair)
 }

@@ -56,7 +56,7 @@ fn lane_count(cx: &FuncContext, value: Value) -> Option<u32> {
 
 /// The lanes of an operand that an op reads. `wanted` is the lanes of its result, if that is a vector.
 fn lanes_read(cx: &FuncContext, op: Op, index: usize, wanted: Option<Lanes>) -> Lanes {
-    let (data, literals) = (&cx.func[op], cx.cx.literals(cx.func[op].literals));
+    let (data, literals) = (&cx.func[op], cx.cx.literals(cx.func[op].literals()));
     let count = |value: Value| cx.cx.lanes(cx.type_of(value)).1;
     let own = |lanes: Lanes| lanes & !(Lanes::MAX << count(data.operands[index]));
     match (data.kind, wanted) {

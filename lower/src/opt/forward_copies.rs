@@ -97,7 +97,7 @@ fn fixed_origin(cx: &mut FuncContext, copied: &Copied, variable: Op) -> Option<V
     let func = &*cx.func;
     let (mut load, mut inner) = (func.def_op(copied.source)?, &[][..]);
     if func[load].kind == OpKind::CompositeExtract {
-        (inner, load) = (cx.cx.literals(func[load].literals), func.def_op(*func[load].operands.first()?)?);
+        (inner, load) = (cx.cx.literals(func[load].literals()), func.def_op(*func[load].operands.first()?)?);
     }
     if let Some(CopyLogical { value, .. }) = func.view(load) {
         // The place has another layout, so only parts whose types have none can be read from it.

@@ -20,7 +20,7 @@ pub fn constant_offsets(cx: &mut FuncContext) -> Changed {
     let constants: Vec<_> = offsets.filter(|&(op, at)| cx.cx.is_constant(cx.func[op].operands[at])).collect();
     for &(op, position) in &constants {
         let data = &mut cx.func[op];
-        let mut literals = List::from_slice(cx.cx.literals(data.literals));
+        let mut literals = List::from_slice(cx.cx.literals(data.literals()));
         // The two bits are neighbours, so the operands keep their order.
         literals[0] &= !Mask::Offset.0;
         if is_zero(cx.cx, data.operands[position]) {
@@ -28,7 +28,7 @@ pub fn constant_offsets(cx: &mut FuncContext) -> Changed {
         } else {
             literals[0] |= Mask::ConstOffset.0;
         }
-        data.literals = cx.cx.intern_literals(if literals[0] == 0 { &[] } else { &literals });
+        data.set_literals(cx.cx.intern_literals(if literals[0] == 0 { &[] } else { &literals }));
     }
     !constants.is_empty()
 }
@@ -41,7 +41,7 @@ pub fn has_forbidden_offset(module: &Module) -> bool {
 /// Which operand of an image op is its `Offset`.
 #[inline]
 fn offset_position(cx: &Context, data: &OpData) -> Option<usize> {
-    let mask = Mask(*cx.literals(data.literals).first().filter(|&word| word & Mask::Offset.0 != 0)?);
+    let mask = Mask(*cx.literals(data.literals()).first().filter(|&word| word & Mask::Offset.0 != 0)?);
     let operands =
         data.kind.instruction().filter(|it| it.class == Class::Image && data.kind.has_row())?.operands;
     let fixed = operands.iter().position(|operand| operand.kind == OperandKind::ImageOperands)?;

@@ -53,7 +53,7 @@ pub fn merge_functions(module: &mut Module, analyses: &mut Analyses) -> Result<C
 }
 
 fn tokens(func: &Function) -> Vec<Token> {
-    let mut tokens = vec![Token::Header(func.result_type(), func.control, func.decorations)];
+    let mut tokens = vec![Token::Header(func.result_type(), func.control, func.decorations())];
     let (mut numbers, mut positions) = (ValueMap::new(func, 0), FxHashMap::<Op, usize>::default());
     for event in func.events() {
         let defined = match event {
@@ -66,8 +66,8 @@ fn tokens(func: &Function) -> Vec<Token> {
                 positions.extend(data.kind.is_structured().then_some((op, tokens.len())));
                 tokens.push(Token::Op(
                     data.kind,
-                    data.flags,
-                    data.literals,
+                    data.flags(),
+                    data.literals(),
                     func.target(op).map(|target| positions[&target]),
                 ));
                 tokens.extend(data.operands.iter().map(|&value| {

@@ -36,7 +36,7 @@ fn way_from_memory(cx: &FuncContext, extract: Op) -> Option<[Op; 3]> {
     let load = func.def_op(*func[extract].operands.first()?).filter(|&op| func[op].kind == OpKind::Load)?;
     let chain = func.def_op(func[load].pointer()?).filter(|&op| func[op].kind == OpKind::AccessChain)?;
     let is_bare = |op: Op| {
-        func[op].flags == Flags::NONE
+        func[op].flags() == Flags::NONE
             && func[op].result().is_some_and(|it| func[it].decorations == Decorations::NONE)
     };
     let storage = cx.cx.storage_class(cx.type_of(func[chain].result()?))?;
@@ -46,7 +46,7 @@ fn way_from_memory(cx: &FuncContext, extract: Op) -> Option<[Op; 3]> {
             || matches!(storage, StorageClass::Workgroup | StorageClass::Private | StorageClass::Function);
     // The new chain stands at the load, and must not enter a loop.
     let is_plain = func[chain].block() == func[load].block()
-        && func[load].literals == Literals::NONE
+        && func[load].literals() == Literals::NONE
         && !cx.is_volatile(load);
     Some([chain, load, extract])
         .filter(|ops| is_memory && is_typed && is_plain && ops.iter().all(|&op| is_bare(op)))
@@ -55,7 +55,7 @@ fn way_from_memory(cx: &FuncContext, extract: Op) -> Option<[Op; 3]> {
 fn narrow(cx: &mut FuncContext, chain: Op, load: Op, extract: Op) -> Option<()> {
     let (pointer, part) = (cx.func[chain].result()?, cx.func[extract].result()?);
     let (storage, ty) = (cx.cx.storage_class(cx.func[pointer].ty)?, cx.func[part].ty);
-    let path = cx.cx.literals(cx.func[extract].literals).to_vec();
+    let path = cx.cx.literals(cx.func[extract].literals()).to_vec();
     let indices: Vec<Value> = path.into_iter().map(|index| cx.cx.u32(index)).collect();
     let mut operands = cx.func[chain].operands.clone();
     operands.extend(indices);

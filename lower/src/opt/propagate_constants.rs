@@ -214,7 +214,7 @@ impl Solver<'_, '_> {
                 None => Fact::Varies,
             };
         }
-        let (kind, literals, flags, ty) = (data.kind, data.literals, data.flags, self.cx.func[result].ty);
+        let (kind, literals, flags, ty) = (data.kind, data.literals(), data.flags(), self.cx.func[result].ty);
         let operands: Option<Operands> = data.operands.iter().map(constant).collect();
         operands
             .and_then(|operands| evaluate(self.cx, kind, &operands, literals, ty, flags))

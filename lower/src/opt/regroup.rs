@@ -158,7 +158,7 @@ impl Regrouper<'_, '_> {
     /// Gathers the terms and the ops of a tree, and returns what it costs. Marked ops are not touched.
     fn gather(&self, op: Op, terms: &mut List<Value>, ops: &mut List<Op>) -> Option<u32> {
         let (data, result) = (&self.cx.func[op], self.cx.func[op].result()?);
-        let is_bare = data.flags == Flags::NONE && self.cx.func[result].decorations == Decorations::NONE;
+        let is_bare = data.flags() == Flags::NONE && self.cx.func[result].decorations == Decorations::NONE;
         (is_bare && ops.len() + 1 < MAX_TERMS).then(|| ops.push(op))?;
         let mut cost = self.rank(result).cost();
         for &operand in &data.operands {

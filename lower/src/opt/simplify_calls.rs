@@ -152,7 +152,7 @@ fn simplify(module: &mut Module, callee: Func, calls: &[Call]) -> Changed {
     let passings: Vec<Passing> =
         (0..func.params().len()).map(|index| passing(module, func, &uses, index, calls)).collect();
     let drops_result = func.result_type() != Type::VOID
-        && func.decorations == Default::default()
+        && func.decorations() == Default::default()
         && !calls.iter().any(|call| call.uses_result);
     if !drops_result && passings.iter().all(|&passing| passing == Passing::AsBefore) {
         return false;

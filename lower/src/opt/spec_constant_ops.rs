@@ -92,7 +92,7 @@ fn as_spec_op(cx: &mut FuncContext, op: Op) -> Option<(Type, GlobalKind)> {
     };
     let opcode = data.kind.opcode().filter(|_| is_allowed)?;
     let (operands, literals) =
-        (data.operands[..].into(), [&[opcode.0.into()], context.literals(data.literals)].concat());
+        (data.operands[..].into(), [&[opcode.0.into()], context.literals(data.literals())].concat());
     Some((
         ty,
         GlobalKind::Generic {

@@ -61,7 +61,7 @@ fn load_whole(cx: &mut FuncContext, is_wanted: fn(&FuncContext, StorageClass, Ty
 }
 
 fn is_bare(cx: &FuncContext, load: Op, data: &OpData) -> bool {
-    data.literals == Literals::NONE
+    data.literals() == Literals::NONE
         && !cx.is_volatile(load)
         && data.result().is_some_and(|it| cx.func[it].decorations == Decorations::NONE && cx.is_plain(it))
 }

@@ -82,7 +82,8 @@ impl<'a> Copier<'a, '_> {
             return self.enter_callee(op, callee, scan, &operands[1..], &slots);
         }
         // The scan expected it to be inlined, so the variables that it is given exist only for its sake.
-        let (location, mut spilled) = (self.location(data.location), Vec::<(SlotIndex, Value, bool)>::new());
+        let (location, mut spilled) =
+            (self.location(data.location()), Vec::<(SlotIndex, Value, bool)>::new());
         for (index, slot) in slots.into_iter().enumerate().filter_map(|(index, slot)| Some((index, slot?))) {
             let is_stored = scan.promoted_param(index).is_some_and(|param| scan.is_stored(param));
             let known = spilled.iter().find(|it| it.0 == slot).map(|it| it.1);
@@ -140,7 +141,7 @@ impl<'a> Copier<'a, '_> {
         slots: &[Option<SlotIndex>],
     ) -> Option<Op> {
         self.is_reshaped = true;
-        let location = self.location(self.active.source[call].location);
+        let location = self.location(self.active.source[call].location());
         let activation = Activation {
             source: callee,
             scan: scan.clone(),
@@ -179,7 +180,7 @@ impl<'a> Copier<'a, '_> {
     }
 
     pub fn copy_return(&mut self, data: &OpData) -> Option<Op> {
-        let (operands, location) = (self.operands(data), self.location(data.location));
+        let (operands, location) = (self.operands(data), self.location(data.location()));
         match self.active.inlined.as_ref().map(|(frame, _)| self.frames[*frame]) {
             None => _ = self.append(Head::new(OpKind::Return, location), &operands),
             Some(Frame { new: None, .. }) => self.active.returned = operands.first().copied(),

@@ -67,7 +67,7 @@ impl Copier<'_, '_> {
 
     /// Appends a `scope` in place of an op of the source, and goes into it.
     pub fn open_scope(&mut self, op: Op, part: Part) {
-        let location = self.location(self.active.source[op].location);
+        let location = self.location(self.active.source[op].location());
         let (scope, carried) = (self.append(Head::new(OpKind::Scope, location), &[]), self.carry(Some(op)));
         self.push_frame(op, scope, carried, part);
         let block = self.sink.cx.func.add_body(scope);
@@ -192,7 +192,7 @@ impl Copier<'_, '_> {
         let frame = self.frames[self.targets[self.active.ops + target.index()] as usize];
         let mut operands = self.operands(data);
         let Some(new) = frame.new else { return self.leave_bare_arm(target, &operands) };
-        let location = self.location(data.location);
+        let location = self.location(data.location());
         match (data.kind, frame.part) {
             (OpKind::Continue, Part::Iteration { counted, trip }) => {
                 return self.next_iteration(target, &operands, counted, trip + 1);

@@ -195,9 +195,9 @@ impl Copier<'_, '_> {
     #[inline(always)]
     pub fn head(&mut self, data: &OpData) -> Head {
         Head {
-            flags: data.flags,
-            literals: data.literals,
-            ..Head::new(data.kind, self.location(data.location))
+            flags: data.flags(),
+            literals: data.literals(),
+            ..Head::new(data.kind, self.location(data.location()))
         }
     }
 

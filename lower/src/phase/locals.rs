@@ -113,7 +113,7 @@ impl Copier<'_, '_> {
     }
 
     fn read_part(&mut self, load: &OpData, whole: Value, part: Part, result: Value) -> Value {
-        let (location, ty) = (self.location(load.location), self.active.source[result].ty);
+        let (location, ty) = (self.location(load.location()), self.active.source[result].ty);
         match part {
             Part::Whole => whole,
             Part::Fixed(index, None) => {
@@ -130,7 +130,7 @@ impl Copier<'_, '_> {
     }
 
     fn write_part(&mut self, store: &OpData, whole: Value, part: Part, value: Value) -> Value {
-        let (location, ty) = (self.location(store.location), self.sink.cx.type_of(whole));
+        let (location, ty) = (self.location(store.location()), self.sink.cx.type_of(whole));
         match part {
             Part::Whole => value,
             Part::Fixed(index, None) => {

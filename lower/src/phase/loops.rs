@@ -72,7 +72,7 @@ impl Copier<'_, '_> {
             let last = self.sink.cx.func[self.sink.block].last().filter(|&last| continues[..] == [last]);
             // Branch weights need the `repeat` that they are on.
             let has_weights =
-                source[old_block].last().is_some_and(|repeat| source[repeat].literals != Literals::NONE);
+                source[old_block].last().is_some_and(|repeat| source[repeat].literals() != Literals::NONE);
             if let Some(last) = last.filter(|_| !has_weights) {
                 let func = &mut *self.sink.cx.func;
                 let values = func[last].operands.clone();
@@ -127,7 +127,7 @@ impl Copier<'_, '_> {
             } else {
                 all.extend_from_slice(results);
                 let repeat = self.leave_with(data.kind, frame, &all, location)?;
-                self.sink.cx.func.set_literals(repeat, data.literals);
+                self.sink.cx.func.set_literals(repeat, data.literals());
             }
             return None;
         }

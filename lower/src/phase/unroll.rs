@@ -96,7 +96,7 @@ fn may_be_counted(cx: &FuncContext, op: Op) -> bool {
 }
 
 fn hints_of(cx: &Context, data: &OpData) -> LoopControl {
-    LoopControl(cx.literals(data.literals).first().copied().unwrap_or(0))
+    LoopControl(cx.literals(data.literals()).first().copied().unwrap_or(0))
 }
 
 /// Whether more than the making of its condition comes before a loop's test.
@@ -139,5 +139,5 @@ fn value_with(cx: &mut FuncContext, value: Value, given: (Value, Value), depth: 
         .iter()
         .map(|&operand| value_with(cx, operand, given, depth - 1))
         .collect::<Option<_>>()?;
-    evaluate(cx, data.kind, &operands, data.literals, cx.func[value].ty, Flags::NONE)
+    evaluate(cx, data.kind, &operands, data.literals(), cx.func[value].ty, Flags::NONE)
 }

@@ -45,13 +45,13 @@ fn hash(data: &OpData, ty: Type) -> u64 {
         [a] => number(a),
         ref all => HashIndex::hash(all),
     };
-    HashIndex::hash((of_operands, (data.kind.index() as u64) << 32 | ty.index() as u64, data.literals))
+    HashIndex::hash((of_operands, (data.kind.index() as u64) << 32 | ty.index() as u64, data.literals()))
 }
 
 /// Whether two ops with results compute the same, and their marks let them become one.
 pub fn are_twins(func: &Function, cx: &Context, op: Op, other: Op) -> bool {
     let (ours, theirs) = (&func[op], &func[other]);
-    let identity = |data: &OpData| (data.kind, data.literals, data.result().map(|result| func[result].ty));
+    let identity = |data: &OpData| (data.kind, data.literals(), data.result().map(|result| func[result].ty));
     let is_swapped = || ours.kind.commutes() && ours.operands.iter().eq(theirs.operands.iter().rev());
     identity(ours) == identity(theirs)
         && (ours.operands.iter().eq(&theirs.operands) || is_swapped())

@@ -66,7 +66,7 @@ pub fn expand_in(
         let replacement = visit(&synth, &data)?;
         changed |= synth.changed.get() || replacement.is_some();
         let (Some(new), Some(old)) = (replacement, data.result()) else { continue };
-        let marks = Marks::new(data.flags, func[old].decorations);
+        let marks = Marks::new(data.flags(), func[old].decorations);
         let new = if !new.is_global() && new.index() >= old_values {
             func[new].name = func[old].name;
             marks::expand(func, cx, marks, new);

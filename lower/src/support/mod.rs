@@ -54,7 +54,7 @@ pub fn require_dynamic_indexing(module: &mut Module) {
     let mut needs: Vec<_> = choices.map(|(_, [dynamic, _])| dynamic).collect();
     needs.sort_unstable();
     needs.dedup();
-    if module.provenance == spirl_ir::Provenance::Read {
+    if module.provenance() == spirl_ir::Provenance::Read {
         needs.into_iter().for_each(|capability| module.require_capability(capability));
     }
 }

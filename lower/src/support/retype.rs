@@ -184,7 +184,7 @@ impl Substitution {
                 changed |= std::mem::replace(&mut value.ty, ty) != ty;
             }
             func.ops_unordered_mut().for_each(|data| changed |= self.values(cx, &mut data.operands));
-            func.modes.iter_mut().for_each(|mode| changed |= self.values(cx, &mut mode.values));
+            func.modes_mut().iter_mut().for_each(|mode| changed |= self.values(cx, &mut mode.values));
             for op in if func.has_records() { func.ops().collect() } else { Vec::new() } {
                 for mut record in func.take_records(op) {
                     self.values(cx, &mut record.operands);

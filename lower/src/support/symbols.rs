@@ -18,7 +18,7 @@ pub fn roots(module: &Module) -> Vec<Func> {
         .filter(|&value| !cx.is_debug_information(value))
         .flat_map(|value| cx.global(value).kind.operands().iter().copied());
     let named = named.chain(cx.decoration_parameters()).filter_map(|value| cx.as_function(value));
-    let exported = module.funcs().iter().copied().filter(|&func| is_exported(cx, module[func].decorations));
+    let exported = module.funcs().iter().copied().filter(|&func| is_exported(cx, module[func].decorations()));
     module
         .entry_points
         .iter()

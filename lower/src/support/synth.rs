@@ -138,7 +138,7 @@ impl<'a> Synth<'a> {
     }
 
     pub fn literals(&self, op: &OpData) -> Vec<u32> {
-        self.cx(|cx| cx.literals(op.literals).to_vec())
+        self.cx(|cx| cx.literals(op.literals()).to_vec())
     }
 
     /// A constant with these bits in every lane.

@@ -21,7 +21,7 @@ pub(super) fn of_op(cx: &Context, func: &Function, data: &OpData) -> Rule {
         Some(Scope::Subgroup) => Uniform::InSubgroup,
         _ => Uniform::Nowhere,
     };
-    let is_reduction = cx.literals(data.literals) == [GroupOperation::Reduce.0];
+    let is_reduction = cx.literals(data.literals()) == [GroupOperation::Reduce.0];
     let holds_matrix = || data.operands.iter().any(|&it| cx.holds(func.type_of(cx, it), Contents::GENERIC));
     let effects = ops::effects_of(cx, func, data);
     match data.kind {

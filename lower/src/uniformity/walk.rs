@@ -323,7 +323,7 @@ impl Walker<'_> {
             return;
         }
         let (least, most) = match rule {
-            _ if data.flags.contains(Flags::NON_UNIFORM) => (Uniform::Nowhere, Uniform::Nowhere),
+            _ if data.flags().contains(Flags::NON_UNIFORM) => (Uniform::Nowhere, Uniform::Nowhere),
             Rule::AtLeast(least) => (least, Uniform::Nowhere),
             Rule::AtMost(most) => (Uniform::Everywhere, most),
             Rule::Exactly(level) => (level, level),

@@ -41,7 +41,7 @@ pub fn divergence_warnings(module: &Module) -> Vec<Error> {
             }
             let message =
                 format!("`{}` may be reached by only some invocations of a {group}", func[op].kind.name());
-            let warning = match cx.source_place(func[op].location) {
+            let warning = match cx.source_place(func[op].location()) {
                 Some(place) => Error::new(ErrorKind::Invalid, message).at(place),
                 None => func.error_at(cx, op, ErrorKind::Invalid, message),
             }
@@ -76,7 +76,7 @@ fn demand(cx: &Context, data: &OpData) -> Option<(Uniform, &'static str, &'stati
 fn explained(mut warning: Error, module: &Module, uniformity: &Uniformity, func: Func, op: Op) -> Error {
     let cx = &module.cx;
     let at = |func: Func, op: Op| {
-        let location = module[func][op].location;
+        let location = module[func][op].location();
         cx.source_place(location)
             .or(cx.place(location))
             .map_or(String::new(), |place: Place| format!(" at {place}"))

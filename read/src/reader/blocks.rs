@@ -134,7 +134,7 @@ impl FunctionReader<'_, '_> {
             }
         }
         if control != 0 || !weights.is_empty() {
-            branch.literals = self.cx.intern_literals(&[&[control], weights].concat());
+            branch.set_literals(self.cx.intern_literals(&[&[control], weights].concat()));
         }
         Ok(branch)
     }

@@ -86,7 +86,9 @@ impl FunctionReader<'_, '_> {
             (ShaderDebug::DebugLine, &[a, b, c, d, e, ..]) => state.span = Some([a, b, c, d, e]),
             (ShaderDebug::DebugNoLine, _) => state.span = None,
             (ShaderDebug::DebugFunctionDefinition, &[function, ..]) => {
-                (self.func.debug_function, self.func.location) = (Some(function), self.location(inst));
+                self.func.set_debug_function(Some(function));
+                let location = self.location(inst);
+                self.func.set_location(location);
             }
             _ => return Err(fault(inst, "the instruction lacks operands")),
         }

@@ -22,7 +22,7 @@ fn place(ty: Type) -> usize {
 impl FloatDefaults {
     pub fn new(module: &Module) -> Self {
         let mut all = [if module.is_kernel() { Flags::NONE } else { Flags::FAST }; WIDTHS.len() + 1];
-        for modes in module.funcs().iter().map(|&func| &module[func].modes) {
+        for modes in module.funcs().iter().map(|&func| module[func].modes()) {
             // An entry point with any default gives the types without one no freedom.
             let mut stated = None;
             for mode in modes {

@@ -50,7 +50,7 @@ impl<'w> Reader<'w> {
         let (entry, func, is_shader) = (self.ids.get(id), self.func(header, id)?, !self.module.is_kernel());
         let (func, cx) = self.module.edit(func);
         (func.name, func.control) = (entry.name, FunctionControl(control));
-        func.decorations = self.annotations.decorations(&self.ids, cx, entry)?;
+        func.set_decorations(self.annotations.decorations(&self.ids, cx, entry)?);
         // Structured ops and their exits come on top of the branches that they replace.
         func.reserve(code.len() + code.len() / 2);
 
@@ -68,7 +68,8 @@ impl<'w> Reader<'w> {
             operands: Spare::new(),
         };
         reader.debug.set_line(self.line.take());
-        reader.func.location = reader.location(header);
+        let location = reader.location(header);
+        reader.func.set_location(location);
         reader.declare_blocks(landmarks)?;
         reader.ids.enter_block(0);
         reader.code(code)?;
@@ -325,7 +326,7 @@ impl FunctionReader<'_, '_> {
     /// Sorts a result's decorations into its op's flags and the rest.
     fn decorate(&mut self, op: Op, result: Value, entry: Entry) -> Result<(), Error> {
         let mut list = self.annotations.list(self.ids, self.cx, entry)?;
-        let (kind, mut flags) = (self.func[op].kind, self.func[op].flags);
+        let (kind, mut flags) = (self.func[op].kind, self.func[op].flags());
         for decoration in list.iter().filter(|_| kind.is_float_math()) {
             match (decoration.kind, &decoration.literals[..]) {
                 (Decoration::FPFastMathMode, &[mode]) => {

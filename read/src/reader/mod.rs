@@ -103,7 +103,7 @@ impl<'w> Reader<'w> {
             records_origins,
         };
         reader.module_level(&all, &landmarks)?;
-        reader.module.provenance = spirl_ir::Provenance::Read;
+        reader.module.set_provenance(spirl_ir::Provenance::Read);
         reader.module.ensure_verified()?;
         Ok(reader.module)
     }
@@ -122,10 +122,16 @@ impl<'w> Reader<'w> {
                 Opcode::EntryPoint | Opcode::ExecutionMode | Opcode::ExecutionModeId => entries.push(*inst),
                 Opcode::MemoryModel => {
                     let ([addressing, memory], _) = leading(inst)?;
-                    self.module.addressing =
-                        AddressingModel(enumerant(inst, OperandKind::AddressingModel, addressing)?);
-                    self.module.memory_model =
-                        MemoryModel(enumerant(inst, OperandKind::MemoryModel, memory)?);
+                    self.module.set_addressing(AddressingModel(enumerant(
+                        inst,
+                        OperandKind::AddressingModel,
+                        addressing,
+                    )?));
+                    self.module.set_memory_model(MemoryModel(enumerant(
+                        inst,
+                        OperandKind::MemoryModel,
+                        memory,
+                    )?));
                     has_memory_model = true;
                 }
                 Opcode::Function => {
@@ -189,7 +195,7 @@ impl<'w> Reader<'w> {
                 let grammar = operands::grammar_of(inst)?.operands;
                 let (operands, literals) =
                     self.ids.mixed(&mut self.module.cx, inst, grammar, inst.operands)?;
-                self.module.notes.push(SourceNote {
+                self.module.notes_mut().push(SourceNote {
                     opcode: inst.opcode,
                     operands: operands.to_vec(),
                     literals,
@@ -244,7 +250,7 @@ impl<'w> Reader<'w> {
             let func = self.func(inst, first)?;
             let (values, literals) =
                 self.ids.parameters(&mut self.module.cx, inst, OperandKind::ExecutionMode, second, rest)?;
-            self.module[func].modes.push(Attribute { kind: ExecutionMode(second), literals, values });
+            self.module[func].modes_mut().push(Attribute { kind: ExecutionMode(second), literals, values });
         }
         Ok(())
     }

@@ -83,7 +83,7 @@ pub fn of_variables(cx: &Context, needs: &mut Needs) {
 pub fn of_entry_points(module: &Module, reach: &Reach, needs: &mut Needs) {
     use {ExecutionMode as E, ExecutionModel as M};
     for entry in &module.entry_points {
-        for mode in &module[entry.func].modes {
+        for mode in module[entry.func].modes() {
             match (mode.kind, &*mode.literals) {
                 (E::LocalSizeId, _) => needs.add(mode.kind, [offer!("maintenance4")]),
                 (E::MaximallyReconvergesKHR, _) => {

@@ -119,7 +119,7 @@ impl Constants {
     /// The size of an entry point's workgroups. A constant that is the built-in overrides the mode.
     pub fn workgroup_size(&self, entry: &Function) -> Result<[u32; 3], Error> {
         let cx = &self.cx;
-        let mode = |kind| entry.modes.iter().find(|mode| mode.kind == kind);
+        let mode = |kind| entry.modes().iter().find(|mode| mode.kind == kind);
         let built_in = cx.size_constant().map(|value| cx.global(self.plain(value)).kind.operands());
         let size: Vec<u32> = match built_in.or(mode(ExecutionMode::LocalSizeId).map(|mode| &*mode.values)) {
             Some(values) => {

@@ -94,7 +94,7 @@ pub fn workgroup_bytes(plan: &Plan) -> Result<u64, Error> {
 /// Some devices have one switch for the floats of several widths.
 fn check_float_controls(adapter: &Adapter, plan: &Plan) -> Result<(), Error> {
     use ExecutionMode as E;
-    let modes = &plan.kernel.module[plan.entry.func].modes;
+    let modes = plan.kernel.module[plan.entry.func].modes();
     let widths =
         |kind| modes.iter().filter(move |mode| mode.kind == kind).flat_map(|mode| mode.literals.iter());
     let choices = [

@@ -225,7 +225,7 @@ pub fn check(adapter: &Adapter, plan: &Plan) -> Result<(), Error> {
             if let (Some(Opcode::CooperativeMatrixMulAddKHR), &[a, b, c]) = (op.kind.opcode(), &*op.operands)
                 && let (Some(a), Some(b), Some(c)) = (matrix_of(a)?, matrix_of(b)?, matrix_of(c)?)
             {
-                let modifiers = Modifiers(cx.literals(op.literals).first().copied().unwrap_or(0));
+                let modifiers = Modifiers(cx.literals(op.literals()).first().copied().unwrap_or(0));
                 let matrices = [a, b, c, result];
                 let wanted = product_of(cx, &matrices, modifiers);
                 let is_it = |it: &Product| {

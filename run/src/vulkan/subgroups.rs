@@ -114,13 +114,13 @@ pub fn demand(adapter: &Adapter, size: u32, plan: &Plan) -> Result<Demand, Error
     use Capability as C;
     let binary = &plan.kernel.module;
     let has_any =
-        |wanted: &[C]| binary.capabilities.iter().any(|it| wanted.iter().any(|&one| it.implies(one)));
+        |wanted: &[C]| binary.capabilities().iter().any(|it| wanted.iter().any(|&one| it.implies(one)));
     let has_matrices = has_any(&[C::CooperativeMatrixKHR, C::CooperativeMatrixNV]);
     let usage = Usage {
         sees_subgroups: has_matrices
             || has_any(&[C::GroupNonUniform, C::SubgroupBallotKHR, C::SubgroupVoteKHR, C::Groups]),
         has_matrices,
-        may_vary: binary.version >= Version::V1_6,
+        may_vary: binary.version() >= Version::V1_6,
         width: plan.workgroup_size[0],
         invocations: plan.invocations(),
     };

@@ -173,7 +173,7 @@ impl<'t> Parser<'t> {
         mut data: OpData,
     ) -> Result<Op, Error> {
         if self.eat(b'[') {
-            self.until(b']', |this| this.flag().map(|flag| data.flags = data.flags | flag))?;
+            self.until(b']', |this| this.flag().map(|flag| data.set_flags(data.flags() | flag)))?;
         }
         let location = self.location_here(code, self.since(first));
         Ok(self.append(code, data.located(location)))
@@ -307,7 +307,7 @@ impl<'t> Parser<'t> {
             edges.push(PendingEdge { label, arguments, selector_bits });
             Ok(())
         })?;
-        data.literals = self.hints(kind)?;
+        data.set_literals(self.hints(kind)?);
         let op = self.finish_op(code, first, data)?;
         code.body.branches.push((op, edges));
         Ok(())

@@ -54,7 +54,7 @@ impl<'t> Parser<'t> {
             OpKind::Loop => params = self.initialised(&mut data.operands)?,
             _ => {}
         }
-        data.literals = self.hints(kind)?;
+        data.set_literals(self.hints(kind)?);
         let (op, position) = (self.finish_op(code, first, data)?, code.holders.len());
         if let Some(label) = label
             && let Some(outer) = code.labels.insert(self.key(label)?, position)
@@ -155,7 +155,7 @@ impl<'t> Parser<'t> {
     /// A body that only jumps on. That of a loop hands its parameters to the next iteration.
     fn implied_body(&mut self, op: Op, jump: OpKind) -> Result<Block, Error> {
         let func = self.function_mut();
-        let (block, location) = (func.add_body(op), func[op].location);
+        let (block, location) = (func.add_body(op), func[op].location());
         let carried =
             if jump == OpKind::Repeat { func[func.arm(op, 0)].params().to_vec() } else { Vec::new() };
         for param in carried {

@@ -42,24 +42,27 @@ impl<'t> Parser<'t> {
     ) -> Result<(), Error> {
         self.lexer = rest;
         let mut location = LocationData { origin: Some(self.origin(keyword)), ..LocationData::default() };
-        self.module[func].decorations = self.decorations()?;
+        let decorations = self.decorations()?;
+        self.module[func].set_decorations(decorations);
         loop {
             if self.eat_word_below("control") {
                 self.module[func].control = FunctionControl(self.enumerant(FunctionControl::KIND)?);
             } else if self.eat_word_below("mode") {
                 self.separated(|this| {
                     this.attribute(ExecutionMode::KIND, ExecutionMode)
-                        .map(|mode| this.module[func].modes.push(mode))
+                        .map(|mode| this.module[func].modes_mut().push(mode))
                 })?;
             } else if self.eat_word_below("defines") {
-                self.module[func].debug_function = Some(self.global_value(None)?);
+                let debug_function = Some(self.global_value(None)?);
+                self.module[func].set_debug_function(debug_function);
             } else if self.eat_word_below("loc") {
                 location = LocationData { origin: location.origin, ..self.location()? };
             } else {
                 break;
             }
         }
-        self.module[func].location = self.module.cx.add_location(location);
+        let location = self.module.cx.add_location(location);
+        self.module[func].set_location(location);
         self.enter_function(func, &params)?;
         let before = self.lexer;
         self.lexer.skip_breaks();

@@ -29,7 +29,7 @@ impl<'t> Parser<'t> {
                     "capability" => return this.separated(Self::capability),
                     _ => {
                         return this.separated(|this| {
-                            this.string().map(|name| this.module.extensions.push(name.into()))
+                            this.string().map(|name| this.module.extensions_mut().push(name.into()))
                         });
                     }
                 };
@@ -44,8 +44,11 @@ impl<'t> Parser<'t> {
             })?;
         }
         let (module, written_for) = (&mut self.module, own.or(target).unwrap_or(DEFAULT_TARGET));
-        (module.env, module.version) = (written_for, version.unwrap_or(written_for.version()));
-        (module.addressing, module.memory_model) = model.unwrap_or(default_model(written_for));
+        module.env = written_for;
+        module.set_version(version.unwrap_or(written_for.version()));
+        let (addressing, memory_model) = model.unwrap_or(default_model(written_for));
+        module.set_addressing(addressing);
+        module.set_memory_model(memory_model);
         Ok(provenance)
     }
 
@@ -75,7 +78,7 @@ impl<'t> Parser<'t> {
     }
 
     fn capability(&mut self) -> Result<(), Error> {
-        self.known(Capability::KIND).map(|word| self.module.capabilities.push(Capability(word)))
+        self.known(Capability::KIND).map(|word| self.module.capabilities_mut().push(Capability(word)))
     }
 
     fn known(&mut self, kind: grammar::OperandKind) -> Result<u32, Error> {

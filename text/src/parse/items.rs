@@ -202,9 +202,9 @@ impl<'t> Parser<'t> {
             self.mismatch(word, "a note, such as `Source`").suggesting(word.text, notes.map(|(name, _)| name))
         })?;
         self.global_operands(word.text, instruction.operands, &mut encoded)?;
-        self.places.insert(Subject::Note(self.module.notes.len()), keyword);
+        self.places.insert(Subject::Note(self.module.notes().len()), keyword);
         let literals = self.module.cx.intern_literals(&encoded.literals);
-        self.module.notes.push(SourceNote {
+        self.module.notes_mut().push(SourceNote {
             opcode: instruction.opcode(),
             operands: encoded.values.to_vec(),
             literals,

@@ -50,7 +50,7 @@ pub fn parse_for(text: &str, target: Option<Env>) -> Result<Module, Error> {
     };
     let items = parser.outline()?;
     let stated = parser.read_items(&items, target)?;
-    parser.module.provenance = stated.unwrap_or_else(|| crate::implied_provenance(&parser.module));
+    parser.module.set_provenance(stated.unwrap_or_else(|| crate::implied_provenance(&parser.module)));
     target.into_iter().for_each(|env| parser.module.retarget(env.into()));
     parser.module.find_new_fault().map_err(|fault| parser.place_fault(fault))?;
     Ok(parser.module)

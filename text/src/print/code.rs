@@ -62,20 +62,20 @@ impl Printer<'_, '_> {
     }
 
     fn signature(&mut self) {
-        let (func, location) = (self.func, self.printed(self.func.location));
+        let (func, location) = (self.func, self.printed(self.func.location()));
         let mut speller = self.speller();
         defining(speller.text("func "), func.name, |this| _ = this.value(func.value()));
         speller.text("(");
         speller.list(func.params(), |this, &param| definition(this, func, param)).text(")");
-        speller.result_type(func.result_type()).decorations(func.decorations);
+        speller.result_type(func.result_type()).decorations(func.decorations());
         if !func.control.is_empty() {
             speller.text(" control ").show(func.control);
         }
         let one_line = speller.out.len();
-        for mode in &func.modes {
+        for mode in func.modes() {
             speller.text("\n  mode ").attribute(mode);
         }
-        if let Some(value) = func.debug_function {
+        if let Some(value) = func.debug_function() {
             speller.text("\n  defines ").value(value);
         }
         if location != LocationData::default() {
@@ -95,7 +95,7 @@ impl Printer<'_, '_> {
                 Event::Enter(block) => self.enter(block),
                 Event::Op(op) => {
                     self.records(op);
-                    self.locate(func[op].location);
+                    self.locate(func[op].location());
                     self.line(0);
                     self.op(op);
                     if self.fits_one_line(op) {
@@ -177,7 +177,7 @@ impl Printer<'_, '_> {
             is_simple
                 && func[op].kind.is_terminator()
                 && func.records(op).is_empty()
-                && self.printed(func[op].location) == self.printed(func[holder].location)
+                && self.printed(func[op].location()) == self.printed(func[holder].location())
         })
     }
 
@@ -187,7 +187,7 @@ impl Printer<'_, '_> {
         let holder = func.holder(block).filter(|&op| func[op].kind == OpKind::If && func.arm(op, 0) != block);
         holder.is_some_and(|holder| {
             self.plain_lone_op(holder, block).is_some_and(|op| {
-                func.exits(op, holder) && func[op].operands.is_empty() && func[op].flags == Flags::NONE
+                func.exits(op, holder) && func[op].operands.is_empty() && func[op].flags() == Flags::NONE
             })
         })
     }
@@ -234,7 +234,7 @@ impl Printer<'_, '_> {
 
     /// An op, up to the brace of its first body.
     fn op(&mut self, op: Op) {
-        let (func, data, literals) = (self.func, &self.func[op], self.cx.literals(self.func[op].literals));
+        let (func, data, literals) = (self.func, &self.func[op], self.cx.literals(self.func[op].literals()));
         let mut speller = self.speller();
         speller.enclosed("", " = ", |this| {
             _ = this.list(data.results(), |this, &it| definition(this, func, it))
@@ -251,7 +251,7 @@ impl Printer<'_, '_> {
                 });
             }
         }
-        let mut left = data.flags;
+        let mut left = data.flags();
         let flags = FLAG_NAMES.iter().filter(|&&(_, flags)| {
             let is_set = left.contains(flags);
             left = if is_set { left.without(flags) } else { left };
@@ -297,8 +297,8 @@ impl Printer<'_, '_> {
             let arguments = operands.get(edge.args.clone()).unwrap_or(&[]);
             speller.text(labels.of_block(edge.block)).enclosed("(", ")", |this| _ = this.values(arguments));
         }
-        if data.literals != Literals::NONE {
-            hints(&mut speller, data.kind, self.cx.literals(data.literals));
+        if data.literals() != Literals::NONE {
+            hints(&mut speller, data.kind, self.cx.literals(data.literals()));
         }
     }
 }

@@ -23,7 +23,7 @@ pub fn print(module: &Module) -> String {
         .enclosed("\n", "", |this| module.entry_points.iter().for_each(|it| entry_point(this, module, it)));
     cx.custom_ops().iter().for_each(|op| custom::custom_op(&mut speller, op));
     speller.out = &mut tail;
-    speller.enclosed("\n", "", |this| module.notes.iter().for_each(|it| note(this, it)));
+    speller.enclosed("\n", "", |this| module.notes().iter().for_each(|it| note(this, it)));
     speller.enclosed("\n", "", |this| cx.declared().for_each(|value| global(this, value)));
     for &func in module.funcs() {
         tail.push('\n');
@@ -37,22 +37,22 @@ pub fn print(module: &Module) -> String {
 
 fn header(speller: &mut Speller, module: &Module) {
     speller.show(format_args!("spirl {FORMAT_VERSION}\ntarget {}\n", module.env));
-    if module.version != module.env.version() {
-        speller.show(format_args!("version {}\n", module.version));
+    if module.version() != module.env.version() {
+        speller.show(format_args!("version {}\n", module.version()));
     }
-    if (module.addressing, module.memory_model) != default_model(module.env) {
-        speller.show(format_args!("model {}, {}\n", module.addressing, module.memory_model));
+    if (module.addressing(), module.memory_model()) != default_model(module.env) {
+        speller.show(format_args!("model {}, {}\n", module.addressing(), module.memory_model()));
     }
     // Stated for all that was read, so that it does not hang on the list below.
-    match module.provenance {
+    match module.provenance() {
         Provenance::Read => _ = speller.text("provenance read\n"),
         own if own != super::implied_provenance(module) => _ = speller.text("provenance built\n"),
         _ => {}
     }
-    for line in module.capabilities.chunks(4) {
+    for line in module.capabilities().chunks(4) {
         speller.text("capability ").list(line, |this, capability| _ = this.show(capability)).text("\n");
     }
-    for extension in &module.extensions {
+    for extension in module.extensions() {
         speller.text("extension ").quoted(extension).text("\n");
     }
 }

@@ -18,12 +18,12 @@ fn every_construct_prints_as_it_was_written() {
 fn provenance_is_decided_once_and_then_stated() {
     use spirl_ir::Provenance::{Built, Read};
     let listed = parse("spirl 1; capability Shader; func @f() {}").unwrap();
-    assert_eq!(listed.provenance, Read);
-    assert_eq!(parse(&print(&listed).replace("capability Shader\n", "")).unwrap().provenance, Read);
+    assert_eq!(listed.provenance(), Read);
+    assert_eq!(parse(&print(&listed).replace("capability Shader\n", "")).unwrap().provenance(), Read);
     let mut built = parse("spirl 1; capability ImageQuery; func @f() {}").unwrap();
-    assert!(built.provenance == Built && !print(&built).contains("provenance"));
+    assert!(built.provenance() == Built && !print(&built).contains("provenance"));
     built.require_capability(spirl_ir::spv::Capability::Shader);
-    assert_eq!(parse(&print(&built)).unwrap().provenance, Built);
+    assert_eq!(parse(&print(&built)).unwrap().provenance(), Built);
     assert!(parse("spirl 1; provenance found").unwrap_err().message().contains("`built` or `read`"));
 }
 
@@ -136,7 +136,7 @@ fn the_bits_of_a_mask_come_in_any_order() {
 #[test]
 fn the_header_has_defaults() {
     let header =
-        |text, target| parse_for(text, target).map(|it| (it.env, it.version, it.memory_model)).unwrap();
+        |text, target| parse_for(text, target).map(|it| (it.env, it.version(), it.memory_model())).unwrap();
     assert_eq!(header("spirl 1", None), (Env::VULKAN_1_2, Version::V1_5, MemoryModel::GLSL450));
     assert_eq!(
         header("spirl 1; target opencl2.2", None),

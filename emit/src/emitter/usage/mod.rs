@@ -53,11 +53,11 @@ impl Usage<'_> {
         use {BuiltIn as B, Capability as C, ExecutionModel as M};
         let Some(built_in) = self.cx.built_in(variable) else { return };
         let is_output = self.cx.storage_class(self.cx.global(variable).ty) == Some(StorageClass::Output);
-        let is_core = self.module.version >= Version::V1_5;
+        let is_core = self.module.version() >= Version::V1_5;
         match (built_in, model) {
             (B::Layer | B::ViewportIndex, M::Vertex | M::TessellationEvaluation) => {
                 let own = if built_in == B::Layer { C::ShaderLayer } else { C::ShaderViewportIndex };
-                if !self.module.capabilities.contains(&C::ShaderViewportIndexLayerEXT) {
+                if !self.module.capabilities().contains(&C::ShaderViewportIndexLayerEXT) {
                     self.demand(if is_core { own } else { C::ShaderViewportIndexLayerEXT });
                 }
             }
@@ -74,7 +74,7 @@ impl Emitter<'_> {
     pub(super) fn need_for_usage(&mut self, mentions: &Reach) {
         let (module, cx) = (self.module, self.cx);
         let mut usage =
-            Usage { module, cx, is_read: module.provenance == Provenance::Read, found: Vec::new() };
+            Usage { module, cx, is_read: module.provenance() == Provenance::Read, found: Vec::new() };
         let mut has_descriptor_arrays = false;
         if self.is_shader {
             let mut narrow = narrow::Narrow::new(&self.needs, |ty| self.is_emitted(ty));

@@ -6,7 +6,7 @@ use spirl_ir::spv::{Capability, StorageClass};
 use spirl_ir::{Contents, Context, Error, Event, Function, Module, OpData, OpKind, Type, Workaround};
 
 pub fn apply_workarounds(module: &mut Module) -> Result<Changed, Error> {
-    let Some(target) = &module.target else { return Ok(false) };
+    let Some(target) = module.target() else { return Ok(false) };
     let [single, unnamed, returns, nulls] = [
         Workaround::SingleEntryPoint,
         Workaround::UnnamedInterface,
@@ -59,8 +59,7 @@ fn null_for_undef(module: &mut Module) -> Changed {
         (Capability::Int16, Contents::INT16),
         (Capability::Float16, Contents::FLOAT16),
     ];
-    let lacking =
-        narrow.iter().filter(|(it, _)| module.target.as_ref().is_some_and(|target| !target.allows(*it)));
+    let lacking = narrow.iter().filter(|(it, _)| module.target().is_some_and(|target| !target.allows(*it)));
     let opaque = Contents::HANDLE | Contents::POINTER | Contents::ADDRESS;
     let barred = lacking.fold(opaque, |all, it| all | it.1);
     for func in module.funcs().to_vec() {

@@ -109,7 +109,7 @@ fn find_blocked(func: &Function) -> Option<Vec<(Port, Vec<Op>)>> {
 }
 
 fn wrap_if(func: &mut Function, op: Op, exits: &[Op]) {
-    let scope = func.insert(At::Before(op), OpData::new(OpKind::Scope, &[]).located(func[op].location));
+    let scope = func.insert(At::Before(op), OpData::new(OpKind::Scope, &[]).located(func[op].location()));
     let body = func.add_body(scope);
     func.move_ops(op, op, At::End(body));
     let mut inner = Operands::new();

@@ -77,7 +77,7 @@ pub(super) fn lower_accesses(module: &mut Module, interface: &mut Interface) -> 
 
 impl Lowering<'_> {
     fn op(&mut self, s: &Synth, op: &OpData) -> Result<Option<Value>, Error> {
-        let mask = s.cx(|cx| MemoryAccess(cx.literals(op.literals).first().copied().unwrap_or(0)));
+        let mask = s.cx(|cx| MemoryAccess(cx.literals(op.literals()).first().copied().unwrap_or(0)));
         let [first] = op.unpack();
         let is_volatile =
             self.uncached.contains(&(s.function(), first)) || mask.contains(MemoryAccess::Volatile);
@@ -134,7 +134,7 @@ impl Lowering<'_> {
         let mut bindings = self.interface.bindings.values_mut();
         let binding = bindings.find(|binding| binding.variables.contains(&block.pointer));
         let layout = s.cx(|cx| {
-            let array = step(cx, block.ty, *cx.literals(op.literals).first()?, None)?;
+            let array = step(cx, block.ty, *cx.literals(op.literals()).first()?, None)?;
             Some((array.offset, step(cx, array.ty, 0, None)?.stride))
         });
         let (Some(binding), Some((offset, stride))) = (binding, layout) else {

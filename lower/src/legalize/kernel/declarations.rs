@@ -13,13 +13,13 @@ use spirl_ir::{Attribute, Error, Flags, Module};
 pub fn lower_modes(module: &mut Module) -> Result<(), Error> {
     use ExecutionMode as M;
     let built_in = size_constant(&module.cx).map(<[_]>::to_vec);
-    let is_strict = has_op(module, |op| op.kind.contracts() && !op.flags.contains(Flags::CONTRACT));
+    let is_strict = has_op(module, |op| op.kind.contracts() && !op.flags().contains(Flags::CONTRACT));
     for index in 0..module.entry_points.len() {
         let entry = &mut module.entry_points[index];
         (entry.model, entry.interface) = (ExecutionModel::Kernel, Vec::new());
         let (name, func) = (entry.name.clone(), entry.func);
         let (func, cx) = module.edit(func);
-        for mode in std::mem::take(&mut func.modes) {
+        for mode in std::mem::take(func.modes_mut()) {
             let size: Option<Vec<u32>> = match (mode.kind, built_in.as_deref()) {
                 (M::LocalSize, None) => Some(mode.literals.to_vec()),
                 (M::LocalSize | M::LocalSizeId, values) => {
@@ -38,18 +38,19 @@ pub fn lower_modes(module: &mut Module) -> Result<(), Error> {
                     return Err(unsupported(format!("`{name}` has the mode {other}, which OpenCL lacks")));
                 }
             };
-            func.modes.extend(size.map(|size| Attribute::new(M::LocalSize, &size)));
+            func.modes_mut().extend(size.map(|size| Attribute::new(M::LocalSize, &size)));
         }
-        func.modes.extend(is_strict.then(|| Attribute::new(M::ContractionOff, &[])));
+        func.modes_mut().extend(is_strict.then(|| Attribute::new(M::ContractionOff, &[])));
     }
     Ok(())
 }
 
 pub fn drop_shader_marks(module: &mut Module) {
     use Decoration as D;
-    (module.addressing, module.memory_model) = (AddressingModel::Physical64, MemoryModel::OpenCL);
+    module.set_addressing(AddressingModel::Physical64);
+    module.set_memory_model(MemoryModel::OpenCL);
     // Drivers that go through LLVM crash on the text of a source.
-    module.notes.retain(|note| note.opcode != Opcode::SourceContinued && note.operands.is_empty());
+    module.notes_mut().retain(|note| note.opcode != Opcode::SourceContinued && note.operands.is_empty());
     for value in module.cx.declared().collect::<Vec<_>>() {
         let cx = &mut module.cx;
         let is_input = cx.storage_class(cx.global(value).ty) == Some(StorageClass::Input);
@@ -58,11 +59,11 @@ pub fn drop_shader_marks(module: &mut Module) {
     }
     for func in module.funcs().to_vec() {
         let (func, cx) = module.edit(func);
-        func.decorations = filtered(cx, func.decorations, |kind| kind == D::LinkageAttributes);
+        func.set_decorations(filtered(cx, func.decorations(), |kind| kind == D::LinkageAttributes));
         for value in func.values_mut() {
             value.decorations = filtered(cx, value.decorations, |kind| kind == D::FPRoundingMode);
         }
-        func.ops_unordered_mut().for_each(|op| op.flags = op.flags.without(Flags::NON_UNIFORM));
+        func.ops_unordered_mut().for_each(|op| op.set_flags(op.flags().without(Flags::NON_UNIFORM)));
     }
 }
 

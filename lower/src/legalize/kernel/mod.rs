@@ -58,9 +58,9 @@ pub fn lower_to_kernel(module: &mut Module) -> Result<Changed, Error> {
         crate::cleanup::strip_debug::strip_debug(module)?;
     }
     // The emitter derives all that a kernel needs.
-    module.provenance = Provenance::Built;
-    module.capabilities.clear();
-    module.extensions.clear();
+    module.set_provenance(Provenance::Built);
+    module.capabilities_mut().clear();
+    module.extensions_mut().clear();
     let mut interface = Interface::new(module)?;
     let ambient = ambient::find(module)?;
     sync::lower_ordering(module)?;

@@ -10,7 +10,7 @@ pub fn refuse_the_impossible(module: &Module) -> Result<(), Error> {
     if let Some(entry) = module.entry_points.iter().find(|entry| entry.model != ExecutionModel::GLCompute) {
         return Err(unsupported(format!("{env} has no {} stage, which `{}` is", entry.model, entry.name)));
     }
-    if env.is_embedded() && !module.target.as_ref().is_some_and(|target| target.lists(Capability::Int64)) {
+    if env.is_embedded() && !module.target().is_some_and(|target| target.lists(Capability::Int64)) {
         return Err(unsupported(format!(
             "a kernel's addresses need the Int64 capability, which {env} may lack"
         ))

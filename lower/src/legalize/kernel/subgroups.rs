@@ -6,7 +6,7 @@ use spirl_ir::{Env, Error, ErrorKind, KindSet, Module, OpData, OpKind as K, Type
 
 /// The ops came with SPIR-V 1.3.
 pub fn has_subgroups(module: &Module) -> bool {
-    module.version >= Version::V1_3
+    module.version() >= Version::V1_3
 }
 
 pub fn way_to_subgroups() -> String {

@@ -14,7 +14,7 @@ const MEMORIES: M = M(M::WorkgroupMemory.0 | M::CrossWorkgroupMemory.0 | M::Imag
 pub fn lower_ordering(module: &mut Module) -> Result<(), Error> {
     // The two sides of a copy may come to have different layouts.
     expand(module, &const { KindSet::of(&[K::CopyMemory]) }, |s, op| Ok(load_and_store(s, op)))?;
-    let has_mask = |op: &OpData| matches!(op.kind, K::Load | K::Store) && op.literals != Literals::NONE;
+    let has_mask = |op: &OpData| matches!(op.kind, K::Load | K::Store) && op.literals() != Literals::NONE;
     expand_where(
         module,
         &KindSet::ALL,

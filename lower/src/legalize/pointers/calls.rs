@@ -221,8 +221,10 @@ fn hole_types(recipe: &[Step]) -> impl Iterator<Item = Type> {
 fn copy_for(module: &mut Module, callee: Func, recipe: &[Step]) -> Func {
     let id = module.add_function(&hole_types(recipe).collect::<Vec<_>>(), module[callee].result_type());
     let Some((func, callee, cx)) = module.edit_with(id, callee) else { return id };
-    (func.name, func.control, func.location) = (callee.name, callee.control, callee.location);
-    func.decorations = filtered(cx, callee.decorations, |kind| kind != Decoration::LinkageAttributes);
+    func.name = callee.name;
+    func.control = callee.control;
+    func.set_location(callee.location());
+    func.set_decorations(filtered(cx, callee.decorations(), |kind| kind != Decoration::LinkageAttributes));
 
     let (params, mut cursor) = (Operands::from_slice(func.params()), Cursor::new(func, cx));
     let mut arguments = follow(&mut cursor, recipe, &params);

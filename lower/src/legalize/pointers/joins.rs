@@ -239,7 +239,7 @@ fn hoist(func: &mut Function, op: Op) {
     if let (Some(initializer), Some(variable)) = (func[op].operands.pop(), func[op].result()) {
         func.insert(
             func.after(op),
-            OpData::new(OpKind::Store, &[variable, initializer]).located(func[op].location),
+            OpData::new(OpKind::Store, &[variable, initializer]).located(func[op].location()),
         );
     }
     if func[func.entry()].first() != Some(op) {

@@ -38,10 +38,10 @@ pub fn legalize_pointers(module: &mut Module) -> Result<Changed, Error> {
     // Without the capability, what it allowed is mended like all else.
     let is_lacking = |module: &Module, it: Capability| {
         it.implies(Capability::VariablePointersStorageBuffer)
-            && module.target.as_ref().is_some_and(|target| !target.allows(it))
+            && module.target().is_some_and(|target| !target.allows(it))
     };
-    let forgot = module.target.as_ref().is_some_and(|it| it.capabilities.is_some())
-        && forget_where(module, is_lacking);
+    let forgot =
+        module.target().is_some_and(|it| it.capabilities.is_some()) && forget_where(module, is_lacking);
     Ok(mend(module, Rules::new(module), true)? || forgot)
 }
 
@@ -67,7 +67,7 @@ pub fn trace_pointers(module: &mut Module) -> Result<Changed, Error> {
 }
 
 fn mend(module: &mut Module, mut rules: Rules, may_declare: bool) -> Result<Changed, Error> {
-    if matches!(module.addressing, AddressingModel::Physical32 | AddressingModel::Physical64)
+    if matches!(module.addressing(), AddressingModel::Physical32 | AddressingModel::Physical64)
         || rules.are_followed(module)
     {
         return Ok(false);

@@ -137,7 +137,7 @@ impl Tracer {
         }
         let mut made = Vec::new();
         for mut way in ways.drain(..) {
-            let (mut arity, mut flags) = (data.operands.len(), data.flags);
+            let (mut arity, mut flags) = (data.operands.len(), data.flags());
             if data.kind == OpKind::CopyObject {
                 if let Some(Step::Op { flags: last, .. }) = way.recipe.last_mut() {
                     *last = *last | flags;
@@ -159,7 +159,7 @@ impl Tracer {
                     kind: data.kind,
                     ty,
                     arity,
-                    literals: data.literals,
+                    literals: data.literals(),
                     flags,
                     decorations,
                 });

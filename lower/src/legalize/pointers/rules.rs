@@ -39,7 +39,7 @@ enum Offence {
 
 impl Rules {
     pub fn new(module: &Module) -> Self {
-        let has = |capability| module.capabilities.contains(&capability);
+        let has = |capability| module.capabilities().contains(&capability);
         let frees_workgroup = has(Capability::VariablePointers);
         let handles = if has(Capability::BindlessTextureNV) { Contents::default() } else { Contents::HANDLE };
         Self {

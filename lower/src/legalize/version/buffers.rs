@@ -18,9 +18,9 @@ use spirl_ir::{
 
 pub fn legalize_buffers(module: &mut Module) -> Result<Changed, Error> {
     refuse_relaxed_layouts(module)?;
-    if module.version >= Version::V1_4 && module.cx.may_have_decoration(Decoration::BufferBlock) {
+    if module.version() >= Version::V1_4 && module.cx.may_have_decoration(Decoration::BufferBlock) {
         to_storage_class(module)
-    } else if module.version < Version::V1_3 && can_drop_storage_class(module) {
+    } else if module.version() < Version::V1_3 && can_drop_storage_class(module) {
         to_buffer_blocks(module)
     } else {
         Ok(false)
@@ -78,8 +78,8 @@ fn can_drop_storage_class(module: &Module) -> bool {
         return false;
     }
     let extensions = ["SPV_KHR_storage_buffer_storage_class", "SPV_KHR_variable_pointers"];
-    let is_asked_for = module.extensions.iter().any(|name| {
-        extensions.contains(&&**name) && module.target.as_ref().is_none_or(|it| it.allows_extension(name))
+    let is_asked_for = module.extensions().iter().any(|name| {
+        extensions.contains(&&**name) && module.target().is_none_or(|it| it.allows_extension(name))
     });
     let has_pointers = |it: &Capability| it.implies(Capability::VariablePointersStorageBuffer);
     // The capability for bytes in buffers covers the storage class alone.
@@ -92,12 +92,12 @@ fn can_drop_storage_class(module: &Module) -> bool {
     !(is_asked_for
         || is_passed
         || cx.types().any(is_untyped)
-        || module.capabilities.iter().any(has_pointers)
+        || module.capabilities().iter().any(has_pointers)
         || cx.declared().any(|value| needs_class(cx.global(value).ty)))
 }
 
 fn to_buffer_blocks(module: &mut Module) -> Result<Changed, Error> {
-    module.extensions.retain(|name| name != "SPV_KHR_storage_buffer_storage_class");
+    module.extensions_mut().retain(|name| name != "SPV_KHR_storage_buffer_storage_class");
     let mut twins = FxHashMap::default();
     retype_memory(module, |cx, ty| {
         let (_, pointee) = cx.as_pointer(ty).filter(|it| it.0 == StorageClass::StorageBuffer)?;

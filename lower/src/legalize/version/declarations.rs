@@ -11,24 +11,25 @@ use spirl_ir::{Api, Context, Decorations, Error, Module, Type};
 
 pub fn legalize_declarations(module: &mut Module) -> Result<Changed, Error> {
     let mut changed = legalize_workgroup_sizes(module)?;
-    let (is_old, is_kernel) = (module.version < Version::V1_4, module.is_kernel());
+    let (is_old, is_kernel) = (module.version() < Version::V1_4, module.is_kernel());
     if is_old || module.env.api() == Api::Vulkan {
         let spec_ops = module.cx.declared().filter(|&value| as_spec_op(&module.cx, value).is_some());
         for value in spec_ops.collect::<Vec<_>>() {
             changed |= legalize_spec_op(&mut module.cx, value, is_old, is_kernel)?;
         }
     }
-    if module.version >= Version::V1_6 {
+    if module.version() >= Version::V1_6 {
         return Ok(drop_buffer_samplers(module) | changed);
     }
-    if module.version < Version::V1_5 {
+    if module.version() < Version::V1_5 {
         changed |= layer_capabilities(module);
     }
-    if module.version < Version::V1_4 {
+    if module.version() < Version::V1_4 {
         changed |= drop_hints(module);
     }
-    if module.version < Version::V1_1 {
-        changed |= module.notes.extract_if(.., |note| note.opcode == Opcode::ModuleProcessed).count() > 0;
+    if module.version() < Version::V1_1 {
+        changed |=
+            module.notes_mut().extract_if(.., |note| note.opcode == Opcode::ModuleProcessed).count() > 0;
     }
     Ok(changed)
 }
@@ -37,7 +38,7 @@ pub fn legalize_declarations(module: &mut Module) -> Result<Changed, Error> {
 fn layer_capabilities(module: &mut Module) -> Changed {
     let is_new =
         |it: &mut Capability| matches!(*it, Capability::ShaderLayer | Capability::ShaderViewportIndex);
-    let changed = module.capabilities.extract_if(.., is_new).count() > 0;
+    let changed = module.capabilities_mut().extract_if(.., is_new).count() > 0;
     if changed {
         module.require_capability(Capability::ShaderViewportIndexLayerEXT);
     }
@@ -47,7 +48,7 @@ fn layer_capabilities(module: &mut Module) -> Changed {
 /// Drops the decorations of SPIR-V 1.4 that only promise something.
 fn drop_hints(module: &mut Module) -> Changed {
     use Decoration as D;
-    let has_wrap = module.extensions.iter().any(|name| name == "SPV_KHR_no_integer_wrap_decoration");
+    let has_wrap = module.extensions().iter().any(|name| name == "SPV_KHR_no_integer_wrap_decoration");
     let is_hint =
         |kind| kind == D::UniformId || !has_wrap && matches!(kind, D::NoSignedWrap | D::NoUnsignedWrap);
     let is_local = |cx: &Context, ty| {

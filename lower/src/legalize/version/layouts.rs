@@ -13,7 +13,7 @@ pub fn strip_layouts(module: &mut Module) -> Result<Changed, Error> {
     if module.env.api() != Api::Vulkan {
         return Ok(false);
     }
-    let (cx, is_new) = (&module.cx, module.version >= Version::V1_5);
+    let (cx, is_new) = (&module.cx, module.version() >= Version::V1_5);
     let is_suspect = |ty| match *cx.type_kind(ty) {
         TypeKind::Pointer { storage, pointee, stride } => {
             (storage == StorageClass::Workgroup

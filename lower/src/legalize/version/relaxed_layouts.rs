@@ -15,7 +15,7 @@ use spirl_ir::layout::{Judge, Laxity, Sizes, laid_out_blocks};
 use spirl_ir::{Context, Env, Error, ErrorKind, Module, Type, TypeKind};
 
 pub fn refuse_relaxed_layouts(module: &mut Module) -> Result<(), Error> {
-    if module.target.is_none() || module.env != Env::VULKAN_1_0 {
+    if module.target().is_none() || module.env != Env::VULKAN_1_0 {
         return Ok(());
     }
     let defaults = fold_constants(&mut module.cx, |_| true);

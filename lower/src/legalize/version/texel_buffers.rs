@@ -27,7 +27,7 @@ pub(super) fn drop_buffer_samplers(module: &mut Module) -> Changed {
         // A copy keeps the op's `nonuniform`.
         for op in idle {
             let image: [_; 1] = func[op].unpack();
-            func.rewrite(op, OpKind::CopyObject, image[..].into(), func[op].literals);
+            func.rewrite(op, OpKind::CopyObject, image[..].into(), func[op].literals());
         }
     }
     changed

@@ -10,15 +10,15 @@ pub fn legalize_workgroup_sizes(module: &mut Module) -> Result<Changed, Error> {
     // Before 1.3, Vulkan takes the mode only with `maintenance4`.
     let is_old_vulkan = module.env.api() == Api::Vulkan && module.env.api_version() < (1, 3);
     let has_ids = |entry: &spirl_ir::EntryPoint| {
-        module[entry.func].modes.iter().any(|mode| mode.kind == ExecutionMode::LocalSizeId)
+        module[entry.func].modes().iter().any(|mode| mode.kind == ExecutionMode::LocalSizeId)
     };
-    if module.version >= Version::V1_2 && !is_old_vulkan || !module.entry_points.iter().any(has_ids) {
+    if module.version() >= Version::V1_2 && !is_old_vulkan || !module.entry_points.iter().any(has_ids) {
         return Ok(false);
     }
     let (mut sizes, mut changed) = (Vec::new(), false);
     for index in 0..module.entry_points.len() {
         let (func, cx) = module.edit(module.entry_points[index].func);
-        for mode in &mut func.modes {
+        for mode in func.modes_mut() {
             if mode.kind == ExecutionMode::LocalSizeId {
                 let default = |&value: &Value| match cx.global(value).kind {
                     GlobalKind::Scalar(bits) | GlobalKind::Spec(bits) => bits as u32,

@@ -40,7 +40,7 @@ impl Sink<'_> {
         let LogicalNot { x: opposite, .. } = func.view_def(condition)?;
         *func.operands_mut(op) = Operands::from_slice(&[opposite]);
         func.swap_arms(op);
-        if let &[control, if_true, if_false] = self.cx.cx.literals(func[op].literals) {
+        if let &[control, if_true, if_false] = self.cx.cx.literals(func[op].literals()) {
             func.set_literals(op, self.cx.cx.intern_literals(&[control, if_false, if_true]));
         }
         Some(())
@@ -64,7 +64,7 @@ impl Sink<'_> {
     /// The arm of an `if` without results or hints that has code, and the condition's value there, if the other has none.
     fn only_arm(&self, op: Op) -> Option<(Block, bool)> {
         let (func, data) = (&*self.cx.func, &self.cx.func[op]);
-        if data.kind != OpKind::If || !data.results().is_empty() || data.literals != Literals::NONE {
+        if data.kind != OpKind::If || !data.results().is_empty() || data.literals() != Literals::NONE {
             return None;
         }
         let is_empty = |index| func.lone_op(func.arm(op, index)).is_some_and(|exit| func.exits(exit, op));

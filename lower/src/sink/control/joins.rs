@@ -45,7 +45,7 @@ impl Sink<'_> {
         let store_before = |arm| {
             let store = func[self.last(func.arm(op, arm))].prev()?;
             let Store { pointer, value, .. } = func.view(store)?;
-            let is_plain = func[store].literals == Literals::NONE && !self.cx.is_volatile(store);
+            let is_plain = func[store].literals() == Literals::NONE && !self.cx.is_volatile(store);
             is_plain.then(|| (store, func.resolve(pointer), func.resolve(value)))
         };
         let ends = [store_before(0)?, store_before(1)?];
@@ -58,7 +58,7 @@ impl Sink<'_> {
             && (pointer.is_global() || self.cx.is_plain(pointer));
         (pointer == ends[1].1 && self.is_visible(pointer) && can_join && are_plain).then_some(())?;
 
-        let head = Head::new(OpKind::Store, func[ends[0].0].location);
+        let head = Head::new(OpKind::Store, func[ends[0].0].location());
         for ((store, _, value), exit) in ends.into_iter().zip(exits) {
             self.cx.func.erase(store);
             self.cx.func.operands_mut(exit).push(value);
@@ -84,7 +84,7 @@ impl Sink<'_> {
         let [if_true, if_false] = self.take_result(op, exits, position);
         let operands = Operands::from_slice(&[self.chooser(op), if_true, if_false]);
         self.left_work = true;
-        Some(Deferred { head: Head::new(OpKind::Select, self.cx.func[op].location), operands, result })
+        Some(Deferred { head: Head::new(OpKind::Select, self.cx.func[op].location()), operands, result })
     }
 
     /// Takes a result off an `if`, and returns what each arm gave for it.
@@ -111,7 +111,7 @@ impl Sink<'_> {
     pub(super) fn merge_with_previous(&mut self, op: Op) -> Option<()> {
         let func = &*self.cx.func;
         let earlier = func[op].prev().filter(|&it| func[it].kind == OpKind::If)?;
-        (self.chooser(earlier) == self.chooser(op) && func[earlier].literals == func[op].literals)
+        (self.chooser(earlier) == self.chooser(op) && func[earlier].literals() == func[op].literals())
             .then_some(())?;
         let (exits, own_exits) = (self.only_exits(earlier)?, self.only_exits(op)?);
         // Between the two, all invocations come together, which a convergent op in either may rely on.

@@ -14,7 +14,7 @@ const MAX_SELECTED_MEMBERS: usize = 4;
 impl Sink<'_> {
     pub(super) fn if_to_selects(&mut self, op: Op) -> Option<()> {
         let (func, cx) = (&*self.cx.func, &*self.cx.cx);
-        let hints = SelectionControl(cx.literals(func[op].literals).first().copied().unwrap_or(0));
+        let hints = SelectionControl(cx.literals(func[op].literals()).first().copied().unwrap_or(0));
         let arms = [func.arm(op, 0), func.arm(op, 1)];
         let exits = arms.map(|arm| self.last(arm));
         let is_short = |index: usize| {
@@ -47,7 +47,7 @@ impl Sink<'_> {
             self.speculate(self.cx.func[arm].first(), exit);
             self.move_code(arm, At::Before(op));
         }
-        let location = self.cx.func[op].location;
+        let location = self.cx.func[op].location();
         self.cx.func.take_results(op);
         self.cx.func.erase(op);
         for (index, result) in results.into_iter().enumerate() {

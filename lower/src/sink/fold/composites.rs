@@ -46,7 +46,7 @@ fn source_of(cx: &FuncContext, extract: Op) -> Value {
 }
 
 fn path_of(cx: &FuncContext, op: Op) -> Path {
-    cx.cx.literals(cx.func[op].literals).into()
+    cx.cx.literals(cx.func[op].literals()).into()
 }
 
 fn constant_lane(cx: &mut FuncContext, op: Op) -> Option<Rewrite> {
@@ -82,7 +82,7 @@ fn step_back(cx: &mut FuncContext, whole: Value, path: &mut Path) -> Option<Valu
     };
     let (kind, ty) = (cx.func[op].kind, cx.type_of(whole));
     cx.cx.part_count(ty).and(made_by(cx, whole, kind))?;
-    let (operands, own_path) = (&cx.func[op].operands, cx.cx.literals(cx.func[op].literals));
+    let (operands, own_path) = (&cx.func[op].operands, cx.cx.literals(cx.func[op].literals()));
     // The part of an insert, and the whole of an extract or a copy; then the whole of an insert.
     let (&origin, &last) = operands.first().zip(operands.last())?;
     let source = match kind {
@@ -158,7 +158,7 @@ fn trace(cx: &mut FuncContext, mut vector: Value, mut index: u32) -> Lane {
 fn as_extracted(cx: &FuncContext, lane: Lane) -> Lane {
     let Lane::Scalar(scalar) = lane else { return lane };
     let Some(op) = made_by(cx, scalar, OpKind::CompositeExtract) else { return lane };
-    match (source_of(cx, op), cx.cx.literals(cx.func[op].literals)) {
+    match (source_of(cx, op), cx.cx.literals(cx.func[op].literals())) {
         (source, &[index]) if is_vector(cx, source) => Lane::Of(source, index),
         _ => lane,
     }
@@ -190,7 +190,7 @@ fn vector(cx: &mut FuncContext, op: Op, ty: Type) -> Option<Rewrite> {
         scalars.iter().all(|&scalar| cx.type_of(scalar) == element).then(|| whole_from(cx, ty, &scalars))
     })?;
     let data = &cx.func[op];
-    let is_same = matches!(&rewrite, Rewrite::Op(kind, operands, literals) if (*kind, operands, *literals) == (data.kind, &data.operands, data.literals));
+    let is_same = matches!(&rewrite, Rewrite::Op(kind, operands, literals) if (*kind, operands, *literals) == (data.kind, &data.operands, data.literals()));
     (!is_same).then_some(rewrite)
 }
 

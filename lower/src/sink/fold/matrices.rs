@@ -43,7 +43,7 @@ fn row(cx: &FuncContext, matrix: Op, index: usize) -> Option<Row> {
         let lanes = &cx.func[made_by(cx, column, OpKind::CompositeConstruct)?].operands;
         (lanes.len() == cx.cx.lanes(cx.type_of(column)).1 as usize).then_some(())?;
         let extract = &cx.func[made_by(cx, lanes[index], OpKind::CompositeExtract)?];
-        let ([source], (&lane, path)) = (extract.unpack(), cx.cx.literals(extract.literals).split_last()?);
+        let ([source], (&lane, path)) = (extract.unpack(), cx.cx.literals(extract.literals()).split_last()?);
         (lane == position).then(|| (cx.func.resolve(source), List::from_slice(path)))
     });
     let first = rows.next()??;
@@ -63,6 +63,6 @@ pub(super) fn absorb_transpose(cx: &mut FuncContext, op: Op) -> Option<Rewrite> 
         _ => return None,
     };
     // A device may sum the two products in different orders.
-    let may_reorder = (cx.func[op].flags & cx.facts.fast_math).contains(spirl_ir::Flags::REASSOCIATE);
+    let may_reorder = (cx.func[op].flags() & cx.facts.fast_math).contains(spirl_ir::Flags::REASSOCIATE);
     may_reorder.then(|| Rewrite::op(cx, kind, &operands, &[]))
 }

@@ -99,7 +99,7 @@ fn fold_marked(cx: &mut FuncContext, op: Op, ty: Type) -> Option<Value> {
     let value = match data.kind {
         _ if has_float_mode(cx, op) => return None,
         OpKind::CopyObject => *data.operands.first()?,
-        kind => evaluate(cx, kind, &data.operands, data.literals, ty, data.flags)?,
+        kind => evaluate(cx, kind, &data.operands, data.literals(), ty, data.flags())?,
     };
     marks.are_met_by(cx.func, cx.cx, value).then_some(value)
 }
@@ -109,7 +109,7 @@ fn simplify(cx: &mut FuncContext, op: Op, ty: Type, look: Look) -> Option<Rewrit
     let data = &cx.func[op];
     let kind = data.kind;
     if look.is_constant() {
-        let (operands, literals, flags) = (data.operands.clone(), data.literals, data.flags);
+        let (operands, literals, flags) = (data.operands.clone(), data.literals(), data.flags());
         if let Some(value) = evaluate(cx, kind, &operands, literals, ty, flags) {
             return Some(Rewrite::Value(value));
         }

@@ -44,7 +44,7 @@ pub(super) fn without_casts(cx: &FuncContext, op: Op) -> Option<Rewrite> {
     };
     let operands: Operands =
         data.operands.iter().map(|&operand| uncast(operand).unwrap_or(operand)).collect();
-    (operands != data.operands).then_some(Rewrite::Op(data.kind, operands, data.literals))
+    (operands != data.operands).then_some(Rewrite::Op(data.kind, operands, data.literals()))
 }
 
 /// A cast as the op that made its operand, with the other sign.

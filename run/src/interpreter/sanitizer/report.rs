@@ -142,7 +142,7 @@ impl Finding {
             let site = program.sites[at].map(|(func, op)| (&module[func], op));
             let place = site.and_then(|(func, op)| {
                 let in_input = func.error_at(&module.cx, op, ErrorKind::Invalid, "").place().cloned();
-                module.cx.source_place(func[op].location).or(in_input)
+                module.cx.source_place(func[op].location()).or(in_input)
             });
             let op = site.map_or("variable", |(func, op)| func[op].kind.name());
             Occurrence { op, place, workgroup: grid.group_id(group), invocation: grid.local_id(lane) }

@@ -11,7 +11,7 @@ use spirl_ir::{Effects, Error, OpData, OpKind, Type, TypeKind, Value};
 impl Translator<'_> {
     /// The rows of the result, if the op is of this family.
     pub(super) fn access(&mut self, opcode: Opcode, data: &OpData) -> Result<Option<Rows>, Error> {
-        let (operands, literals) = (&*data.operands, self.cx.literals(data.literals));
+        let (operands, literals) = (&*data.operands, self.cx.literals(data.literals()));
         let mask = literals.first().copied().unwrap_or(0);
         let no_rows = Rows::default();
         Ok(Some(match opcode {
@@ -174,7 +174,7 @@ impl Translator<'_> {
             parts.push(Part { offset, size: ty.size(), row: rows[parts.len()] })
         });
         parts.iter().for_each(|part| self.note_access(storage, part.size));
-        let is_private = self.module.memory_model == MemoryModel::Vulkan
+        let is_private = self.module.memory_model() == MemoryModel::Vulkan
             && !MemoryAccess(mask).contains(MemoryAccess::NonPrivatePointer);
         Ok(Access { pointer, parts: parts.into(), is_private })
     }

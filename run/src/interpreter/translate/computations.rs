@@ -14,14 +14,14 @@ impl Translator<'_> {
     pub(super) fn check_modes(&self) -> Result<(), Error> {
         let is_other =
             |kind| matches!(kind, ExecutionMode::DenormFlushToZero | ExecutionMode::RoundingModeRTZ);
-        match self.func.modes.iter().find(|mode| is_other(mode.kind)) {
+        match self.func.modes().iter().find(|mode| is_other(mode.kind)) {
             Some(mode) => Err(cannot_run(format_args!("a kernel with the execution mode {}", mode.kind))),
             None => Ok(()),
         }
     }
 
     pub(super) fn arithmetic(&mut self, data: &OpData) -> Result<Rows, Error> {
-        let (literals, ty) = (self.cx.literals(data.literals), self.result_type(data));
+        let (literals, ty) = (self.cx.literals(data.literals()), self.result_type(data));
         // To all that follows, a pointer is a 64-bit integer.
         let kind = match data.kind {
             OpKind::PtrEqual => OpKind::IEqual,

@@ -190,7 +190,8 @@ impl<'a> Translator<'a> {
             // The callee's own rows last only until its next call.
             let mut rows = self.new_rows(callee.result.len() as u64)?;
             self.push(Step::Copy(rows.iter().copied().zip(callee.result.iter().copied()).collect()));
-            let is_relaxed = self.cx.decoration(self.module[func].decorations, Decoration::RelaxedPrecision);
+            let is_relaxed =
+                self.cx.decoration(self.module[func].decorations(), Decoration::RelaxedPrecision);
             if self.settings.relaxes_precision && is_relaxed.is_some() {
                 rows = self.relaxed(self.type_of(result), &rows)?;
             }

@@ -41,7 +41,7 @@ impl Translator<'_> {
     /// The rows of the result, if the op is of this family.
     pub(super) fn image_op(&mut self, opcode: Opcode, data: &OpData) -> Result<Option<Rows>, Error> {
         let (operands, ty) = (&*data.operands, self.result_type(data));
-        let options = |fixed: usize| Options::new(self.cx.literals(data.literals), &operands[fixed..]);
+        let options = |fixed: usize| Options::new(self.cx.literals(data.literals()), &operands[fixed..]);
         Ok(Some(match opcode {
             Opcode::SampledImage => self.rows_of_all(operands)?.into(),
             Opcode::Image => self.rows(operands[0])?[..1].into(),

@@ -11,7 +11,7 @@ impl Translator<'_> {
     /// The rows of the result, if the op is of this family.
     pub(super) fn matrix_op(&mut self, opcode: Opcode, data: &OpData) -> Result<Option<Rows>, Error> {
         let (operands, ty) = (&*data.operands, self.result_type(data));
-        let mask = self.cx.literals(data.literals).first().copied().unwrap_or(0);
+        let mask = self.cx.literals(data.literals()).first().copied().unwrap_or(0);
         let is_volatile = MemoryAccess(mask).contains(MemoryAccess::Volatile);
         Ok(Some(match opcode {
             Opcode::CooperativeMatrixLengthKHR => {

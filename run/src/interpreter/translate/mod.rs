@@ -99,7 +99,7 @@ impl Source<'_> {
             settings,
             is_binary,
             // In a module that leaves its needs to spirl, the legaliser works out the marks too.
-            checks_descriptors: has_arrays && module.provenance == spirl_ir::Provenance::Read,
+            checks_descriptors: has_arrays && module.provenance() == spirl_ir::Provenance::Read,
             has_volatile_marks: constants.cx.may_have_decoration(Decoration::Volatile),
             volatile_counts: FxHashMap::default(),
             program: Program { granule: 8, ..Program::default() },

@@ -22,7 +22,7 @@ impl Translator<'_> {
     }
 
     fn is_non_uniform(&self, value: Value) -> bool {
-        let is_flagged = |op: Op| self.func[op].flags.contains(Flags::NON_UNIFORM);
+        let is_flagged = |op: Op| self.func[op].flags().contains(Flags::NON_UNIFORM);
         self.func.def_op(value).is_some_and(is_flagged) || self.mark(value, Decoration::NonUniform).is_some()
     }
 

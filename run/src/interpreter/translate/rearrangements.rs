@@ -13,7 +13,7 @@ impl Translator<'_> {
     /// The rows of the result, if the op needs no arithmetic.
     pub(super) fn rearrangement(&mut self, opcode: Opcode, data: &OpData) -> Result<Option<Rows>, Error> {
         let (operands, literals, ty) =
-            (&*data.operands, self.cx.literals(data.literals), self.result_type(data));
+            (&*data.operands, self.cx.literals(data.literals()), self.result_type(data));
         Ok(Some(match opcode {
             Opcode::CopyObject | Opcode::CopyLogical | Opcode::ExpectKHR => {
                 if let (Some(result), Some(_)) = (data.result(), self.cx.as_pointer(ty)) {

@@ -10,8 +10,11 @@ impl Translator<'_> {
     /// The rows of the result, if the op is of this family.
     pub(super) fn subgroup_op(&mut self, opcode: Opcode, data: &OpData) -> Result<Option<Rows>, Error> {
         let Some((opcode, operands)) = self.without_scope(opcode, &data.operands)? else { return Ok(None) };
-        let operation =
-            self.cx.literals(data.literals).first().map_or(GroupOperation::Reduce, |&it| GroupOperation(it));
+        let operation = self
+            .cx
+            .literals(data.literals())
+            .first()
+            .map_or(GroupOperation::Reduce, |&it| GroupOperation(it));
         let subgroup = self.grid.subgroup;
         Ok(Some(match opcode {
             Opcode::GroupNonUniformElect => self.query(Query::Elect, &[], 0)?,

@@ -62,7 +62,7 @@ impl Generator {
             OpKind::CopyMemory => &data.operands[..2],
             _ => &[],
         };
-        let mask = self.cx().literals(data.literals).first().copied().unwrap_or(0);
+        let mask = self.cx().literals(data.literals()).first().copied().unwrap_or(0);
         if pointers.iter().all(|&it| self.whole(it).storage != StorageClass::PhysicalStorageBuffer)
             || MemoryAccess(mask).contains(MemoryAccess::Aligned)
         {

@@ -185,7 +185,7 @@ impl Generator {
             && self.style.is_portable
             && self.func()[op].kind.is_float_math()
         {
-            self.func()[op].flags = flags;
+            self.func()[op].set_flags(flags);
         }
     }
 
@@ -258,7 +258,7 @@ impl Generator {
         {
             operands.swap(0, 1);
         }
-        let literals = self.cx().literals(data.literals).to_vec();
+        let literals = self.cx().literals(data.literals()).to_vec();
         let again = self.op_with(data.kind, ty, &operands, &literals);
         self.keep(again);
     }

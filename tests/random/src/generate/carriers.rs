@@ -13,7 +13,8 @@ impl Generator {
     pub(super) fn mark_with(&mut self, value: Value, mark: Decoration, literals: &[u32]) -> Value {
         match self.func().def_op(value) {
             Some(op) if mark == Decoration::NonUniform && !self.func()[op].kind.is_control() => {
-                self.func()[op].flags = self.func()[op].flags | Flags::NON_UNIFORM;
+                let flags = self.func()[op].flags() | Flags::NON_UNIFORM;
+                self.func().set_flags(op, flags);
             }
             _ => {
                 let others = self.func()[value].decorations;

@@ -37,7 +37,7 @@ impl Generator {
                 let part = self.value(part);
                 self.op_with(OpKind::CompositeInsert, ty, &[part, whole], &path)
             }
-            5 if self.module.version >= Version::V1_4 && self.chance(50) => {
+            5 if self.module.version() >= Version::V1_4 && self.chance(50) => {
                 let operands = [self.condition(), whole, self.value(ty)];
                 self.op(OpKind::Select, ty, &operands)
             }

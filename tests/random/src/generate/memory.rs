@@ -233,7 +233,7 @@ impl Generator {
 
     /// Copies some memory to a new local, and may then change the original.
     pub(super) fn copy(&mut self) {
-        if self.module.version >= Version::V1_4 && self.chance(25) {
+        if self.module.version() >= Version::V1_4 && self.chance(25) {
             return self.copy_uniforms();
         }
         let source = self.place(false);

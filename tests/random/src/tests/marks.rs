@@ -80,11 +80,11 @@ fn an_alignment_may_not_spread() {
         for func in module.funcs().to_vec() {
             let loads = || module[func].ops_unordered().filter(|(_, data)| data.kind == OpKind::Load);
             let pointers: Vec<_> =
-                loads().filter(|it| it.1.literals == high).map(|it| it.1.operands[0]).collect();
+                loads().filter(|it| it.1.literals() == high).map(|it| it.1.operands[0]).collect();
             let twins = module[func]
                 .ops_unordered_mut()
-                .filter(|it| it.literals == low && pointers.contains(&it.operands[0]));
-            twins.for_each(|data| data.literals = high);
+                .filter(|it| it.literals() == low && pointers.contains(&it.operands[0]));
+            twins.for_each(|data| data.set_literals(high));
         }
     };
     shows(Feature::Aligned, raise, "Misaligned");
@@ -98,7 +98,7 @@ fn a_demand_may_not_be_lost() {
         for func in module.funcs().to_vec() {
             module[func]
                 .ops_unordered_mut()
-                .for_each(|data| data.flags = data.flags.without(Flags::NON_UNIFORM));
+                .for_each(|data| data.set_flags(data.flags().without(Flags::NON_UNIFORM)));
         }
     };
     shows(Feature::NonUniform, unflag, "MissingNonUniform");

@@ -116,7 +116,7 @@ type Then<'a> = &'a dyn Fn(Match) -> Option<Match>;
 fn match_op(cx: &FuncContext, terms: &[Term], op: Op, mut found: Match, then: Then) -> Option<Match> {
     let data = &cx.func[op];
     if data.kind.is_float_math() {
-        found.flags = found.flags & data.flags;
+        found.flags = found.flags & data.flags();
     }
     match_all(cx, terms, &data.operands, found, then).or_else(|| match data.operands[..] {
         [a, b] if data.kind.commutes() => match_all(cx, terms, &[b, a], found, then),

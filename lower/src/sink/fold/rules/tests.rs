@@ -238,7 +238,7 @@ fn compare(
 /// How many cases the rule applied to, with just the flags that it asks for.
 fn check(rule: &Rule) -> Result<usize, String> {
     let mut module = Module::new(Env::VULKAN_1_3);
-    module.capabilities.extend([Capability::Int8, Capability::Int16, Capability::Float16]);
+    module.capabilities_mut().extend([Capability::Int8, Capability::Int16, Capability::Float16]);
     let (mut names, mut conversions) = (Vec::new(), usize::from(is_conversion(rule.kind)));
     rule.operands.iter().for_each(|term| survey(term, &mut names, &mut conversions));
     let types = match conversions {

@@ -130,7 +130,7 @@ fn descriptors_are_marked_where_their_index_may_differ() {
     };
     let marks = |module: &Module, options: Options| {
         let (legal, words) = compiled(module, &options);
-        let needs = spirl::read(words).unwrap().capabilities().to_vec();
+        let needs = spirl::read(&words).unwrap().capabilities().to_vec();
         assert_eq!(
             needs.contains(&Capability::StorageBufferArrayNonUniformIndexing),
             count(&legal, "nonuniform") > 0

@@ -5,20 +5,22 @@ use super::words::Id;
 use spirl_ir::grammar::{self, OperandKind};
 use spirl_ir::spv::{AddressingModel, Capability, Decoration, Opcode, StorageClass, Version};
 use spirl_ir::{
-    Context, Decorations, ErrorKind, Global, GlobalKind, ImageType, List, Literals, OpKind, Type, TypeKind,
+    Context, Decorations, ErrorKind, GlobalKind, ImageType, List, Literals, OpKind, Spare, Type, TypeKind,
     Value,
 };
 
 /// What has been declared, and under which id.
 pub(super) struct Declared {
-    types: Vec<Slot>,
-    globals: Vec<Slot>,
+    types: Spare<Slot>,
+    globals: Spare<Slot>,
     /// The ids of `GLSL.std.450` and `OpenCL.std`, which ops use without naming them.
     standard_sets: [Id; 2],
     /// The `u32` zero that a `scope` switches on, if the module has none of its own.
     zero: Id,
-    steps: Vec<Step>,
+    steps: Spare<Step>,
 }
+
+spirl_ir::pooled!(Slot, Step);
 
 #[derive(Clone, Copy, Default)]
 struct Slot {
@@ -46,11 +48,11 @@ enum Step {
 impl Declared {
     pub fn new(cx: &Context) -> Self {
         Self {
-            types: vec![Slot::default(); cx.type_count()],
-            globals: vec![Slot::default(); cx.global_count()],
+            types: Spare::filled(Slot::default(), cx.type_count()),
+            globals: Spare::filled(Slot::default(), cx.global_count()),
             standard_sets: [0; 2],
             zero: 0,
-            steps: Vec::with_capacity(16),
+            steps: Spare::new(),
         }
     }
 
@@ -109,6 +111,9 @@ impl Emitter<'_> {
 
     /// Declares what the parameters of these decorations name.
     pub(super) fn declare_parameters(&mut self, decorations: Decorations) {
+        if !self.cx.has_decoration_parameters() {
+            return;
+        }
         for &value in self.cx.decorations(decorations).iter().flat_map(|decoration| &decoration.values) {
             self.global_id(value);
         }
@@ -134,20 +139,59 @@ impl Emitter<'_> {
         self.declared.zero
     }
 
-    #[inline(never)]
-    fn declare(&mut self, root: Item) -> Id {
-        // Most are numbers, which wait for nothing once their type is there.
-        if let Item::Global(value) = root
-            && let global @ Global { kind: GlobalKind::Scalar(_), decorations: Decorations::NONE, .. } =
-                self.cx.global(value)
-            && self.is_emitted(global.ty)
-        {
-            self.write_global(value);
-            let slot = self.declared.slot(root);
-            (slot.is_started, slot.is_written) = (true, true);
-            return slot.id;
+    /// Whether all that an item names is declared, as it is for most. Where this can't tell at once, it says no.
+    #[inline]
+    fn is_ready(&self, item: Item) -> bool {
+        let cx = self.cx;
+        match item {
+            Item::Global(value) => {
+                let global = cx.global(value);
+                let has_parts = match &global.kind {
+                    GlobalKind::Scalar(_)
+                    | GlobalKind::Spec(_)
+                    | GlobalKind::Null
+                    | GlobalKind::Variable { initializer: None } => true,
+                    GlobalKind::Composite(parts) => parts.iter().all(|&part| self.is_global_emitted(part)),
+                    _ => false,
+                };
+                has_parts && self.is_emitted(global.ty) && !cx.has_decoration_parameters()
+            }
+            Item::Type(ty) => {
+                !cx.has_decoration_parameters()
+                    && match *cx.type_kind(ty) {
+                        TypeKind::Void | TypeKind::Bool | TypeKind::Int { .. } | TypeKind::Float { .. } => {
+                            true
+                        }
+                        TypeKind::Vector { element: inner, .. }
+                        | TypeKind::Pointer { pointee: inner, .. } => self.is_emitted(inner),
+                        _ => false,
+                    }
+            }
         }
-        let mut steps = std::mem::take(&mut self.declared.steps);
+    }
+
+    fn write(&mut self, item: Item) {
+        match item {
+            Item::Type(ty) => self.write_type(ty),
+            Item::Global(value) => self.write_global(value),
+        }
+        let slot = self.declared.slot(item);
+        (slot.is_started, slot.is_written) = (true, true);
+    }
+
+    #[inline]
+    fn declare(&mut self, root: Item) -> Id {
+        if self.is_ready(root) && !self.declared.slot(root).is_started {
+            self.write(root)
+        } else {
+            self.declare_in_order(root)
+        }
+        self.declared.slot(root).id
+    }
+
+    #[inline(never)]
+    fn declare_in_order(&mut self, root: Item) {
+        let mut steps = std::mem::take(&mut *self.declared.steps);
         // Pointers that have only a forward declaration. They wait until no type is half done.
         let (mut promised, mut open_types) = (Vec::new(), 0);
         steps.push(Step::Visit(root));
@@ -158,28 +202,24 @@ impl Emitter<'_> {
             match steps.pop() {
                 Some(Step::VisitInner(ty)) if self.forward_declare(ty) => promised.push(ty),
                 Some(Step::VisitInner(ty)) => steps.push(Step::Visit(Item::Type(ty))),
+                Some(Step::Visit(item)) if self.declared.slot(item).is_started => {}
+                Some(Step::Visit(item)) if self.is_ready(item) => self.write(item),
                 Some(Step::Visit(item)) => {
-                    if !std::mem::replace(&mut self.declared.slot(item).is_started, true) {
-                        open_types += usize::from(matches!(item, Item::Type(_)));
-                        steps.push(Step::Write(item));
-                        let first = steps.len();
-                        self.dependencies(item, &mut steps);
-                        steps[first..].reverse();
-                    }
+                    self.declared.slot(item).is_started = true;
+                    open_types += usize::from(matches!(item, Item::Type(_)));
+                    steps.push(Step::Write(item));
+                    let first = steps.len();
+                    self.dependencies(item, &mut steps);
+                    steps[first..].reverse();
                 }
                 Some(Step::Write(item)) => {
-                    match item {
-                        Item::Type(ty) => self.write_type(ty),
-                        Item::Global(value) => self.write_global(value),
-                    }
+                    self.write(item);
                     open_types -= usize::from(matches!(item, Item::Type(_)));
-                    self.declared.slot(item).is_written = true;
                 }
                 None => break,
             }
         }
-        self.declared.steps = steps;
-        self.declared.slot(root).id
+        *self.declared.steps = steps;
     }
 
     /// Every cycle of types has a physical pointer to a struct, so those are declared ahead.
@@ -335,6 +375,20 @@ impl Emitter<'_> {
                 self.declarations.push(opcode, &[id, first, second]);
                 Ok(())
             }
+            (
+                Opcode::TypeVoid
+                | Opcode::TypeBool
+                | Opcode::TypeFloat
+                | Opcode::TypeArray
+                | Opcode::TypeStruct
+                | Opcode::TypeFunction,
+                ..,
+            ) if !matches!(data.kind, TypeKind::Generic { .. }) => {
+                ids.insert(0, id);
+                ids.extend(literals);
+                self.declarations.push(opcode, &ids);
+                Ok(())
+            }
             _ => self.declarations.push_mixed(opcode, &[id], &ids, &literals, None, &mut self.needs),
         };
         self.check(need);
@@ -401,7 +455,9 @@ impl Emitter<'_> {
         }
         let (ty, id) = (self.declared.types[global.ty.index()].id, self.id_of(Item::Global(value)));
         let mut ids = List::from_slice(&[ty, id]);
-        ids.extend(global.kind.operands().iter().map(|&operand| self.reference(operand)));
+        for &operand in global.kind.operands() {
+            ids.push(self.reference(operand));
+        }
         match &global.kind {
             GlobalKind::Scalar(bits) => self.write_scalar(&ids, global.ty, *bits, false),
             GlobalKind::Spec(bits) => self.write_scalar(&ids, global.ty, *bits, true),

@@ -23,7 +23,7 @@ use slotmap::SecondaryMap;
 use spirl_ir::analysis::Reach;
 use spirl_ir::grammar::{OperandKind, encode_string};
 use spirl_ir::spv::{Capability, ExecutionMode, MAGIC, Opcode, StorageClass, Version};
-use spirl_ir::{Context, EntryPoint, Error, ErrorKind, Module, Value};
+use spirl_ir::{Context, EntryPoint, Error, ErrorKind, Module, Spare, Value};
 use words::{Id, Section};
 
 /// The largest id bound that every consumer must take.
@@ -60,7 +60,7 @@ struct Emitter<'m> {
     bound: Id,
     declared: declarations::Declared,
     /// The ids of module-level values that the current function has used, then those of its own values.
-    value_ids: Vec<Id>,
+    value_ids: Spare<Id>,
     /// The first fault outside functions. It waits here, so that asking for an id can't fail.
     error: Option<Error>,
     imports: Section,
@@ -85,14 +85,14 @@ impl<'m> Emitter<'m> {
             plain_kinds: Default::default(),
             bound: 1,
             declared: declarations::Declared::new(&module.cx),
-            value_ids: Vec::new(),
+            value_ids: Spare::new(),
             error: None,
             imports: Section::default(),
             strings: Section::default(),
-            names: Section::with_capacity(250),
-            annotations: Section::with_capacity(250),
-            declarations: Section::with_capacity(256),
-            code: Section::with_capacity(6 * module.op_count() + 8 * module.cx.global_count()),
+            names: Section::spare(),
+            annotations: Section::spare(),
+            declarations: Section::spare(),
+            code: Section::with_capacity(6 * module.op_count()),
             epilogue: Section::default(),
         }
     }
@@ -108,6 +108,7 @@ impl<'m> Emitter<'m> {
     }
 
     /// Keeps the complaint of a need that the target can't meet.
+    #[inline]
     fn check(&mut self, need: Result<(), String>) {
         if let Err(message) = need {
             self.fail(ErrorKind::Unsupported, message);
@@ -116,7 +117,7 @@ impl<'m> Emitter<'m> {
 
     fn finish(mut self, mentions: &Reach) -> Result<Vec<u32>, Error> {
         let module = self.module;
-        let mut entries = Section::with_capacity(64);
+        let mut entries = Section::spare();
         entries.push(Opcode::MemoryModel, &[module.addressing().0, module.memory_model().0]);
         self.need_enumerant(OperandKind::AddressingModel, module.addressing().0);
         self.need_enumerant(OperandKind::MemoryModel, module.memory_model().0);
@@ -159,20 +160,16 @@ impl<'m> Emitter<'m> {
                 format!("the module needs {} ids, and SPIR-V promises only {MAX_BOUND}", self.bound);
             return Err(Error::new(ErrorKind::Limit, message));
         }
-        // The code is most of a module. It moves up in its own buffer, which spares a second one as large.
-        let (mut words, header) = (self.code.words, [MAGIC, module.version().0, 0, self.bound, 0]);
-        let parts = || [&header[..]].into_iter().chain(sections.iter().map(|section| &section.words[..]));
-        let (code_length, head_length) = (words.len(), parts().map(<[u32]>::len).sum::<usize>());
-        words.resize(head_length + code_length, 0);
-        words.copy_within(..code_length, head_length);
-        parts().fold(0, |start, part| {
-            words[start..][..part.len()].copy_from_slice(part);
-            start + part.len()
-        });
-        words.extend_from_slice(&self.epilogue.words);
+        let header = [MAGIC, module.version().0, 0, self.bound, 0];
+        let sections =
+            || sections.into_iter().chain([&self.code, &self.epilogue]).map(|section| &section.words[..]);
+        let mut words = Vec::with_capacity(header.len() + sections().map(<[u32]>::len).sum::<usize>());
+        words.extend(header);
+        sections().filter(|section| !section.is_empty()).for_each(|section| words.extend_from_slice(section));
         Ok(words)
     }
 
+    #[inline]
     fn need_enumerant(&mut self, kind: OperandKind, value: u32) {
         let need = self.needs.enumerant(kind, value);
         self.check(need);

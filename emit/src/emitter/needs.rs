@@ -20,6 +20,8 @@ pub(super) struct Needs<'m> {
     choices: Vec<&'static [Capability]>,
     /// A bit for each kind of op whose needs are met.
     kinds: [u64; OpKind::COUNT.div_ceil(64)],
+    /// Likewise for the decorations, and the storage classes, with small numbers.
+    met: [u64; 2],
 }
 
 fn requirements(capability: Capability) -> Option<&'static Requirements> {
@@ -37,6 +39,7 @@ impl<'m> Needs<'m> {
             extensions: module.extensions().iter().map(String::as_str).collect(),
             choices: Vec::new(),
             kinds: [0; OpKind::COUNT.div_ceil(64)],
+            met: [0; 2],
         };
         // Drivers tell a kernel by this very capability, though another may imply it. A module that was
         // read has one for its addresses, and keeps its list.
@@ -111,7 +114,21 @@ impl<'m> Needs<'m> {
     }
 
     /// Meets the needs of a value of an enum, or of each bit of a mask.
+    #[inline]
     pub fn enumerant(&mut self, kind: OperandKind, value: u32) -> Result<(), String> {
+        let met = match kind {
+            OperandKind::Decoration if value < u64::BITS => &mut self.met[0],
+            OperandKind::StorageClass if value < u64::BITS => &mut self.met[1],
+            _ => return self.new_enumerant(kind, value),
+        };
+        if std::mem::replace(met, *met | 1 << value) >> value & 1 == 1 {
+            Ok(())
+        } else {
+            self.new_enumerant(kind, value)
+        }
+    }
+
+    fn new_enumerant(&mut self, kind: OperandKind, value: u32) -> Result<(), String> {
         // This extension allows the basic group operations without any of their capabilities.
         if kind == OperandKind::GroupOperation
             && value <= GroupOperation::ExclusiveScan.0
@@ -127,7 +144,14 @@ impl<'m> Needs<'m> {
         }
     }
 
+    #[inline]
     fn require(&mut self, what: &str, requires: &Requirements) -> Result<(), String> {
+        let is_free =
+            requires.capabilities.is_empty() && requires.last_version.is_none() && self.is_core(requires);
+        if is_free { Ok(()) } else { self.meet(what, requires) }
+    }
+
+    fn meet(&mut self, what: &str, requires: &Requirements) -> Result<(), String> {
         let version = self.version;
         if let Some(last) = requires.last_version.filter(|&last| last < version) {
             return Err(format!("{what} exists only up to SPIR-V {last}, and the module is {version}"));

@@ -1,6 +1,6 @@
 //! Runs of plain ops, which are most of any function, in a loop that keeps its state in registers.
 //!
-//! An op is plain if an earlier one of its kind has been written, it has no literals, name, decorations or
+//! An op is plain if an earlier one of its kind has been written, it has no literals but an index, no name, decorations or
 //! new location, and all that it names has an id. The general path writes the same words for it.
 
 use super::function::FunctionEmitter;
@@ -44,14 +44,14 @@ impl FunctionEmitter<'_, '_> {
         let Some(location) = self.debug.settled_location().filter(|_| !func.has_records()) else {
             return start;
         };
-        let (mut words, mut bound) = (std::mem::take(&mut out.code.words), out.bound);
+        let (mut words, mut bound) = (std::mem::take(&mut *out.code.words), out.bound);
         let ids = &mut out.value_ids[..];
         let mut op = start;
         loop {
             let data = &func[op];
             let plainness = out.plain_kinds.0.get(data.kind.index()).copied().unwrap_or(Plainness::No);
             if plainness == Plainness::No
-                || data.literals() != Literals::NONE
+                || data.literals() != Literals::NONE && data.kind != OpKind::CompositeExtract
                 || data.location() != location
                 || data.flags().contains(Flags::NON_UNIFORM)
             {
@@ -74,9 +74,16 @@ impl FunctionEmitter<'_, '_> {
                         let (Some(a), Some(b)) = (id(a), id(b)) else { break };
                         words.extend([head(5), ty, bound, a, b]);
                     }
-                    [a] => {
-                        let Some(a) = id(a) else { break };
-                        words.extend([head(4), ty, bound, a]);
+                    [a] => match (id(a), out.cx.literals(data.literals())) {
+                        (Some(a), []) => words.extend([head(4), ty, bound, a]),
+                        (Some(a), &[index]) => words.extend([head(5), ty, bound, a, index]),
+                        _ => break,
+                    },
+                    [a, b, c, d] => {
+                        let (Some(a), Some(b), Some(c), Some(d)) = (id(a), id(b), id(c), id(d)) else {
+                            break;
+                        };
+                        words.extend([head(7), ty, bound, a, b, c, d]);
                     }
                     [a, b, c] => {
                         let (Some(a), Some(b), Some(c)) = (id(a), id(b), id(c)) else { break };
@@ -96,7 +103,7 @@ impl FunctionEmitter<'_, '_> {
             }
             op = next;
         }
-        (out.code.words, out.bound) = (words, bound);
+        (*out.code.words, out.bound) = (words, bound);
         if op != start {
             self.position.sole_predecessor = None;
         }

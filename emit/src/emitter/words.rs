@@ -3,7 +3,7 @@
 use super::needs::Needs;
 use spirl_ir::grammar::{self, Category, ExtSet, Operand, OperandKind, OperandWalk, encode_string};
 use spirl_ir::spv::Opcode;
-use spirl_ir::{Context, Type, TypeKind};
+use spirl_ir::{Context, Spare, Type, TypeKind};
 
 /// A SPIR-V id. Zero is none.
 pub(super) type Id = u32;
@@ -15,16 +15,26 @@ pub(super) fn first_word(opcode: Opcode, length: usize) -> u32 {
 }
 
 /// Instructions, end to end.
-#[derive(Default)]
 pub(super) struct Section {
-    pub words: Vec<u32>,
+    pub words: Spare<u32>,
     /// An instruction whose length did not fit its first word.
     pub too_long: Option<Opcode>,
 }
 
+/// One that is seldom used, and has no memory yet.
+impl Default for Section {
+    fn default() -> Self {
+        Self { words: Spare::unused(), too_long: None }
+    }
+}
+
 impl Section {
+    pub fn spare() -> Self {
+        Self { words: Spare::new(), too_long: None }
+    }
+
     pub fn with_capacity(words: usize) -> Self {
-        Self { words: Vec::with_capacity(words), too_long: None }
+        Self { words: Spare::with_capacity(words), too_long: None }
     }
 
     /// Starts an instruction whose operands are then appended to `words`.
@@ -54,7 +64,11 @@ impl Section {
             [a] => self.words.extend([first, a]),
             [a, b] => self.words.extend([first, a, b]),
             [a, b, c] => self.words.extend([first, a, b, c]),
-            _ => self.words.extend([first].iter().chain(operands)),
+            [a, b, c, d] => self.words.extend([first, a, b, c, d]),
+            _ => {
+                self.words.push(first);
+                self.words.extend_from_slice(operands);
+            }
         }
     }
 

@@ -104,6 +104,13 @@ impl Context {
         }
     }
 
+    /// Whether any decoration names a value.
+    #[doc(hidden)]
+    #[inline]
+    pub fn has_decoration_parameters(&self) -> bool {
+        self.has_decoration_parameters
+    }
+
     /// A number for a new function, which marks its values as its own.
     pub(crate) fn next_function_serial(&mut self) -> u32 {
         self.functions_made = self.functions_made.wrapping_add(1);

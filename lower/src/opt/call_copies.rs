@@ -6,6 +6,7 @@
 //!
 //! That is how GLSL passes `inout` and `out` arguments. The callee must have no other way to the local.
 
+use crate::support::{has_no_alias, keeps_pointers};
 use crate::{Changed, FuncContext};
 use rustc_hash::FxHashSet;
 use spirl_ir::analysis::Uses;
@@ -16,7 +17,11 @@ use spirl_ir::{At, Contents, Literals, Op, OpKind, Value};
 const WINDOW: usize = 16;
 
 pub fn call_copies(cx: &mut FuncContext) -> Changed {
-    if cx.facts.is_kernel || cx.facts.joins_anything || !cx.func.may_have(OpKind::Variable) {
+    if cx.facts.is_kernel
+        || cx.facts.joins_anything
+        || !cx.func.may_have(OpKind::Variable)
+        || keeps_pointers(cx.cx)
+    {
         return false;
     }
     let calls: Vec<Op> = cx.func.ops().filter(|&op| cx.func[op].kind == OpKind::FunctionCall).collect();
@@ -68,6 +73,9 @@ fn pass_original(cx: &mut FuncContext, uses: &Uses, call: Op, copy: Value) -> Op
         && cx.type_of(local) == cx.type_of(copy))
     .then_some(())?;
     (is_unseen(call) && after().take_while(|&op| op != back).all(is_unseen)).then_some(())?;
+    // The callee would work with the precision of the local.
+    (func[local].decorations == func[copy].decorations && has_no_alias(func, cx.cx, uses, local))
+        .then_some(())?;
     // Without a fill, the copy of an earlier iteration could be what the callee reads.
     (fill.is_some() || func[call].block() == func.entry()).then_some(())?;
 

@@ -12,7 +12,8 @@ pub fn narrow_loads(cx: &mut FuncContext) -> Changed {
     let func = &*cx.func;
     let extracts = func.ops_of(|kind| kind == OpKind::CompositeExtract);
     let found: Vec<[Op; 3]> = extracts.filter_map(|(extract, _)| way_from_memory(cx, extract)).collect();
-    if found.is_empty() {
+    // A member of a kernel's packed struct may not be aligned.
+    if found.is_empty() || cx.facts.is_kernel {
         return false;
     }
     let mut uses = Spare::filled(0u8, func.value_count());

@@ -7,8 +7,7 @@
 
 use crate::Changed;
 use crate::manager::Analyses;
-use crate::support::accesses;
-use crate::support::roots;
+use crate::support::{accesses, has_no_alias, keeps_pointers, roots};
 use slotmap::SecondaryMap;
 use spirl_builder::rewrite::Cursor;
 use spirl_ir::analysis::Uses;
@@ -42,9 +41,9 @@ pub fn simplify_calls(module: &mut Module, analyses: &mut Analyses) -> Result<Ch
     }
     let mut calls: SecondaryMap<Func, Vec<Call>> =
         module.funcs().iter().map(|&func| (func, Vec::new())).collect();
-    let mut fixed = roots(module);
+    let (mut fixed, may_be_kept) = (roots(module), module.is_kernel() || keeps_pointers(&module.cx));
     for &caller in module.funcs() {
-        find_calls(module, caller, &mut calls, &mut fixed);
+        find_calls(module, caller, may_be_kept, &mut calls, &mut fixed);
     }
     fixed.into_iter().for_each(|func| _ = calls.remove(func));
     let (graph, mut changed) = (analyses.call_graph(module), false);
@@ -62,6 +61,7 @@ pub fn simplify_calls(module: &mut Module, analyses: &mut Analyses) -> Result<Ch
 fn find_calls(
     module: &Module,
     caller: Func,
+    may_be_kept: bool,
     calls: &mut SecondaryMap<Func, Vec<Call>>,
     fixed: &mut Vec<Func>,
 ) {
@@ -87,8 +87,8 @@ fn find_calls(
                     && Marks::of(func, cx, arg).are_optional(cx)
                     && args.iter().filter(|&&other| other == arg).count() == 1;
                 let is_done_with = is_alone && is_temporary(func, uses, arg, op);
-                // A kernel can keep a local's address anywhere, so only a temporary is sure to have no alias.
-                (if module.is_kernel() { is_done_with } else { is_alone }, is_done_with)
+                // Where an address can be kept anywhere, only a temporary is sure to have no alias.
+                (is_done_with || is_alone && !may_be_kept && has_no_alias(func, cx, uses, arg), is_done_with)
             });
             calls.push(Call {
                 caller,

@@ -31,10 +31,11 @@ pub fn sink_work(cx: &mut FuncContext) -> Changed {
             Event::End(_) => {}
         }
     }
-    let (mut used, mut changed) = (Spare::filled(Used((None, 0)), cx.func.value_count()), false);
+    let (mut used, mut moves) = (Spare::filled(Used((None, 0)), cx.func.value_count()), Vec::new());
     for (position, &op) in ops.iter().enumerate().rev() {
         let (data, mut position) = (&cx.func[op], position as u32);
-        let (mut block, effects) = (data.block(), data.kind.effects());
+        let (mut block, effects) =
+            (data.block(), if data.kind.is_control() { Effects::UNIQUE } else { cx.effects(op) });
         let is_movable =
             !effects.intersects(Effects::READS | Effects::WRITES | Effects::CONVERGENT | Effects::UNIQUE);
         if let Some(Used((Some(first), last))) = data.result().map(|result| used[result.index()])
@@ -43,12 +44,10 @@ pub fn sink_work(cx: &mut FuncContext) -> Changed {
             && data.kind != OpKind::SampledImage
             && let Some(arm) = arm_for(cx.func, &spans, block, first, last)
         {
-            cx.func.hand_over_records(op, cx.func[op].next());
-            cx.func.move_ops(op, op, cx.func.start(arm));
-            (block, position, changed) = (arm, spans[arm.index()].0, true);
+            moves.push((op, arm));
+            (block, position) = (arm, spans[arm.index()].0);
         }
-        let data = &cx.func[op];
-        let is_convergent = !data.kind.is_control() && effects.intersects(Effects::CONVERGENT);
+        let is_convergent = effects.intersects(Effects::CONVERGENT);
         for operand in data.operands.iter().filter(|operand| !operand.is_global()) {
             let Used((first, last)) = &mut used[operand.index()];
             *last = (*last).max(if is_convergent { u32::MAX } else { position });
@@ -56,7 +55,10 @@ pub fn sink_work(cx: &mut FuncContext) -> Changed {
             *first = Some(first.filter(|it| spans[it.index()].0 < spans[block.index()].0).unwrap_or(block));
         }
     }
-    changed
+    // Records pile up on the next op, which only in the order of the code moves each once or so.
+    moves.iter().rev().for_each(|&(op, _)| cx.func.hand_over_records(op, cx.func[op].next()));
+    moves.iter().for_each(|&(op, arm)| cx.func.move_ops(op, op, cx.func.start(arm)));
+    !moves.is_empty()
 }
 
 /// The deepest block under `home` that holds all uses, with no loop in between.

@@ -53,11 +53,24 @@ fn load_whole(cx: &mut FuncContext, is_wanted: fn(&FuncContext, StorageClass, Ty
     parts.sort_by_key(|part| part.variable.index());
     let mut changed = false;
     for parts in parts.chunk_by(|a, b| a.variable == b.variable) {
-        if parts.len() > 1 && parts.iter().any(|part| !part.path.is_empty()) {
+        if parts.len() > 1 && parts.iter().any(|part| !part.path.is_empty()) && uses_both_ends(cx, parts) {
             changed |= replace(cx, parts).is_some();
         }
     }
     changed
+}
+
+/// Whether the first and last members of a block are loaded anyway. The host need give a stage only the range that it uses.
+fn uses_both_ends(cx: &FuncContext, parts: &[Part]) -> bool {
+    let held = cx.cx.as_pointer(cx.type_of(parts[0].variable)).map(|(_, ty)| cx.cx.type_kind(ty));
+    let Some(TypeKind::Struct { members }) = held else { return true };
+    let offsets = || members.iter().map(|member| member.offset);
+    let is_used = |offset| {
+        parts
+            .iter()
+            .any(|part| part.path.first().is_none_or(|&index| Some(members[index as usize].offset) == offset))
+    };
+    is_used(offsets().min()) && is_used(offsets().max())
 }
 
 fn is_bare(cx: &FuncContext, load: Op, data: &OpData) -> bool {

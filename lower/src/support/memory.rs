@@ -4,14 +4,47 @@ use crate::FuncContext;
 use spirl_ir::analysis::{Region, Uses};
 use spirl_ir::marks::Marks;
 use spirl_ir::spv::StorageClass;
-use spirl_ir::{Context, Effects, Function, Op, OpKind, Role, Value};
+use spirl_ir::{Contents, Context, Effects, Function, Op, OpKind, Role, TypeKind, Value};
+
+/// A local may be asked about at each of its uses, so one with more is not followed.
+const MAX_FOLLOWED_USES: usize = 200;
 
 /// The access chains, loads and stores that use a pointer, directly or through those chains.
 /// `None` if it is used in any other way, or with memory operands that order it.
 pub fn accesses(func: &Function, cx: &Context, uses: &Uses, pointer: Value) -> Option<Vec<Op>> {
+    plain_uses(func, cx, uses, pointer, false)
+}
+
+/// Whether a pointer to a local may be kept in memory, or come back from a call.
+pub fn keeps_pointers(cx: &Context) -> bool {
+    cx.types().any(|ty| match *cx.type_kind(ty) {
+        TypeKind::Pointer { pointee: inner, .. } | TypeKind::Function { result: inner, .. } => {
+            cx.holds(inner, Contents::POINTER)
+        }
+        _ => false,
+    })
+}
+
+/// Whether the only ways to a local are its own chains, and the parameters of a call that is given one of these.
+/// That is so only in a module that [keeps no pointers](keeps_pointers).
+pub fn has_no_alias(func: &Function, cx: &Context, uses: &Uses, local: Value) -> bool {
+    uses.of(local).len() <= MAX_FOLLOWED_USES && plain_uses(func, cx, uses, local, true).is_some()
+}
+
+fn plain_uses(
+    func: &Function,
+    cx: &Context,
+    uses: &Uses,
+    pointer: Value,
+    may_be_passed: bool,
+) -> Option<Vec<Op>> {
     let (mut pointers, mut all) = (vec![pointer], Vec::new());
     while let Some(pointer) = pointers.pop() {
-        for one in uses.of(pointer) {
+        for one in uses
+            .of(pointer)
+            .iter()
+            .filter(|one| !(may_be_passed && func[one.op].kind == OpKind::FunctionCall))
+        {
             let data = Some(&func[one.op]).filter(|_| one.index == 0)?;
             match data.kind {
                 OpKind::Load | OpKind::Store if !data.has_memory_order(cx) => {}

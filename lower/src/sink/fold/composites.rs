@@ -198,6 +198,8 @@ fn vector(cx: &mut FuncContext, op: Op, ty: Type) -> Option<Rewrite> {
 fn as_conversion(cx: &mut FuncContext, op: Op, count: u32) -> Option<Rewrite> {
     let (parts, func) = (&cx.func[op].operands, &*cx.func);
     let kind = Some(func[func.def_op(*parts.first()?)?].kind).filter(|kind| kind.converts())?;
+    // A licence of the construct was not one of the conversions.
+    (func[func[op].result()?].decorations == Decorations::NONE).then_some(())?;
     let sources = parts.iter().map(|&part| {
         let [source] =
             func[made_by(cx, part, kind).filter(|_| func[part].decorations == Decorations::NONE)?].unpack();

@@ -3,12 +3,14 @@
 //! Vulkan looks for it on the operand that is finally used. A front end may have put it only on the
 //! index or on a copy, or may have left it to the analysis.
 
-use crate::support::expand_where;
+use crate::support::{expand_where, functions};
 use crate::{Changed, Uniform, Uniformity};
+use spirl_ir::analysis::CallGraph;
 use spirl_ir::marks::{self, Marks};
-use spirl_ir::spv::Capability;
+use spirl_ir::spv::{Capability, Decoration};
 use spirl_ir::{
-    Context, Error, Flags, Function, KindSet, Module, OpData, OpKind, Provenance, Role, Value, Walk,
+    Attribute, Context, Error, Flags, Func, Function, KindSet, Module, OpData, OpKind, Provenance, Role,
+    Value, Walk,
 };
 
 /// Infers the marks for a module that leaves its needs to spirl.
@@ -77,23 +79,50 @@ fn descriptor_index(cx: &Context, data: &OpData) -> Option<Value> {
     data.descriptor_choice(cx).filter(|(_, needs)| needs[1] != Capability::Shader).map(|(index, _)| index)
 }
 
-/// Carries each mark on to the pointers and handles that are made from what has it.
+/// Carries each mark on to the pointers and handles that are made from what has it, through calls too.
 pub fn spread_non_uniform(module: &mut Module) -> Result<Changed, Error> {
     let marks_matter = Capability::ShaderNonUniform..=Capability::StorageTexelBufferArrayNonUniformIndexing;
     let matters = module.provenance() == Provenance::Built
         || module.capabilities().iter().any(|it| marks_matter.contains(it))
         || module.cx.declared().any(|value| is_descriptor_array(&module.cx, value));
+    let is_flagged =
+        |func: &Function| func.ops_unordered().any(|(_, data)| data.flags().contains(Flags::NON_UNIFORM));
+    if !matters
+        || !module.cx.may_have_decoration(Decoration::NonUniform) && !functions(module).any(is_flagged)
+    {
+        return Ok(false);
+    }
     let mut changed = false;
-    for index in 0..if matters { module.funcs().len() } else { 0 } {
-        let id = module.funcs()[index];
-        let is_flagged =
-            || module[id].ops_unordered().any(|(_, data)| data.flags().contains(Flags::NON_UNIFORM));
-        if module.cx.may_have_decoration(spirl_ir::spv::Decoration::NonUniform) || is_flagged() {
-            let (func, cx) = module.edit(id);
-            changed |= spread_in(func, cx);
-        }
+    for &id in CallGraph::without_effects(module).bottom_up().iter().rev() {
+        let (func, cx) = module.edit(id);
+        changed |= spread_in(func, cx) | spread_to_callees(module, id);
     }
     Ok(changed)
+}
+
+/// Marks each parameter for which a function passes a marked value.
+fn spread_to_callees(module: &mut Module, caller: Func) -> Changed {
+    let (func, cx, mut params) = (&module[caller], &module.cx, Vec::new());
+    for (callee, arguments) in
+        func.ops_of(|kind| kind == OpKind::FunctionCall).filter_map(|(_, data)| data.as_call())
+    {
+        let Some(callee) = cx.as_function(callee).filter(|&it| !module[it].is_declaration()) else {
+            continue;
+        };
+        let gains = |&(&argument, &param): &(&Value, &Value)| {
+            Marks::of(func, cx, argument).bind_uses(cx)
+                && !Marks::of(&module[callee], cx, param).bind_uses(cx)
+        };
+        params.extend(
+            arguments.iter().zip(module[callee].params()).filter(gains).map(|(_, &param)| (callee, param)),
+        );
+    }
+    for &(callee, param) in &params {
+        let (func, cx) = module.edit(callee);
+        func[param].decorations =
+            cx.with_decoration(func[param].decorations, Attribute::new(Decoration::NonUniform, &[]));
+    }
+    !params.is_empty()
 }
 
 fn spread_in(func: &mut Function, cx: &Context) -> Changed {

@@ -16,7 +16,7 @@ type Latest = ValueMap<Option<(u32, Value)>>;
 
 pub fn place_sampled_images(module: &mut Module) -> Result<Changed, Error> {
     const STRUCTURED: KindSet = KindSet::of(&[OpKind::If, OpKind::Switch, OpKind::Loop, OpKind::Scope]);
-    let (is_bindless, mut changed) = (module.capabilities.contains(&Capability::BindlessTextureNV), false);
+    let (is_bindless, mut changed) = (module.capabilities().contains(&Capability::BindlessTextureNV), false);
     for index in 0..if module.cx.may_hold(Contents::HANDLE) { module.funcs().len() } else { 0 } {
         let id = module.funcs()[index];
         if module[id].kinds().intersects(&STRUCTURED)

@@ -206,7 +206,8 @@ fn drop_absent_parts(module: &mut Module) -> Result<(), Error> {
     }
     const KINDS: KindSet = KindSet::of(&[OpKind::CompositeExtract, OpKind::CompositeInsert]);
     let wanted = |cx: &Context, func: &Function, op: &OpData| {
-        op.named("composite").is_some_and(|it| is_absent(cx, func.type_of(cx, it), cx.literals(op.literals)))
+        op.named("composite")
+            .is_some_and(|it| is_absent(cx, func.type_of(cx, it), cx.literals(op.literals())))
     };
     expand_where(module, &KINDS, wanted, |s, op| {
         let ty = s.result_type();

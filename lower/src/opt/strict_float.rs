@@ -8,7 +8,8 @@ pub fn strict_float(cx: &mut FuncContext) -> Changed {
     let mut changed = false;
     for data in cx.func.ops_unordered_mut() {
         let strict = data.flags().without(Flags::FAST);
-        changed |= std::mem::replace(&mut data.flags(), strict) != strict;
+        changed |= data.flags() != strict;
+data.set_flags(strict);
     }
     for value in cx.func.values_mut().filter(|value| value.decorations != Decorations::NONE) {
         let mut list = cx.cx.decorations(value.decorations).to_vec();

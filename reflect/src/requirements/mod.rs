@@ -47,7 +47,7 @@ pub(super) fn requirements<'a>(module: &'a Module, reach: &Reach, sizes: &mut Si
     if module.is_kernel() || module.env.api() == Api::OpenGl {
         return Vec::new();
     }
-    let (minor, any_of): (u8, &[_]) = match module.version {
+    let (minor, any_of): (u8, &[_]) = match module.version() {
         Version::V1_0 => (0, &[offer!("VK_VERSION_1_0")]),
         Version::V1_1 | Version::V1_2 | Version::V1_3 => (1, &[offer!("VK_VERSION_1_1")]),
         Version::V1_4 => (1, &[offer!("VK_VERSION_1_2"), offer!("VK_KHR_spirv_1_4")]),
@@ -55,12 +55,12 @@ pub(super) fn requirements<'a>(module: &'a Module, reach: &Reach, sizes: &mut Si
         _ => (3, &[offer!("VK_VERSION_1_3")]),
     };
     let any_of = any_of.iter().map(|offer| offer.name()).collect();
-    let version = Requirement { reason: format!("SPIR-V {}", module.version), any_of };
+    let version = Requirement { reason: format!("SPIR-V {}", module.version()), any_of };
     let (cx, mut needs) = (&module.cx, Needs { minor, found: vec![version], reasons: Default::default() });
-    for &capability in &module.capabilities {
+    for &capability in module.capabilities() {
         needs.add(capability, Offer::for_capability(capability));
     }
-    for name in &module.extensions {
+    for name in module.extensions() {
         needs.add(name, Offer::for_extension(name));
     }
     declarations::of_layouts(cx, &mut Judge::new(cx, sizes), &mut needs);

@@ -28,7 +28,7 @@ impl Signs {
                     )
                 )
         };
-        if module.is_kernel() || module.notes.iter().any(names_opencl) {
+        if module.is_kernel() || module.notes().iter().any(names_opencl) {
             Self::Erased
         } else {
             Self::Declared

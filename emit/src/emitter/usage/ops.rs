@@ -23,7 +23,7 @@ impl Usage<'_> {
         if needs.has(Capability::BFloat16TypeKHR) {
             suspects.insert(K::Dot);
         }
-        let has_scopes = module.memory_model == MemoryModel::Vulkan
+        let has_scopes = module.memory_model() == MemoryModel::Vulkan
             && !needs.has(Capability::VulkanMemoryModelDeviceScope);
         if has_scopes {
             const ORDERED: KindSet = KindSet::with_role(Role::ACCESS.or(Role::BARRIER));
@@ -54,7 +54,7 @@ impl Usage<'_> {
             // The grammar lets any of several capabilities stand for the instruction and for its operation.
             kind if kind.is(Role::GROUP)
                 && kind.combiner().is_some()
-                && cx.literals(op.literals).first() <= Some(&GroupOperation::ExclusiveScan.0) =>
+                && cx.literals(op.literals()).first() <= Some(&GroupOperation::ExclusiveScan.0) =>
             {
                 self.demand(C::GroupNonUniformArithmetic);
             }
@@ -63,7 +63,7 @@ impl Usage<'_> {
             }
             kind if INTEGER_DOTS.contains(kind) => match cx.lanes(first_type) {
                 (_, 1) => self.demand(C::DotProductInput4x8BitPacked),
-                (Type::U8 | Type::I8, 4) if !self.module.capabilities.contains(&C::DotProductInputAll) => {
+                (Type::U8 | Type::I8, 4) if !self.module.capabilities().contains(&C::DotProductInputAll) => {
                     self.demand(C::DotProductInput4x8Bit)
                 }
                 _ => self.demand(C::DotProductInputAll),

@@ -27,10 +27,10 @@ pub fn test_bits(module: &mut Module) -> Result<Changed, Error> {
                 || mode.kind == M::SignedZeroInfNanPreserve && mode.literals[..] == [width]
         };
         !module.entry_points.is_empty()
-            && module.entry_points.iter().all(|entry| module[entry.func].modes.iter().any(keeps))
+            && module.entry_points.iter().all(|entry| module[entry.func].modes().iter().any(keeps))
     });
     let is_at_risk = |cx: &Context, func: &Function, op: &OpData| {
-        !op.flags.contains(if op.kind == K::IsInf { Flags::NOT_INF } else { Flags::NOT_NAN })
+        !op.flags().contains(if op.kind == K::IsInf { Flags::NOT_INF } else { Flags::NOT_NAN })
             && op.operands.first() == op.operands.last()
             && !op.operands.iter().any(|&x| cx.is_undef(x))
             && lane_width(cx, func.type_of(cx, op.unpack::<1>()[0]))

@@ -22,7 +22,7 @@ pub fn follow_driver_rules(module: &mut Module) -> Result<Changed, Error> {
     }
     let mut changed = float_tests::test_bits(module)?
         | drop_idle_conversions(module, &const { KindSet::of(&[K::Bitcast]) })?;
-    if !module.target.as_ref().is_some_and(|target| target.has_signed_remainder) {
+    if !module.target().is_some_and(|target| target.has_signed_remainder) {
         changed |= remainders::in_constants(&mut module.cx);
         changed |= expand(module, &const { KindSet::of(&[K::SRem, K::SMod]) }, |s, op| {
             Ok(Some(remainders::in_code(s, op)))
@@ -60,7 +60,7 @@ fn is_pushed_lane(cx: &Context, func: &Function, op: &OpData) -> bool {
         // Picking a lane is arithmetic, which a device may lack for the narrow types that it can load.
         Some(matches!(cx.type_kind(holder), TypeKind::Vector { .. }) && !cx.holds(holder, Contents::NARROW))
     };
-    op.literals == Literals::NONE && picks_lane() == Some(true)
+    op.literals() == Literals::NONE && picks_lane() == Some(true)
 }
 
 fn load_whole(s: &Synth, op: &OpData) -> Option<Value> {

@@ -57,7 +57,7 @@ pub(super) fn take_apart(cx: &mut FuncContext, rules: Rules) -> Changed {
 
 fn by_parts(cursor: &mut Cursor, rules: Rules, op: Op) -> Option<Value> {
     let (data, ty) = (cursor.func[op].clone(), cursor.func[cursor.func[op].result()?].ty);
-    let (&first, path) = (data.operands.first()?, cursor.cx.literals(data.literals).to_vec());
+    let (&first, path) = (data.operands.first()?, cursor.cx.literals(data.literals()).to_vec());
     if data.kind == OpKind::CompositeExtract {
         let is_known = first.is_global() && (cursor.cx.is_undef(first) || cursor.cx.is_constant(first))
             || cursor.func.def_op(first).is_some_and(|op| cursor.func[op].kind == OpKind::CompositeConstruct);

@@ -17,7 +17,7 @@ use spirl_ir::{
 };
 
 pub fn legalize_version(module: &mut Module) -> Result<Changed, Error> {
-    let version = module.version;
+    let version = module.version();
     if version >= Version::V1_6 {
         return Ok(false);
     }
@@ -35,7 +35,7 @@ pub fn legalize_version(module: &mut Module) -> Result<Changed, Error> {
     } else {
         &BELOW_1_6
     };
-    let terminates = module.extensions.iter().any(|name| name == "SPV_KHR_terminate_invocation");
+    let terminates = module.extensions().iter().any(|name| name == "SPV_KHR_terminate_invocation");
     let is_suspect = |cx: &Context, func: &Function, op: &OpData| {
         let newer = ImageOperands::Nontemporal | ImageOperands::SignExtend | ImageOperands::ZeroExtend;
         match op.kind {
@@ -43,10 +43,10 @@ pub fn legalize_version(module: &mut Module) -> Result<Changed, Error> {
                 let [condition, a] = op.unpack().map(|it| func.type_of(cx, it));
                 condition == Type::BOOL && cx.type_data(a).depth > 0
             }
-            OpKind::CopyMemory | OpKind::Loop => op.literals != Literals::NONE,
+            OpKind::CopyMemory | OpKind::Loop => op.literals() != Literals::NONE,
             OpKind::TerminateInvocation => !terminates,
             kind if kind.is(Role::IMAGE) => {
-                cx.literals(op.literals).first().is_some_and(|&mask| mask & newer.0 != 0)
+                cx.literals(op.literals()).first().is_some_and(|&mask| mask & newer.0 != 0)
             }
             _ => true,
         }

@@ -18,6 +18,7 @@
 //! | print and parse the IR's text form | [`text`] |
 //! | optimise, legalise and emit | [`compile`], [`Options`] |
 //! | set constants, join modules, or define what is undefined | [`Specialization`], [`Linker`], [`Hardening`] |
+//! | compile a graphics pipeline as one, or change bindings | [`compile_stages`], [`Host`] |
 //! | learn its bindings and layouts, or what may diverge | [`reflect()`], [`divergence_warnings`] |
 //! | look at a module, or change it | [`ir`], [`ops`], [`verify`] |
 //! | choose passes, or write one | [`pass`] |
@@ -38,12 +39,13 @@ mod reduce;
 pub mod reflect;
 #[cfg(feature = "rspirv")]
 pub mod rspirv;
+mod stages;
 #[cfg(feature = "validate")]
 pub mod validate;
 mod variants;
 
 pub use input::{Input, decode_text};
-pub use load::load;
+pub use load::{load, read};
 pub use options::{Options, compile};
 pub use reduce::reduce;
 pub use reflect::reflect;
@@ -53,12 +55,12 @@ pub use spirl_emit::assembler::{Assembler, assemble};
 pub use spirl_ir::verify::verify;
 pub use spirl_ir::{Api, Env, Error, ErrorKind, Func, Module, Place, Type, Value, spv};
 pub use spirl_ir::{Limits, Target, Workaround};
-pub use spirl_lower::{Bounds, Hardening, Level, Linker, Specialization, divergence_warnings};
+pub use spirl_lower::{Bounds, Hardening, Host, Level, Linker, Specialization, divergence_warnings};
 pub use spirl_lower::{KernelArgument, kernel_arguments};
 pub use spirl_read::disassembler::{Disassembler, disassemble};
-pub use spirl_read::read;
 #[doc(inline)]
 pub use spirl_text as text;
+pub use stages::compile_stages;
 pub use variants::Variants;
 
 /// What a [`Module`] is made of, and the two ways to rewrite it: [`Cursor`](ir::Cursor) and [`Transform`](ir::Transform).

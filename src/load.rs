@@ -15,14 +15,27 @@ pub fn load(bytes: &[u8]) -> Result<Module, Error> {
     Input::from_bytes(bytes)?.to_module(None)
 }
 
+/// Reads and verifies a module. It keeps its version, and gets the universal environment of that version.
+///
+/// What HLSL's compilers leave to an optimiser is mended first, if the module would not verify without that.
+pub fn read(words: &[u32]) -> Result<Module, Error> {
+    match spirl_read::read(words) {
+        Ok(mut module) => spirl_lower::mend_verified(&mut module).map(|()| module),
+        Err(fault) => match spirl_read::read_unverified(words) {
+            Ok(mut module) => spirl_lower::mend_refused(&mut module, fault).map(|()| module),
+            Err(_) => Err(fault),
+        },
+    }
+}
+
 impl Input {
     /// Reads and verifies the module, and [retargets](Module::retarget) it if there is a target.
     pub fn to_module(&self, target: Option<Env>) -> Result<Module, Error> {
         let mut module = match self {
             Self::Ir(text) => return spirl_text::parse_for(text, target),
-            Self::Binary(words) => spirl_read::read(words)?,
+            Self::Binary(words) => read(words)?,
             Self::Assembly(text) => {
-                spirl_read::read(&assemble_for(text, target)?).map_err(|error| self.locate(error))?
+                read(&assemble_for(text, target)?).map_err(|error| self.locate(error))?
             }
         };
         if let Some(env) = target {

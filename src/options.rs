@@ -1,7 +1,7 @@
 //! How to compile a module.
 
 use spirl_ir::{Env, Error, Module, Target};
-use spirl_lower::{Hardening, Level, Pass, Pipeline, Specialization};
+use spirl_lower::{Hardening, Host, Level, Pass, Pipeline, Specialization};
 
 /// Verifies a module, optimises it, makes it legal for its target, and gives its SPIR-V words.
 ///
@@ -43,6 +43,7 @@ pub struct Options {
     entry: Option<String>,
     specialization: Specialization,
     hardening: Hardening,
+    host: Host,
     infer_non_uniform: bool,
     non_uniform_indices: bool,
     strict_float: bool,
@@ -91,6 +92,11 @@ impl Options {
         Self { hardening, ..self }
     }
 
+    /// Changes what the host binds and enables, once the module is optimised.
+    pub fn host(self, host: Host) -> Self {
+        Self { host, ..self }
+    }
+
     /// Places `NonUniform` by analysis in a module that was read, as is always done in one that was built.
     pub fn infer_non_uniform(self, infer_non_uniform: bool) -> Self {
         Self { infer_non_uniform, ..self }
@@ -135,7 +141,9 @@ impl Options {
 
     /// The passes that come after those that optimise.
     pub(crate) fn closing_passes(&self) -> Pipeline {
-        Pipeline::legalize()
+        self.host
+            .pipeline()
+            .then(Pipeline::legalize())
             .then(Pipeline::mark_non_uniform(self.infer_non_uniform, self.non_uniform_indices))
     }
 

@@ -23,7 +23,7 @@ pub fn read(module: &dr::Module) -> Result<Module, Error> {
         dr::ModuleHeader::new(last_id.unwrap_or(0).saturating_add(1)).assemble_into(&mut words);
     }
     module.assemble_into(&mut words);
-    spirl_read::read(&words)
+    crate::read(&words)
 }
 
 /// As [`compile`](crate::compile), to a module of rspirv's.

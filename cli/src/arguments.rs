@@ -4,11 +4,12 @@ use std::ffi::OsString;
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
+use clap::error::{ContextKind, ErrorKind::UnknownArgument};
 use clap::{CommandFactory, FromArgMatches, ValueEnum};
 
 use crate::commands::Command;
 use crate::failure::{self, Failure, Format};
-use crate::{examples, files, terminal};
+use crate::{examples, files, terminal, tools};
 
 /// A GPU compiler middle-end for SPIR-V.
 #[derive(clap::Parser)]
@@ -31,14 +32,15 @@ pub fn command() -> clap::Command {
 
 /// The command to run, or nothing if help or the version was asked for, and has been shown.
 pub fn parse() -> Result<Option<Command>, Failure> {
-    let (all, unread) = expanded(std::env::args_os());
+    let (mut all, unread) = expanded(tools::arguments().into_iter());
     // One response file may be at fault, and another name the format.
     failure::set_format(format_among(&all));
     unread.map_or(Ok(()), Err)?;
-    // spirv-val shares some flags with spirv-opt, and `val` takes those.
-    let flags = all.iter().take_while(|&argument| argument != "--" && argument != "val");
-    if let Some(advice) = flags.filter_map(|flag| flag.to_str()).find_map(crate::spirv_opt::advice) {
-        wrong_usage("compile", &advice);
+    if all.get(1).is_some_and(|command| command == "opt") {
+        match all.iter().any(|flag| flag == "-h" || flag == "--help") {
+            true => all = vec!["spirl".into(), "opt".into(), "--help".into()],
+            false => return Ok(Some(Command::Opt(tools::Arguments { all: all.split_off(2) }))),
+        }
     }
     // Freeing the parser would be a tenth of its cost. The examples are added only if there is something to show.
     let matches = ManuallyDrop::new(Arguments::command()).try_get_matches_from_mut(&all);
@@ -48,7 +50,16 @@ pub fn parse() -> Result<Option<Command>, Failure> {
             arguments.source_dir.into_iter().for_each(files::set_source_folder);
             Ok(Some(arguments.command))
         }
-        Err(error) if error.use_stderr() => refuse(&error),
+        Err(error) if error.use_stderr() => {
+            let unknown = error.get(ContextKind::InvalidArg).map(ToString::to_string);
+            match unknown.filter(|flag| error.kind() == UnknownArgument && tools::is_opt_flag(flag)) {
+                Some(flag) => wrong_usage(
+                    "opt",
+                    &format!("`{flag}` is a pass of spirv-opt, whose flags `spirl opt` takes"),
+                ),
+                None => refuse(&error),
+            }
+        }
         Err(help) => {
             let (stdout, text) = (Path::new("-"), help.render());
             let text = if files::shows_color(stdout) { text.ansi().to_string() } else { text.to_string() };

@@ -9,6 +9,17 @@ const EXAMPLES: &[(&str, &str, &str)] = &[
     ("compile", "Make the smallest binary", "spirl compile blur.spv -Os --strip-debug -o small.spv"),
     ("compile", "Move to another target", "spirl compile blur.spv --target-env vulkan1.0 -o old.spv"),
     ("compile", "Optimise many, in parallel", "spirl compile shaders/*.spv -O --out-dir build"),
+    ("opt", "As spirv-opt would", "spirl opt -O --strip-debug blur.spv -o small.spv"),
+    (
+        "opt",
+        "Passes run in the order given",
+        "spirl opt --ssa-rewrite --switch-descriptorset=0:1 blur.spv -o moved.spv",
+    ),
+    (
+        "pipeline",
+        "Drop what the next stage does not read",
+        "spirl pipeline sky.vert.spv sky.frag.spv --out-dir build",
+    ),
     ("print", "The module as it was read", "spirl print blur.spv"),
     ("print", "After some passes", "spirl print blur.spv --passes promote-locals,dce"),
     ("check", "Whether all suit a target", "spirl check shaders/*.spv --target-env vulkan1.1"),

@@ -8,10 +8,10 @@ mod failure;
 mod files;
 mod flags;
 mod interrupt;
-mod spirv_opt;
 mod stages;
 mod stats;
 mod terminal;
+mod tools;
 
 use std::process::ExitCode;
 

@@ -9,7 +9,7 @@ use spirl::{Error, Level, Module, Options};
 
 use crate::failure::Failure;
 use crate::files::Source;
-use crate::flags::{Safety, Selection, TargetFlags, Tuning};
+use crate::flags::{HostFlags, Safety, Selection, TargetFlags, Tuning};
 use crate::stats::Stats;
 use crate::terminal;
 
@@ -44,6 +44,8 @@ pub struct Stages {
     selection: Selection,
     #[command(flatten)]
     safety: Safety,
+    #[command(flatten)]
+    host: HostFlags,
 }
 
 // Apart from `Stages`, since `run` has flags of its own for the entry point and the constants.
@@ -76,7 +78,7 @@ const READ: &str = "read";
 /// The step after the last pass.
 pub const EMIT: &str = "emit";
 
-fn level(text: &str) -> Result<Level, &'static str> {
+pub fn level(text: &str) -> Result<Level, &'static str> {
     match text {
         "0" => Ok(Level::None),
         "speed" => Ok(Level::Speed),
@@ -90,6 +92,7 @@ impl Stages {
         self.safety
             .apply(self.selection.apply(Options::new()))
             .level(self.level.unwrap_or(Level::None))
+            .host(self.host.to_host())
             .strict_float(self.strict_float)
             .strip_debug(self.strip_debug)
             .verify_each(self.verify_each)
@@ -118,7 +121,11 @@ impl Stages {
     }
 
     fn asked_for(&self) -> Pipeline {
-        if self.level.is_some() { self.options().pipeline() } else { self.options().leading_passes() }
+        if self.level.is_some() {
+            self.options().pipeline()
+        } else {
+            self.options().leading_passes().then(self.host.to_host().pipeline())
+        }
     }
 
     /// A file's module as SPIR-V.

@@ -13,8 +13,9 @@ mod support;
 mod uniformity;
 
 pub use harden::{Bounds, Hardening};
+pub use legalize::hlsl::{mend_refused, mend_verified};
 pub use legalize::kernel::{KernelArgument, kernel_arguments};
-pub use link::{Linker, Specialization};
+pub use link::{Host, Linker, Neighbours, Specialization};
 pub use manager::{Changed, FuncContext, Pass, PassReport, Pipeline, Replacement};
 pub use pipelines::Level;
 pub use uniformity::{Uniform, Uniformity, divergence_warnings};

@@ -3,4 +3,4 @@
 pub mod disassembler;
 mod reader;
 
-pub use reader::{MAX_BOUND, read};
+pub use reader::{MAX_BOUND, read, read_unverified};

@@ -120,12 +120,16 @@ impl Describer<'_> {
     fn variable(&mut self, name: Option<Name>, ty: Type, decorations: Decorations) -> Variable {
         let kinds = [Decoration::Location, Decoration::Component, Decoration::BuiltIn];
         let [location, component, built_in] = kinds.map(|kind| self.cx.decoration_word(decorations, kind));
+        let semantic = self.cx.decoration(decorations, Decoration::UserSemantic).cloned();
         Variable {
             name: self.name(name),
             shape: self.shape(ty).0,
             location,
             component,
             built_in: built_in.map(BuiltIn),
+            semantic: semantic
+                .and_then(|it| spirl_ir::grammar::decode_string(&it.literals))
+                .map(|(text, _)| text),
         }
     }
 

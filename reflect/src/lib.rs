@@ -189,6 +189,8 @@ pub struct Variable {
     pub component: Option<u32>,
     /// The built-in that it is.
     pub built_in: Option<BuiltIn>,
+    /// Its semantic in HLSL, such as `TEXCOORD1`, if the front end wrote it.
+    pub semantic: Option<String>,
 }
 
 /// A parameter of an OpenCL kernel.

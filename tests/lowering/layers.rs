@@ -16,7 +16,9 @@ const LAYERS: [&[&str]; 8] = [
 ];
 
 /// The files whose job is a mark: to place it, to translate it, or to say what follows from it.
-const MAY_NAME_MARKS: [&str; 6] = [
+const MAY_NAME_MARKS: [&str; 8] = [
+    "link/host/precision",
+    "legalize/hlsl/volatile",
     "opt/strict_float",
     "legalize/non_uniform",
     "legalize/memory_model",

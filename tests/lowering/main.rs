@@ -1,12 +1,15 @@
 //! Marks, legalising pointers, uniformity, hardening, specialising, linking and reflection.
 
+mod front_ends;
 mod hardening;
 mod hlsl;
+mod host;
 mod layers;
 mod linking;
 mod marks;
 mod pointers;
 mod reflection;
+mod stages;
 mod uniformity;
 
 use spirl::{Error, Level, Module, Options};

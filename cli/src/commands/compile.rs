@@ -55,7 +55,7 @@ pub fn run(
 }
 
 /// Each input with the file that it is compiled to.
-fn with_outputs<'a>(inputs: &'a [PathBuf], folder: &Path) -> Result<Vec<(&'a Path, PathBuf)>, Failure> {
+pub fn with_outputs<'a>(inputs: &'a [PathBuf], folder: &Path) -> Result<Vec<(&'a Path, PathBuf)>, Failure> {
     let pair = |input: &'a PathBuf| {
         let Some(mut name) = input.file_stem().filter(|_| !is_standard(input)).map(ToOwned::to_owned) else {
             wrong_usage("compile", &format!("`{}` has no name to give its output; use -o", input.display()))

@@ -7,6 +7,7 @@ mod completions;
 mod disassemble;
 mod link;
 mod ops;
+mod pipeline;
 mod print;
 mod reduce;
 mod reflect;
@@ -22,6 +23,10 @@ use crate::failure::Failure;
 pub enum Command {
     /// Optimise a module and write it as a SPIR-V binary
     Compile(compile::Arguments),
+    /// Optimise a module, with the flags of spirv-opt
+    Opt(crate::tools::Arguments),
+    /// Compile the stages of a graphics pipeline together
+    Pipeline(pipeline::Arguments),
     /// Print a module as IR text
     Print(print::Arguments),
     /// Say whether a module compiles, and write nothing
@@ -52,6 +57,8 @@ impl Command {
     pub fn run(self) -> Result<(), Failure> {
         match self {
             Self::Compile(arguments) => compile::run(arguments),
+            Self::Opt(arguments) => crate::tools::opt(arguments),
+            Self::Pipeline(arguments) => pipeline::run(arguments),
             Self::Print(arguments) => print::run(arguments),
             Self::Check(arguments) => check::run(arguments),
             Self::Val(arguments) => validate::run(arguments),

@@ -109,8 +109,7 @@ fn shape(shape: &Shape) -> Json {
 
 fn variable(variable: &Variable) -> Json {
     let built_in = variable.built_in.map(|built_in| built_in.to_string());
-    let place =
-        json!({ "location": variable.location, "component": variable.component, "built_in": built_in });
+    let place = json!({ "location": variable.location, "component": variable.component, "built_in": built_in, "semantic": variable.semantic });
     merged([json!({ "name": variable.name }), shape(&variable.shape), place])
 }
 

@@ -13,7 +13,7 @@ pub struct Selection {
     #[arg(long = "spec", value_name = "ID=VALUE", value_parser = setting)]
     constants: Vec<(String, String)>,
     /// Change the defaults of specialisation constants, as spirv-opt does
-    #[arg(long, value_name = "\"ID:VALUE ...\"", value_parser = defaults)]
+    #[arg(long, value_name = "\"ID:VALUE ...\"", value_parser = default_values)]
     set_spec_const_default_value: Vec<Defaults>,
     /// Make all specialisation constants plain, with their defaults, and fold them
     #[arg(long)]
@@ -21,7 +21,13 @@ pub struct Selection {
 }
 
 #[derive(Clone)]
-struct Defaults(Vec<(String, String)>);
+pub struct Defaults(Vec<(String, String)>);
+
+impl Defaults {
+    pub fn added_to(&self, specialization: Specialization) -> Specialization {
+        self.0.iter().fold(specialization, |all, (key, value)| all.default_value(key, value))
+    }
+}
 
 fn pair(text: &str, separator: char) -> Option<(String, String)> {
     let (key, value) = text.split_once(separator)?;
@@ -32,17 +38,16 @@ fn setting(text: &str) -> Result<(String, String), &'static str> {
     pair(text, '=').ok_or("write the constant's id or name, `=`, and its value, as in 0=64")
 }
 
-fn defaults(text: &str) -> Result<Defaults, &'static str> {
+pub fn default_values(text: &str) -> Result<Defaults, &'static str> {
     let pairs: Option<_> = text.split_whitespace().map(|one| pair(one, ':')).collect();
     pairs.map(Defaults).ok_or("write pairs such as \"0:64 1:true\"")
 }
 
 impl Selection {
     pub fn apply(&self, options: Options) -> Options {
-        let mut specialization = Specialization::new().freeze(self.freeze_spec_const);
-        for (key, value) in self.set_spec_const_default_value.iter().flat_map(|defaults| &defaults.0) {
-            specialization = specialization.default_value(key, value);
-        }
+        let specialization = Specialization::new().freeze(self.freeze_spec_const);
+        let specialization =
+            self.set_spec_const_default_value.iter().fold(specialization, |all, it| it.added_to(all));
         let specialization =
             self.constants.iter().fold(specialization, |all, (key, value)| all.set(key, value));
         self.entry_point.iter().fold(options.specialize(specialization), Options::entry)

@@ -1,5 +1,6 @@
 //! The flags that adjust a level's passes, with the spellings of `spirv-opt`.
 
+use spirl::Host;
 use spirl::pass::{Pass, Pipeline};
 
 #[derive(clap::Args)]
@@ -27,7 +28,11 @@ pub struct Tuning {
 impl Tuning {
     /// The user's own passes, and then those that may optimise, which must follow all that comes before a level.
     pub fn before_level(&self, own: Pipeline) -> Pipeline {
-        if self.legalize_hlsl { own.push(named("legalize-offsets")) } else { own }
+        if self.legalize_hlsl {
+            own.push(named("legalize-offsets")).then(Host::new().split_descriptor_structs().pipeline())
+        } else {
+            own
+        }
     }
 
     pub fn apply(&self, mut pipeline: Pipeline) -> Pipeline {

@@ -22,6 +22,11 @@ fn every_command_has_examples_and_they_work() {
     let folder = folder_with("examples", &[("blur.spirl", BLUR), ("library.spirl", LIBRARY)]);
     let setup = "spirl compile blur.spirl -o blur.spv && spirl compile blur.spv --out-dir shaders";
     assert!(shell(&folder, &format!("{setup} && spirl dis blur.spv -o blur.spvasm")).status.success());
+    for (stage, model, mode) in [("vert", "Vertex", ""), ("frag", "Fragment", "mode OriginUpperLeft")] {
+        let source = format!("spirl 1; entry {model} @main; func @main() {mode} {{}}");
+        let output = format!("sky.{stage}.spv");
+        assert!(spirl(&folder, &["compile", "-", "-o", &output], source.as_bytes()).status.success());
+    }
     let help =
         |command: &[&str]| text(&spirl(&folder, &[command, &["--help"]].concat(), b"").stdout).to_owned();
     let top = help(&[]);

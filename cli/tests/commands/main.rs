@@ -9,6 +9,7 @@ mod messages;
 mod ops;
 mod reduce;
 mod run;
+mod spirv_tools;
 mod terminal;
 mod validate;
 mod view;

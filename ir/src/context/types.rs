@@ -172,7 +172,7 @@ impl Contents {
     pub const INT8: Self = Self(1);
     pub const INT16: Self = Self(1 << 1);
     pub const FLOAT16: Self = Self(1 << 2);
-    /// An image, sampler or sampled image.
+    /// An image, a sampler, a sampled image or an acceleration structure.
     pub const HANDLE: Self = Self(1 << 3);
     /// A pointer of any storage class but `PhysicalStorageBuffer`.
     pub const POINTER: Self = Self(1 << 4);
@@ -388,6 +388,9 @@ impl Context {
             }
             TypeKind::Array { length, .. } if self.as_bits(length).is_some() => (inner, depth),
             TypeKind::Array { .. } | TypeKind::RuntimeArray { .. } => (inner | Contents::OPEN_LENGTH, depth),
+            TypeKind::Generic { opcode: Opcode::TypeAccelerationStructureKHR, .. } => {
+                (Contents::HANDLE | Contents::GENERIC, depth)
+            }
             TypeKind::Generic { .. } => (inner | Contents::GENERIC, depth),
             _ => (inner, depth),
         }

@@ -50,6 +50,11 @@ pub fn verify(module: &Module) -> Result<(), Error> {
     module::check(module).map_err(|fault| fault.error)
 }
 
+/// As [`verify`], but an op may stand where its stage or the environment forbids it.
+pub fn verify_types(module: &Module) -> Result<(), Error> {
+    module::check_types(module).map_err(|fault| fault.error)
+}
+
 /// A broken rule.
 pub struct Fault {
     pub error: Error,

@@ -17,6 +17,11 @@ pub const NOTES: [Opcode; 5] = [
 ];
 
 pub(super) fn check(module: &Module) -> Result<(), Fault> {
+    check_types(module)?;
+    Ok(crate::ops::check_legality(module)?)
+}
+
+pub(super) fn check_types(module: &Module) -> Result<(), Fault> {
     check_header(module)?;
     let mut reached = Reached::new(module);
     for value in module.cx.declared() {
@@ -40,8 +45,7 @@ pub(super) fn check(module: &Module) -> Result<(), Fault> {
     }
     let entries = module.entry_points.iter().map(|entry| module[entry.func].value()).collect();
     let mut defined = module.funcs().iter().map(|&func| &module[func]).filter(|func| !func.is_declaration());
-    defined.try_for_each(|func| CodeChecker::new(module, func, &mut reached, &entries).check())?;
-    Ok(crate::ops::check_legality(module)?)
+    defined.try_for_each(|func| CodeChecker::new(module, func, &mut reached, &entries).check())
 }
 
 fn check_version(module: &Module) -> Result<(), Error> {

@@ -8,6 +8,7 @@ pub mod drivers;
 pub mod exits;
 pub mod graphics_apis;
 pub mod guarantees;
+pub mod hlsl;
 pub mod indices;
 pub mod kernel;
 pub mod limits;

@@ -124,7 +124,12 @@ fn constants(cx: &Context) -> impl Iterator<Item = (Value, Option<u32>, Option<&
 }
 
 fn constants_named(cx: &Context, key: &str) -> Vec<Value> {
-    let id = key.parse::<u32>().ok().or_else(|| constants(cx).find(|it| it.2 == Some(key))?.1);
+    let hexadecimal = || u32::from_str_radix(key.strip_prefix("0x").or(key.strip_prefix("0X"))?, 16).ok();
+    let id = key
+        .parse::<u32>()
+        .ok()
+        .or_else(hexadecimal)
+        .or_else(|| constants(cx).find(|it| it.2 == Some(key))?.1);
     let is_meant =
         |it: &(Value, Option<u32>, Option<&str>)| if id.is_some() { it.1 == id } else { it.2 == Some(key) };
     constants(cx).filter(is_meant).map(|(value, ..)| value).collect()

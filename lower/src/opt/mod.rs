@@ -6,7 +6,6 @@ pub mod countdowns;
 pub mod dead_lanes;
 pub mod forward_copies;
 pub mod hoist;
-pub mod image_offsets;
 pub mod merge_functions;
 pub mod merge_structs;
 pub mod narrow_loads;

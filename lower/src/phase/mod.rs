@@ -23,7 +23,7 @@ use copy::{Copied, Job};
 use inline::Plan;
 use scan::Scans;
 use slotmap::SecondaryMap;
-use spirl_ir::{Func, Module, OpKind};
+use spirl_ir::{Func, Module, Op, OpKind};
 
 /// How many levels of nested loops one phase unrolls.
 const ROUNDS: usize = 3;
@@ -57,7 +57,7 @@ pub fn run_on(module: &mut Module, analyses: &mut Analyses, id: Func, reducers: 
             && !(analyses.note_loops_seen(id) && is_reduced)
         {
             analyses.run_on(module, id, |cx| {
-                unrolled = unroll::choose(cx, reducers.has(Reducers::UNROLL), &mut budget);
+                unrolled = unroll::choose(cx, reducers.has(Reducers::UNROLL), &[], &mut budget);
                 false
             });
         }
@@ -79,6 +79,29 @@ pub fn run_on(module: &mut Module, analyses: &mut Analyses, id: Func, reducers: 
         analyses.run_on(module, id, dce);
     }
     changed
+}
+
+/// Unrolls the innermost of these loops that can be counted, whatever their size and their hints.
+pub fn unroll_these(
+    module: &mut Module,
+    analyses: &mut Analyses,
+    id: Func,
+    reducers: Reducers,
+    loops: &[Op],
+    budget: &mut usize,
+) -> Changed {
+    let mut unrolled = unroll::Chosen::default();
+    analyses.run_on(module, id, |cx| {
+        unrolled = unroll::choose(cx, false, loops, budget);
+        false
+    });
+    if loops.is_empty() || unrolled.is_empty() {
+        return false;
+    }
+    let reducers = reducers.and(Reducers::UNROLL);
+    let (facts, scans) = (analyses.facts(module), &mut Scans::new(reducers));
+    let copied = Job { facts, reducers, scans, unrolled: &unrolled, takes: None }.copy(module, id);
+    install(module, analyses, id, copied)
 }
 
 /// Copies the functions that stay, each with the callees that it inlines, and erases the others.

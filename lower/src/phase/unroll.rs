@@ -18,6 +18,8 @@ use spirl_ir::{Context, Event, Flags, Function, Op, OpData, OpKind, Operands, Va
 const LARGEST_HINTED: usize = 256;
 const BUDGET: usize = 4000;
 const MAX_TRIPS: usize = 64;
+/// For a loop that the target can't have.
+const MAX_NEEDED_TRIPS: usize = 4096;
 /// The ops that only run a loop: its test and comparison, the test's two exits, its step, `continue` and `repeat`.
 const OVERHEAD: usize = 7;
 /// How many ops deep a loop's test and step are followed.
@@ -41,7 +43,7 @@ pub(super) fn has_hinted_loop(func: &Function, cx: &Context) -> bool {
     func.ops_of(|kind| kind == OpKind::Loop).any(|(_, data)| hints_of(cx, data).contains(LoopControl::Unroll))
 }
 
-pub(super) fn choose(cx: &mut FuncContext, follows_hints: bool, budget: &mut usize) -> Chosen {
+pub(super) fn choose(cx: &mut FuncContext, follows_hints: bool, needed: &[Op], budget: &mut usize) -> Chosen {
     let mut chosen = Chosen::default();
     if !cx.func.ops_of(|kind| kind == OpKind::Loop).any(|(op, _)| may_be_counted(cx, op)) {
         return chosen;
@@ -66,10 +68,13 @@ pub(super) fn choose(cx: &mut FuncContext, follows_hints: bool, budget: &mut usi
                     (ops - ops_before, follows_hints && hints.contains(LoopControl::Unroll));
                 let each = size.saturating_sub(OVERHEAD).max(1);
                 let most = (if is_hinted { LARGEST_HINTED.min(*budget) } else { 0 }).max(size) / each;
-                if !hints.contains(LoopControl::DontUnroll)
+                let is_needed = needed.contains(&op);
+                let (most, trips) =
+                    if is_needed { (*budget / each, MAX_NEEDED_TRIPS) } else { (most, MAX_TRIPS) };
+                if (is_needed || !hints.contains(LoopControl::DontUnroll))
                     && chosen.len() == chosen_before
                     && continues.get(&op) == Some(&1)
-                    && let Some(counted) = count(cx, op, most.min(MAX_TRIPS))
+                    && let Some(counted) = count(cx, op, most.min(trips))
                     // What comes before the test is copied once more than the rest.
                     && (counted.trips as usize + usize::from(is_late(cx, counted.test))) <= most
                 {

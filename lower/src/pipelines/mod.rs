@@ -4,9 +4,9 @@ mod passes;
 
 use crate::harden::loops::bound_loops_to;
 use crate::manager::{BuiltIn, Pass, Pipeline, Reducers};
-use crate::{Bounds, Changed, Hardening, opt};
+use crate::{Bounds, Hardening};
 use passes::*;
-use spirl_ir::{Error, ErrorKind, Module};
+use spirl_ir::{Error, ErrorKind};
 
 /// How much to optimise.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -124,6 +124,9 @@ impl Pipeline {
             // All others know only the table's ops, structured form, and pointers that lead straight to a variable.
             &LOWER_OPS,
             &STRUCTURIZE,
+            &REQUIRE_CONSTANT_OFFSETS,
+            &LEGALIZE_DESCRIPTORS,
+            &PLACE_INTERLOCKS,
             &SPELL_OUT_COPIES,
             &LEGALIZE_POINTERS,
             &PLACE_NON_UNIFORM,
@@ -213,12 +216,4 @@ impl Pipeline {
     fn of_chosen(passes: &[(bool, &'static BuiltIn)]) -> Self {
         Self::of(passes.iter().filter(|(is_chosen, _)| *is_chosen).map(|(_, pass)| Pass::of(pass)))
     }
-}
-
-/// Optimises a module that has an `Offset` where Vulkan takes none, since that may show it to be a constant.
-fn legalize_offsets(module: &mut Module) -> Result<Changed, Error> {
-    if !opt::image_offsets::has_forbidden_offset(module) {
-        return Ok(false);
-    }
-    Pipeline::optimize(Level::Speed).run(module).map(|()| true)
 }

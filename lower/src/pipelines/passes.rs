@@ -1,7 +1,7 @@
 //! spirl's passes: the name of each, what it needs, and what it keeps.
 
 use crate::manager::{BuiltIn, Keeps};
-use crate::{cleanup, harden, legalize, link, opt};
+use crate::{cleanup, harden, legalize, link, opt, support};
 use spirl_ir::{KindSet, OpKind, Role};
 
 static BRANCHES: KindSet = KindSet::of(&[OpKind::If, OpKind::Loop]);
@@ -34,8 +34,11 @@ passes! {
     DCE = function("dce", cleanup::dce::dce).weighing_calls().keeps(Keeps::Reduced);
     DEAD_LANES = function("dead-lanes", opt::dead_lanes::dead_lanes).on(&REARRANGEMENTS).keeps(Keeps::Reduced);
     FORWARD_COPIES = function("forward-copies", opt::forward_copies::forward_copies).on(&LOCALS);
-    CONSTANT_OFFSETS = function("constant-offsets", opt::image_offsets::constant_offsets).on(&IMAGE_OPS).keeps(Keeps::Reduced);
-    LEGALIZE_OFFSETS = module("legalize-offsets", super::legalize_offsets).on(&IMAGE_OPS);
+    CONSTANT_OFFSETS = function("constant-offsets", support::image_offsets::constant_offsets).on(&IMAGE_OPS).keeps(Keeps::Reduced);
+    LEGALIZE_OFFSETS = module("legalize-offsets", legalize::hlsl::offsets::legalize_offsets).on(&IMAGE_OPS);
+    REQUIRE_CONSTANT_OFFSETS = module("require-constant-offsets", legalize::hlsl::offsets::require_constant_offsets).on(&IMAGE_OPS);
+    LEGALIZE_DESCRIPTORS = module("legalize-descriptors", link::host::aggregates::legalize_descriptor_structs);
+    PLACE_INTERLOCKS = module("place-interlocks", legalize::hlsl::interlocks::place_interlocks);
     HOIST = function("hoist", opt::hoist::hoist).on(&BRANCHES).weighing_calls();
     REGROUP = function("regroup", opt::regroup::regroup).on(&SUMS);
     SINK_WORK = function("sink-work", opt::sink_work::sink_work).on(&ARMS).keeps(Keeps::Reduced);

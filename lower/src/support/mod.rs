@@ -4,6 +4,7 @@ pub mod branches;
 mod constants;
 mod copy_memory;
 mod expand;
+pub mod image_offsets;
 pub mod loops;
 mod memory;
 mod retype;
@@ -11,6 +12,7 @@ mod symbols;
 mod synth;
 mod synth_control;
 mod undefs;
+mod variables;
 
 pub use constants::{as_spec_op, is_negative, spec_composite, spec_op, splat};
 pub use copy_memory::{first_mask_length, load_and_store};
@@ -20,6 +22,7 @@ pub use retype::{replace_structs, retype, retype_memory};
 pub use symbols::{distinguish_names, forget_in_debug_information, is_exported, roots};
 pub use synth::Synth;
 pub use undefs::replace_undefs;
+pub use variables::erase_variables;
 
 use spirl_ir::spv::{Decoration, Opcode};
 use spirl_ir::{Context, Decorations, Error, ErrorKind, Function, Module, OpData, Type, TypeKind, Value};

@@ -26,10 +26,19 @@ pub const MAX_BOUND: u32 = 0x3F_FFFF;
 /// Reads a module. It keeps its version, and gets the universal environment of that version.
 pub fn read(words: &[u32]) -> Result<Module, Error> {
     // Recording where each op came from costs time, so it is done only to place an error.
-    Reader::read(words, false).map_err(|error| match error.place() {
+    let read = |records_origins| {
+        let mut module = Reader::read(words, records_origins)?;
+        module.ensure_verified().map(|()| module)
+    };
+    read(false).map_err(|error| match error.place() {
         Some(Place::Word { .. }) => error,
-        _ => Reader::read(words, true).err().unwrap_or(error),
+        _ => read(true).err().unwrap_or(error),
     })
+}
+
+/// As [`read`], but the module may break the verifier's rules.
+pub fn read_unverified(words: &[u32]) -> Result<Module, Error> {
+    Reader::read(words, true)
 }
 
 struct Reader<'w> {
@@ -103,8 +112,7 @@ impl<'w> Reader<'w> {
             records_origins,
         };
         reader.module_level(&all, &landmarks)?;
-        reader.module.set_provenance(spirl_ir::Provenance::Read);
-        reader.module.ensure_verified()?;
+        reader.module.provenance = spirl_ir::Provenance::Read;
         Ok(reader.module)
     }
 

@@ -3,15 +3,18 @@
 //! Tools are looked for on `PATH`. `scripts/test` puts them there, and sets `SPIRL_REQUIRE_TOOLS`
 //! when it has them all, which turns any skip into a failure.
 
+mod draw;
 mod mutant;
 mod validate;
 
 pub use mutant::mutant;
 pub use validate::{validate, verdict, verdicts_on_mutant};
+pub use draw::draw;
 
 use std::collections::BTreeSet;
 use std::io::Write;
 use std::process::{Command, Output, Stdio};
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 /// The first year whose SPIRV-Tools know all that the tests use. `scripts/test` has it too.
@@ -66,6 +69,20 @@ pub fn output_with_input(mut command: Command, input: &[u8]) -> Output {
         scope.spawn(move || drop(stdin.write_all(input)));
         child.wait_with_output().expect("the child can be waited for")
     })
+}
+
+/// What glslang makes of a source for Vulkan, with these flags.
+#[track_caller]
+pub fn glslang(flags: &[&str], source: &str) -> Option<Vec<u32>> {
+    static COUNT: AtomicU32 = AtomicU32::new(0);
+    let name = format!("spirl-{}-{}.spv", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed));
+    let (mut command, path) = (recent_tool("glslangValidator")?, std::env::temp_dir().join(name));
+    command.args(["--stdin", "-V"]).args(flags).arg("-o").arg(&path);
+    let output = output_with_input(command, source.as_bytes());
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
+    let bytes = std::fs::read(&path).expect("glslang wrote it");
+    let _ = std::fs::remove_file(path);
+    Some(bytes.chunks_exact(4).map(|it| u32::from_le_bytes([it[0], it[1], it[2], it[3]])).collect())
 }
 
 fn tools_are_recent() -> bool {

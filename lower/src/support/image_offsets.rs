@@ -6,17 +6,16 @@
 //!
 //! Vulkan takes an `Offset` only on a gather, yet HLSL's front ends write one wherever the source has a variable.
 
-use crate::support::has_op;
-use crate::{Changed, FuncContext};
-use spirl_ir::grammar::{Class, OperandKind};
+use crate::manager::{Changed, FuncContext};
+use spirl_ir::grammar::{Class, OperandKind, mask_bits};
 use spirl_ir::spv::ImageOperands as Mask;
-use spirl_ir::{Context, GlobalKind, List, Module, OpData, Role, Value};
+use spirl_ir::{Context, GlobalKind, List, OpData, Role, Value};
 
 pub fn constant_offsets(cx: &mut FuncContext) -> Changed {
     let offsets = cx
         .func
         .ops_of(|kind| kind.is(Role::IMAGE))
-        .filter_map(|(op, data)| Some((op, offset_position(cx.cx, data)?)));
+        .filter_map(|(op, data)| Some((op, position_of(cx.cx, data, Mask::Offset)?)));
     let constants: Vec<_> = offsets.filter(|&(op, at)| cx.cx.is_constant(cx.func[op].operands[at])).collect();
     for &(op, position) in &constants {
         let data = &mut cx.func[op];
@@ -33,21 +32,15 @@ pub fn constant_offsets(cx: &mut FuncContext) -> Changed {
     !constants.is_empty()
 }
 
-/// Whether an op that is not a gather has an `Offset`.
-pub fn has_forbidden_offset(module: &Module) -> bool {
-    has_op(module, |data| !data.kind.is(Role::GATHER) && offset_position(&module.cx, data).is_some())
-}
-
-/// Which operand of an image op is its `Offset`.
+/// Which operand of an image op goes with a bit of its mask.
 #[inline]
-fn offset_position(cx: &Context, data: &OpData) -> Option<usize> {
-    let mask = Mask(*cx.literals(data.literals()).first().filter(|&word| word & Mask::Offset.0 != 0)?);
+pub fn position_of(cx: &Context, data: &OpData, bit: Mask) -> Option<usize> {
+    let mask = *cx.literals(data.literals).first().filter(|&word| word & bit.0 != 0)?;
     let operands =
         data.kind.instruction().filter(|it| it.class == Class::Image && data.kind.has_row())?.operands;
     let fixed = operands.iter().position(|operand| operand.kind == OperandKind::ImageOperands)?;
-    let earlier =
-        [(Mask::Bias, 1), (Mask::Lod, 1), (Mask::Grad, 2)].into_iter().filter(|&(bit, _)| mask.contains(bit));
-    Some(fixed + earlier.map(|(_, count)| count).sum::<usize>())
+    let earlier = mask_bits(mask & (bit.0 - 1)).filter_map(|it| OperandKind::ImageOperands.enumerant(it));
+    Some(fixed + earlier.map(|it| it.parameters.len()).sum::<usize>())
 }
 
 fn is_zero(cx: &Context, constant: Value) -> bool {

@@ -1,0 +1,95 @@
+//! Makes the offsets of samples and gathers constants, by as much inlining and unrolling as that takes.
+
+use super::flatten;
+use crate::Changed;
+use crate::manager::{Analyses, each_function};
+use crate::support::image_offsets::{constant_offsets, position_of};
+use crate::support::{functions, has_op};
+use spirl_ir::spv::ImageOperands as Mask;
+use spirl_ir::{Api, Context, Error, ErrorKind, Function, Module, Op, OpData, Role};
+
+/// Vulkan takes an `Offset` only on a gather.
+pub fn require_constant_offsets(module: &mut Module) -> Result<Changed, Error> {
+    if module.env.api() != Api::Vulkan || !legalize_offsets(module)? {
+        return Ok(false);
+    }
+    refuse(module, |cx, op| has_varying_offset(cx, op) && !op.kind.is(Role::GATHER)).map(|()| true)
+}
+
+pub fn legalize_offsets(module: &mut Module) -> Result<Changed, Error> {
+    let cx = &module.cx;
+    if !has_op(module, |op| {
+        op.kind.is(Role::IMAGE) && !op.kind.is(Role::GATHER) && position_of(cx, op, Mask::Offset).is_some()
+    }) {
+        return Ok(false);
+    }
+    if has_op(module, |op| has_varying_offset(cx, op)) {
+        flatten::inline_all(module)?;
+        flatten::simplify(module, has_varying_offset)?;
+    }
+    settle(module);
+    Ok(true)
+}
+
+/// Whether an op has an offset that must be a constant, and is not.
+pub(super) fn has_varying_offset(cx: &Context, op: &OpData) -> bool {
+    let bit = if op.kind.is(Role::GATHER) { Mask::Offsets } else { Mask::Offset };
+    position_of(cx, op, bit).is_some_and(|position| !op.operands[position].is_global())
+}
+
+/// Says of offsets that are not yet constants that they are none, so that the op verifies.
+pub(super) fn loosen(func: &mut Function, cx: &mut Context, op: Op) -> bool {
+    let varies = |cx: &Context, func: &Function, bit| {
+        position_of(cx, &func[op], bit)
+            .is_some_and(|at| func[op].operands.get(at).is_some_and(|it| !it.is_global()))
+    };
+    let forms = [(Mask::ConstOffset, Mask::Offset), (Mask::ConstOffsets, Mask::Offsets)];
+    let found = forms.into_iter().find(|&(constant, _)| varies(cx, func, constant));
+    found.and_then(|(from, to)| change_form(func, cx, op, from, to)).is_some()
+}
+
+/// Says of the offsets that are constants by now that they are.
+pub(super) fn settle(module: &mut Module) {
+    let analyses = &mut Analyses::default();
+    each_function(module, |module, id| {
+        let (func, cx) = module.edit(id);
+        for op in func.ops().filter(|&op| func[op].kind.is(Role::GATHER)).collect::<Vec<_>>() {
+            if !has_varying_offset(cx, &func[op]) {
+                change_form(func, cx, op, Mask::Offsets, Mask::ConstOffsets);
+            }
+        }
+        analyses.run_on(module, id, constant_offsets)
+    });
+}
+
+pub(super) fn refuse_varying_gathers(module: &Module) -> Result<(), Error> {
+    refuse(module, |cx, op| op.kind.is(Role::GATHER) && has_varying_offset(cx, op))
+}
+
+fn refuse(module: &Module, is_wrong: fn(&Context, &OpData) -> bool) -> Result<(), Error> {
+    let found = functions(module)
+        .find_map(|func| Some((func, func.ops().find(|&op| is_wrong(&module.cx, &func[op]))?)));
+    found.map_or(Ok(()), |(func, op)| {
+        let message = format!(
+            "`{}` needs a constant offset, and inlining and unrolling give none",
+            func[op].kind.name()
+        );
+        Err(func
+            .error_at(&module.cx, op, ErrorKind::Unsupported, message)
+            .with_help("add the offset to the coordinate"))
+    })
+}
+
+/// Moves an operand from one bit of the mask to another.
+fn change_form(func: &mut Function, cx: &mut Context, op: Op, from: Mask, to: Mask) -> Option<()> {
+    let (mut data, old) = (func[op].clone(), position_of(cx, &func[op], from)?);
+    let mut literals = cx.literals(data.literals).to_vec();
+    literals[0] = literals[0] & !from.0 | to.0;
+    data.literals = cx.intern_literals(&literals);
+    let new = position_of(cx, &data, to).filter(|&new| new < data.operands.len())?;
+    let mut operands = data.operands.to_vec();
+    let offset = operands.remove(old);
+    operands.insert(new, offset);
+    func.rewrite(op, data.kind, operands[..].into(), data.literals);
+    Some(())
+}

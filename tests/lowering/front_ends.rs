@@ -1,0 +1,194 @@
+//! What HLSL's compilers write that breaks a rule until it is inlined, unrolled or placed.
+
+use crate::{compiled, results};
+use spirl::{Env, Level, Module, Options};
+
+/// The result as assembly, at each level.
+fn legal(module: &Module) -> [String; 3] {
+    [Level::None, Level::Speed, Level::Size].map(|level| {
+        spirl::disassemble(&compiled(module, &Options::new().level(level).target_env(Env::VULKAN_1_2)).1)
+            .unwrap()
+    })
+}
+
+fn hlsl(stage: &str, source: &str) -> Option<Result<Module, spirl::Error>> {
+    let words = spirl_testkit::glslang(&["-D", "-Od", "-e", "main", "--amb", "-S", stage], source)?;
+    Some(spirl::read(&words))
+}
+
+#[track_caller]
+fn assert_has(module: &Module, needle: &str, times: usize) {
+    legal(module)
+        .iter()
+        .for_each(|text| assert_eq!(text.matches(needle).count(), times, "{needle} in {text}"));
+}
+
+/// A module of SPIR-V 1.5 from its parts, with some common types.
+fn assembled(head: &str, declarations: &str, code: &str) -> Module {
+    let text = format!(
+        "; Version: 1.5
+        OpCapability Shader
+        {head}
+        %void = OpTypeVoid  %Main = OpTypeFunction %void  %bool = OpTypeBool  %uint = OpTypeInt 32 0
+        %float = OpTypeFloat 32  %zero = OpConstant %uint 0  %one = OpConstant %uint 1
+        {declarations}
+        %main = OpFunction %void None %Main  %entry = OpLabel
+        {code}
+        OpReturn OpFunctionEnd"
+    );
+    spirl::load(text.as_bytes()).unwrap()
+}
+
+#[test]
+fn an_attribute_is_evaluated_at_its_input_through_calls_and_swizzles() {
+    let source = |value: &str| {
+        format!(
+            "struct In {{ float4 a : A; float2 b[2] : B; }};
+            float2 at(float2 v) {{ return EvaluateAttributeAtSample(v, 1); }}
+            float2 main(In i) : SV_Target {{ return at({value}); }}"
+        )
+    };
+    for value in ["i.a.zx", "i.b[1]"] {
+        let Some(module) = hlsl("frag", &source(value)) else { return };
+        assert_has(&module.unwrap(), "InterpolateAtSample", 1);
+    }
+    let error = hlsl("frag", &source("i.a.xy * i.a.zw")).unwrap().unwrap_err();
+    assert!(error.message().contains("needs an input"), "{error}");
+}
+
+#[test]
+fn an_atomic_on_a_copied_image_goes_to_the_descriptor() {
+    let source = "RWTexture2D<uint> all[2]; static RWTexture2D<uint> chosen;
+        void add(RWTexture2D<uint> to, uint2 at) { InterlockedAdd(to[at], 3); }
+        [numthreads(1, 1, 1)] void main(uint3 id : SV_DispatchThreadID) { chosen = all[1]; add(chosen, id.xy); }";
+    let Some(module) = hlsl("comp", source) else { return };
+    assert_has(&module.unwrap(), "OpAtomicIAdd", 1);
+}
+
+#[test]
+fn offsets_become_constants_however_long_the_loops() {
+    let source = |code: &str| {
+        format!(
+            "Texture2D t; SamplerState s;
+            float4 tap(float2 uv, int2 o) {{ return t.Sample(s, uv, o); }}
+            float4 four(float2 uv, int2 o) {{ return t.GatherRed(s, uv, o, -o, o.yx, o * 2); }}
+            float4 main(float2 uv : UV) : SV_Target {{ float4 sum = 0; {code} return sum; }}"
+        )
+    };
+    let filter = "for (int y = 1; y < 8; y++) for (int x = -6; x < y; x++) sum += tap(uv, int2(x, y));";
+    let Some(module) = hlsl("frag", &source(filter)) else { return };
+    assert_has(&module.unwrap(), "ConstOffset ", 70);
+    let gathers = hlsl("frag", &source("for (int i = 1; i < 4; i++) sum += four(uv, int2(i, 1));")).unwrap();
+    assert_has(&gathers.unwrap(), "ConstOffsets ", 3);
+    let mut varying = hlsl("frag", &source("sum = tap(uv, int2(uv));")).unwrap().unwrap();
+    let error = spirl::compile(&mut varying, &Options::new().target_env(Env::VULKAN_1_2)).unwrap_err();
+    assert!(error.message().contains("needs a constant offset"), "{error}");
+}
+
+#[test]
+fn a_stage_may_have_an_op_that_it_forbids_only_where_that_is_dead() {
+    let source = |flag: &str| {
+        format!(
+            "float slope(float x, bool real) {{ if (real) return ddx(x); return x; }}
+            float4 main(float x : X) : SV_Position {{ return slope(x, {flag}); }}"
+        )
+    };
+    let Some(module) = hlsl("vert", &source("false")) else { return };
+    assert_has(&module.unwrap(), "OpDPdx", 0);
+    let error = hlsl("vert", &source("x > 0")).unwrap().unwrap_err();
+    assert!(error.message().contains("can't be used in the vertex stage"), "{error}");
+}
+
+#[test]
+fn a_callee_works_on_the_buffer_that_it_is_given_as_a_local() {
+    let head = "OpMemoryModel Logical GLSL450  OpEntryPoint GLCompute %main \"main\" %a %b
+        OpExecutionMode %main LocalSize 1 1 1  OpDecorate %Word Block  OpMemberDecorate %Word 0 Offset 0
+        OpDecorate %a DescriptorSet 0  OpDecorate %a Binding 0  OpDecorate %b DescriptorSet 0  OpDecorate %b Binding 1";
+    let declarations = "%Word = OpTypeStruct %uint  %Buffer = OpTypePointer StorageBuffer %Word
+        %Shared = OpTypePointer StorageBuffer %uint  %Local = OpTypePointer Function %uint
+        %a = OpVariable %Buffer StorageBuffer  %b = OpVariable %Buffer StorageBuffer
+        %Add = OpTypeFunction %void %Local %Local
+        %add = OpFunction %void None %Add  %to = OpFunctionParameter %Local  %from = OpFunctionParameter %Local
+        %start = OpLabel  OpStore %to %one  %x = OpLoad %uint %from  %same = OpUConvert %uint %x
+        %y = OpIAdd %uint %same %x  OpStore %to %y  OpReturn OpFunctionEnd";
+    let code = "%p = OpAccessChain %Shared %a %zero  %q = OpAccessChain %Local %b %zero
+        %first = OpFunctionCall %void %add %p %q  %second = OpFunctionCall %void %add %q %q";
+    let mut module = assembled(head, declarations, code);
+    module.env = Env::VULKAN_1_2;
+    assert_eq!(results(&module, &Options::new(), &[0], &[21]), [[42], [2]]);
+}
+
+#[test]
+fn a_struct_of_descriptors_is_split_and_an_unsized_array_is_declared() {
+    let head = "OpMemoryModel Logical GLSL450  OpEntryPoint Fragment %main \"main\" %pair %many %out
+        OpExecutionMode %main OriginUpperLeft  OpDecorate %out Location 0
+        OpDecorate %pair DescriptorSet 0  OpDecorate %pair Binding 5  OpDecorate %many DescriptorSet 1  OpDecorate %many Binding 0";
+    let declarations = "%Image = OpTypeImage %float 2D 0 0 0 1 Unknown  %Sampler = OpTypeSampler  %two = OpConstant %uint 2
+        %Both = OpTypeSampledImage %Image  %Images = OpTypeArray %Image %two  %Pair = OpTypeStruct %Images %Sampler
+        %Many = OpTypeRuntimeArray %Image  %v2 = OpTypeVector %float 2  %v4 = OpTypeVector %float 4  %uv = OpConstantNull %v2
+        %P = OpTypePointer UniformConstant %Pair  %M = OpTypePointer UniformConstant %Many  %O = OpTypePointer Output %v4
+        %pair = OpVariable %P UniformConstant  %many = OpVariable %M UniformConstant  %out = OpVariable %O Output
+        %L = OpTypePointer Function %Pair";
+    let code = "%copy = OpVariable %L Function  %first = OpLoad %Pair %pair  OpStore %copy %first  %all = OpLoad %Pair %copy
+        %image = OpCompositeExtract %Image %all 0 1  %sampler = OpCompositeExtract %Sampler %all 1
+        %both = OpSampledImage %Both %image %sampler  %c = OpImageSampleImplicitLod %v4 %both %uv  OpStore %out %c";
+    let module = assembled(head, declarations, code);
+    ["Binding 5", "Binding 7", "OpCapability RuntimeDescriptorArray"]
+        .iter()
+        .for_each(|it| assert_has(&module, it, 1));
+}
+
+#[test]
+fn interlocks_in_branches_and_callees_become_one_around_them_all() {
+    let head =
+        "OpCapability FragmentShaderPixelInterlockEXT  OpExtension \"SPV_EXT_fragment_shader_interlock\"
+        OpMemoryModel Logical GLSL450  OpEntryPoint Fragment %main \"main\" %front %out
+        OpExecutionMode %main OriginUpperLeft  OpExecutionMode %main PixelInterlockOrderedEXT
+        OpDecorate %front BuiltIn FrontFacing  OpDecorate %out Location 0";
+    let declarations = "%I = OpTypePointer Input %bool  %O = OpTypePointer Output %uint
+        %front = OpVariable %I Input  %out = OpVariable %O Output
+        %locked = OpFunction %void None %Main  %start = OpLabel
+        OpBeginInvocationInterlockEXT  OpStore %out %one  OpEndInvocationInterlockEXT  OpReturn OpFunctionEnd";
+    let code = "%c = OpLoad %bool %front  OpSelectionMerge %after None  OpBranchConditional %c %then %after
+        %then = OpLabel  %first = OpFunctionCall %void %locked  OpBranch %after
+        %after = OpLabel  OpBeginInvocationInterlockEXT  OpStore %out %zero  OpEndInvocationInterlockEXT";
+    for text in legal(&assembled(head, declarations, code)) {
+        let main = text.split("OpFunctionEnd").find(|it| it.contains("OpBranchConditional")).unwrap();
+        let places =
+            ["OpBeginInv", "OpBranchConditional", "OpStore", "OpEndInv"].map(|it| main.rfind(it).unwrap());
+        assert!(places.is_sorted() && text.matches("InvocationInterlockEXT").count() == 2, "{text}");
+    }
+}
+
+#[test]
+fn a_lane_is_read_again_in_a_stage_where_it_may_change() {
+    for model in ["GLSL450", "Vulkan"] {
+        let more = if model == "Vulkan" { "OpCapability VulkanMemoryModel" } else { "" };
+        let head = format!(
+            "OpCapability RayTracingKHR  OpCapability GroupNonUniform  {more}  OpExtension \"SPV_KHR_ray_tracing\"
+            OpMemoryModel Logical {model}  OpEntryPoint RayGenerationKHR %main \"main\" %lane %data
+            OpDecorate %lane BuiltIn SubgroupLocalInvocationId"
+        );
+        let declarations = "%I = OpTypePointer Input %uint  %D = OpTypePointer CallableDataKHR %uint
+            %lane = OpVariable %I Input  %data = OpVariable %D CallableDataKHR";
+        let call = |id| {
+            format!("%{id} = OpLoad %uint %lane  OpStore %data %{id}  OpExecuteCallableKHR %zero %data\n")
+        };
+        let module = assembled(&head, declarations, &(call("x") + &call("y")));
+        assert_has(&module, "OpLoad", 2);
+        assert_has(&module, "Volatile", if model == "Vulkan" { 2 } else { 1 });
+    }
+}
+
+#[test]
+fn an_acceleration_structure_leaves_its_local() {
+    let head = "OpCapability RayTracingKHR  OpExtension \"SPV_KHR_ray_tracing\"  OpMemoryModel Logical GLSL450
+        OpEntryPoint RayGenerationKHR %main \"main\" %scene %data  OpDecorate %scene DescriptorSet 0  OpDecorate %scene Binding 0";
+    let declarations = "%Scene = OpTypeAccelerationStructureKHR  %S = OpTypePointer UniformConstant %Scene
+        %L = OpTypePointer Function %Scene  %D = OpTypePointer RayPayloadKHR %uint  %v3 = OpTypeVector %float 3
+        %scene = OpVariable %S UniformConstant  %data = OpVariable %D RayPayloadKHR
+        %t = OpConstant %float 1  %ray = OpConstantComposite %v3 %t %t %t";
+    let code = "%local = OpVariable %L Function  %given = OpLoad %Scene %scene  OpStore %local %given
+        %copy = OpLoad %Scene %local  OpTraceRayKHR %copy %zero %one %zero %zero %zero %ray %t %ray %t %data";
+    assert_has(&assembled(head, declarations, code), "OpStore", 0);
+}

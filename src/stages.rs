@@ -78,7 +78,10 @@ fn in_running_order(stages: &[Module]) -> Result<Vec<usize>, (usize, Error)> {
         match &module.entry_points[..] {
             [entry] if successors(entry.model).is_some() => models.push((index, entry.model)),
             [entry] => {
-                return Err((index, misuse(format!("{} is not a stage of a graphics pipeline", entry.model))));
+                return Err((
+                    index,
+                    misuse(format!("{} is not a stage of a graphics pipeline", entry.model)),
+                ));
             }
             all => {
                 let error =

@@ -1,5 +1,6 @@
 //! Marks, legalising pointers, uniformity, hardening, specialising, linking and reflection.
 
+mod emulation;
 mod front_ends;
 mod hardening;
 mod hlsl;

@@ -127,6 +127,7 @@ impl Lack<'_> {
         };
         let on = ty.map_or(String::new(), |ty| format!(" on {}", cx.type_name(ty)));
         func.error_at(cx, op, ErrorKind::Unsupported, format!("`{}`{on} needs {what}", func[op].kind.name()))
+            .with_help("do without it here, or compile for a target that has it")
     }
 
     fn is_in(&self, requires: &Requirements) -> bool {

@@ -5,6 +5,7 @@ pub mod bit_widths;
 pub mod built_ins;
 pub mod custom_ops;
 pub mod drivers;
+pub mod emulate;
 pub mod exits;
 pub mod graphics_apis;
 pub mod guarantees;

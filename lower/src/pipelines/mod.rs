@@ -146,6 +146,7 @@ impl Pipeline {
             &SPLIT_VECTORS,
             &LOWER_TO_KERNEL,
             &EMULATE_BIT_WIDTHS,
+            &EMULATE,
             &LEGALIZE_BUFFERS,
             // The memory model decides which orders and operands an access may have.
             &CHOOSE_MEMORY_MODEL,

@@ -95,6 +95,7 @@ passes! {
     SPLIT_VECTORS = module("split-vectors", legalize::wide_vectors::split_vectors);
     LOWER_TO_KERNEL = module("lower-to-kernel", legalize::kernel::lower_to_kernel);
     EMULATE_BIT_WIDTHS = module("emulate-bit-widths", legalize::bit_widths::emulate_bit_widths);
+    EMULATE = module("emulate", legalize::emulate::emulate);
     LEGALIZE_BUFFERS = module("legalize-buffers", legalize::version::buffers::legalize_buffers);
     CHOOSE_MEMORY_MODEL = module("choose-memory-model", legalize::memory_model::choose_memory_model);
     LEGALIZE_ORDERING = module("legalize-ordering", legalize::ordering::legalize_ordering);

@@ -22,7 +22,7 @@ pub use retype::{replace_structs, retype, retype_memory};
 pub use symbols::{distinguish_names, forget_in_debug_information, is_exported, roots};
 pub use synth::Synth;
 pub use undefs::replace_undefs;
-pub use variables::erase_variables;
+pub use variables::{erase_variables, with_innermost};
 
 use spirl_ir::spv::{Decoration, Opcode};
 use spirl_ir::{Context, Decorations, Error, ErrorKind, Function, Module, OpData, Type, TypeKind, Value};

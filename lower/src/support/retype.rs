@@ -131,6 +131,11 @@ impl Substitution {
                 cx.type_value(named)
             }
             _ if ty == old_type => old,
+            // A number that becomes a vector has its words as the lanes.
+            GlobalKind::Scalar(bits) if cx.lanes(ty) == (Type::U32, 2) => {
+                let words = [bits, bits >> 32].map(|word| cx.scalar(Type::U32, word));
+                cx.composite(ty, &words)
+            }
             GlobalKind::Scalar(bits) => cx.scalar(ty, bits),
             GlobalKind::Null => cx.null(ty),
             GlobalKind::Undef => cx.undef(ty),

@@ -1,9 +1,9 @@
-//! Erasing variables that a pass has replaced, with all that names them from outside the code.
+//! For the passes that replace variables by others.
 
 use super::forget_in_debug_information;
-use spirl_ir::{Context, Module, Value};
+use spirl_ir::{Context, Module, Type, TypeKind, Value};
 
-/// No op may use them any more.
+/// Erases variables, and what names them from outside the code. No op may use them any more.
 pub fn erase_variables(module: &mut Module, variables: impl IntoIterator<Item = Value>) {
     variables.into_iter().for_each(|variable| module.cx.erase_global(variable));
     let is_gone = |cx: &Context, value: Value| value.is_global() && cx.global(value).is_erased();
@@ -21,4 +21,14 @@ pub fn erase_variables(module: &mut Module, variables: impl IntoIterator<Item = 
             cx.declared_mut(value).decorations = cx.intern_decorations(&list);
         }
     }
+}
+
+/// The type that has the arrays of `whole` around `new`.
+pub fn with_innermost(cx: &mut Context, whole: Type, new: Type) -> Type {
+    let mut kind = cx.type_kind(whole).clone();
+    let (TypeKind::Array { element, .. } | TypeKind::RuntimeArray { element, .. }) = &mut kind else {
+        return new;
+    };
+    *element = with_innermost(cx, *element, new);
+    cx.intern_type(kind)
 }

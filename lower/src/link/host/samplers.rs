@@ -8,6 +8,7 @@ use super::aggregates::held_by;
 use super::bindings::descriptors;
 use super::paths::{Place, Successor, redirect};
 use crate::Changed;
+use crate::support::with_innermost;
 use rustc_hash::FxHashMap;
 use spirl_builder::rewrite::Cursor;
 use spirl_ir::spv::{Dim, StorageClass};
@@ -22,7 +23,7 @@ pub fn split_samplers(module: &mut Module) -> Result<Changed, Error> {
         let whole = held_by(cx, variable);
         let Some(halves) = halves(cx, cx.innermost_element(whole)) else { continue };
         let pair = [(halves[0], "image"), (halves[1], "sampler")].map(|(half, suffix)| {
-            let held = with_element(cx, whole, half);
+            let held = with_innermost(cx, whole, half);
             let ty = cx.pointer_type(StorageClass::UniformConstant, held);
             let (old, new) =
                 (cx.global(variable).clone(), cx.declare(ty, GlobalKind::Variable { initializer: None }));
@@ -45,15 +46,6 @@ fn halves(cx: &mut Context, ty: Type) -> Option<[Type; 2]> {
     let &TypeKind::SampledImage { image } = cx.type_kind(ty) else { return None };
     let is_buffer = matches!(cx.type_kind(image), TypeKind::Image(image) if image.dim == Dim::Buffer);
     (!is_buffer).then(|| [image, cx.intern_type(TypeKind::Sampler)])
-}
-
-fn with_element(cx: &mut Context, whole: Type, new: Type) -> Type {
-    let mut kind = cx.type_kind(whole).clone();
-    let (TypeKind::Array { element, .. } | TypeKind::RuntimeArray { element, .. }) = &mut kind else {
-        return new;
-    };
-    *element = with_element(cx, *element, new);
-    cx.intern_type(kind)
 }
 
 impl Successor for Pairs {

@@ -1,0 +1,225 @@
+//! What a module uses that its target lacks, and that can be emulated.
+
+use crate::support::{error_at_use, functions};
+use spirl_ir::spv::{Capability as C, ExecutionMode, FPEncoding, StorageClass as S};
+use spirl_ir::{
+    Api, Context, Error, ErrorKind, Function, GlobalKind, Module, OpData, OpKind as K, Provenance, Role,
+    Target, Type, TypeKind, Value,
+};
+
+pub(super) struct Lacks {
+    target: Target,
+    /// The scalars that the module has and the target can't compute with, each with the capability for that.
+    scalars: Vec<(Type, C)>,
+    /// The buffers that must become words.
+    pub buffers: Vec<Value>,
+    /// Whether halves must round to even and keep their denormals, which the packing ops don't promise.
+    pub has_exact_halves: bool,
+}
+
+impl Lacks {
+    /// `None` if all that is lacking, if anything, is beyond emulation.
+    #[inline]
+    pub fn of(module: &Module) -> Option<Self> {
+        let target =
+            module.target.as_ref().filter(|it| it.capabilities.is_some() && it.env.api() == Api::Vulkan)?;
+        let has_all =
+            module.provenance == Provenance::Read && module.capabilities.iter().all(|&it| target.allows(it));
+        if has_all { None } else { Self::for_target(module, target) }
+    }
+
+    fn for_target(module: &Module, target: &Target) -> Option<Self> {
+        let cx = &module.cx;
+        let scalars =
+            cx.types().filter_map(|ty| Some((ty, to_compute(cx, ty).filter(|&it| !target.allows(it))?)));
+        let modes =
+            || functions(module).flat_map(|func| &func.modes).filter(|mode| mode.literals[..] == [16]);
+        let has_exact_halves = modes()
+            .any(|mode| matches!(mode.kind, ExecutionMode::RoundingModeRTE | ExecutionMode::DenormPreserve));
+        let mut this = Self {
+            target: target.clone(),
+            scalars: scalars.collect(),
+            buffers: Vec::new(),
+            has_exact_halves,
+        };
+        let ops = || functions(module).flat_map(|func| func.ops_unordered().map(move |(_, op)| (func, op)));
+        let float_atomics = ops().filter(|(func, op)| this.lacks_atomic(cx, func, op));
+        let atomic_roots: Vec<Value> =
+            float_atomics.filter_map(|(func, op)| Some(func.root(cx, op.pointer()?))).collect();
+        let variables = || cx.declared().filter_map(|it| Some((it, cx.as_pointer(cx.global(it).ty)?)));
+        let must_be_words = |&(variable, (storage, held)): &(Value, (S, Type))| {
+            let lacks_storage = |ty| to_store(cx, ty, storage, held).is_some_and(|it| !target.allows(it));
+            is_buffer(storage) && (atomic_roots.contains(&variable) || is_made_of(cx, held, &lacks_storage))
+        };
+        let holds_lacking = |held| is_made_of(cx, held, &|ty| this.lacks(ty));
+        let suspects: Vec<bool> = cx.types().map(holds_lacking).collect();
+        let is_suspect = |&(func, op): &(&Function, &OpData)| {
+            op.operands.iter().chain(op.results()).any(|&it| suspects[func.type_of(cx, it).index()])
+        };
+        let is_needed = variables().any(|it| {
+            let (_, (storage, held)) = it;
+            // A narrow number may only pass through a buffer or an interface.
+            let passes = is_buffer(storage) || matches!(storage, S::Input | S::Output);
+            must_be_words(&it) || is_made_of(cx, held, &|ty| this.lacks(ty) && !(passes && is_storable(ty)))
+        }) || ops().filter(is_suspect).any(|(func, op)| this.is_computed(cx, func, op));
+        let buffers =
+            variables().filter(|it| must_be_words(it) || is_buffer(it.1.0) && holds_lacking(it.1.1));
+        this.buffers = buffers.map(|(variable, _)| variable).collect();
+        is_needed.then_some(this)
+    }
+
+    pub fn lacks(&self, ty: Type) -> bool {
+        self.scalars.iter().any(|&(scalar, _)| scalar == ty)
+    }
+
+    pub fn is_wide(&self, ty: Type) -> bool {
+        matches!(ty, Type::U64 | Type::I64) && self.lacks(ty)
+    }
+
+    pub fn is_narrow(&self, ty: Type) -> bool {
+        self.lacks(ty) && !self.is_wide(ty)
+    }
+
+    /// Whether an op is an atomic on a 32-bit float that the target can't do.
+    pub fn lacks_atomic(&self, cx: &Context, func: &Function, op: &OpData) -> bool {
+        let capability = match op.kind {
+            K::AtomicFAddEXT => C::AtomicFloat32AddEXT,
+            K::AtomicFMinEXT | K::AtomicFMaxEXT => C::AtomicFloat32MinMaxEXT,
+            _ => return false,
+        };
+        op.result().is_some_and(|it| func.type_of(cx, it) == Type::F32) && !self.target.allows(capability)
+    }
+
+    /// Whether an op does more with a lacking scalar than the capabilities for storage allow.
+    fn is_computed(&self, cx: &Context, func: &Function, op: &OpData) -> bool {
+        let passes =
+            matches!(op.kind, K::Load | K::Store | K::CopyObject | K::UConvert | K::SConvert | K::FConvert)
+                || matches!(op.kind, K::ArrayLength | K::CopyMemory)
+                || op.kind.is(Role::CHAIN);
+        op.operands.iter().chain(op.results()).any(|&value| {
+            let is_constant = value.is_global() && !cx.global(value).is_variable();
+            let ty = func.type_of(cx, value);
+            is_made_of(cx, ty, &|it| self.lacks(it) && !(passes && !is_constant && is_storable(it)))
+        })
+    }
+
+    /// Refuses a lacking scalar where something outside the shader sees it, and no array of words can stand.
+    pub fn refuse_interfaces(&self, module: &Module) -> Result<(), Error> {
+        let cx = &module.cx;
+        let is_exposed = |ty| {
+            cx.as_pointer(ty).is_some_and(|(storage, held)| {
+                let is_own = match storage {
+                    S::Workgroup => !cx.is_block(held),
+                    _ => matches!(storage, S::Function | S::Private) || is_buffer(storage),
+                };
+                !is_own && is_made_of(cx, held, &|it| self.lacks(it))
+            })
+        };
+        let locals = functions(module).flat_map(|func| {
+            func.ops_unordered().flat_map(move |(op, data)| {
+                data.results().iter().map(move |&result| (func, op, func[result].ty))
+            })
+        });
+        let explain =
+            |ty| format!("`{}` holds numbers that the target lacks, and can't be emulated", cx.type_name(ty));
+        let found = locals.into_iter().find(|&(.., ty)| is_exposed(ty) || self.is_in_generic(cx, ty));
+        let error = match (found, cx.declared().find(|&it| is_exposed(cx.global(it).ty))) {
+            (Some((func, op, ty)), _) => func.error_at(cx, op, ErrorKind::Unsupported, explain(ty)),
+            (_, Some(it)) => error_at_use(module, it, ErrorKind::Unsupported, explain(cx.global(it).ty)),
+            _ => {
+                let is_other =
+                    |kind| matches!(kind, ExecutionMode::RoundingModeRTZ | ExecutionMode::DenormFlushToZero);
+                let mut modes = functions(module).flat_map(|func| &func.modes);
+                match modes
+                    .find(|mode| is_other(mode.kind) && mode.literals[..] == [16] && self.lacks(Type::F16))
+                {
+                    Some(mode) => Error::new(
+                        ErrorKind::Unsupported,
+                        format!("halves can't be emulated with {}", mode.kind),
+                    ),
+                    None => return Ok(()),
+                }
+            }
+        };
+        Err(error.with_help("use 32-bit numbers there, or allow the capability"))
+    }
+
+    /// Whether a type such as a cooperative matrix or an image is of a lacking scalar.
+    fn is_in_generic(&self, cx: &Context, ty: Type) -> bool {
+        is_made_of(cx, ty, &|part| {
+            match cx.type_kind(part) {
+            TypeKind::Generic { operands, .. } => operands.iter().any(|&it| {
+                matches!(cx.global(it).kind, GlobalKind::Type(named) if is_made_of(cx, named, &|it| self.lacks(it)))
+            }),
+            TypeKind::Image(image) => self.lacks(image.texel),
+            _ => false,
+        }
+        })
+    }
+
+    /// Whether a capability that the target lacks was declared for what is now emulated.
+    pub fn has_replaced(&self, module: &Module, capability: C) -> bool {
+        let has_mode = |kind| functions(module).any(|func| func.modes.iter().any(|mode| mode.kind == kind));
+        !self.target.allows(capability)
+            && match capability {
+                C::RoundingModeRTE => !has_mode(ExecutionMode::RoundingModeRTE),
+                C::DenormPreserve => !has_mode(ExecutionMode::DenormPreserve),
+                C::BFloat16DotProductKHR => true,
+                _ => self.scalars.iter().any(|&(_, own)| own == capability),
+            }
+    }
+}
+
+fn is_buffer(storage: S) -> bool {
+    matches!(storage, S::StorageBuffer | S::Uniform | S::PushConstant)
+}
+
+/// Whether a module may move a scalar without being able to compute with it.
+fn is_storable(ty: Type) -> bool {
+    matches!(ty, Type::U8 | Type::I8 | Type::U16 | Type::I16 | Type::F16)
+}
+
+fn to_compute(cx: &Context, ty: Type) -> Option<C> {
+    Some(match ty {
+        Type::U8 | Type::I8 => C::Int8,
+        Type::U16 | Type::I16 => C::Int16,
+        Type::U64 | Type::I64 => C::Int64,
+        Type::F16 => C::Float16,
+        _ => match cx.float_encoding(ty)? {
+            FPEncoding::BFloat16KHR => C::BFloat16TypeKHR,
+            FPEncoding::Float8E4M3EXT | FPEncoding::Float8E5M2EXT => C::Float8EXT,
+            _ => return None,
+        },
+    })
+}
+
+/// The capability that a scalar needs in a variable that holds `whole`.
+fn to_store(cx: &Context, ty: Type, storage: S, whole: Type) -> Option<C> {
+    let is_uniform = storage == S::Uniform && !cx.is_buffer_block(cx.innermost_element(whole));
+    Some(match (cx.number_type(ty)?.width(), storage) {
+        (8, S::PushConstant) => C::StoragePushConstant8,
+        (8, S::Uniform) => C::UniformAndStorageBuffer8BitAccess,
+        (8, _) => C::StorageBuffer8BitAccess,
+        (16, S::PushConstant) => C::StoragePushConstant16,
+        (16, _) if is_uniform => C::UniformAndStorageBuffer16BitAccess,
+        (16, _) => C::StorageBuffer16BitAccess,
+        _ => return None,
+    })
+}
+
+/// Whether a type is, holds or points to one for which `is_it` is true.
+pub(super) fn is_made_of(cx: &Context, ty: Type, is_it: &dyn Fn(Type) -> bool) -> bool {
+    let (mut pending, mut seen) =
+        (smallvec::SmallVec::<[Type; 8]>::from_slice(&[ty]), rustc_hash::FxHashSet::default());
+    while let Some(ty) = pending.pop() {
+        let kind = cx.type_kind(ty);
+        if is_it(ty) {
+            return true;
+        }
+        let is_shared = matches!(kind, TypeKind::Struct { .. });
+        if !is_shared || seen.insert(ty) {
+            cx.for_each_inner_type(kind, |inner| pending.push(inner));
+        }
+    }
+    false
+}

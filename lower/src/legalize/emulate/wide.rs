@@ -1,0 +1,317 @@
+//! Does an op on 64-bit integers with their two words, lane by lane.
+
+use super::lacks::Lacks;
+use super::words::{from_lanes, from_words, lanes, recast, to_words};
+use super::{computes, only_moves, refuse, with_word_indices};
+use crate::support::{Expansion, Synth};
+use spirl_ir::{Context, Decorations, Error, Member, OpData, OpKind as K, Role, Type, Value};
+
+/// The low word and the high word.
+type Long = [Value; 2];
+
+/// The type of an extended product.
+pub(super) fn declare_pair(cx: &mut Context) -> Type {
+    let pair = cx.declare_struct(None, Decorations::NONE);
+    cx.define_struct(pair, [Member::new(Type::U32); 2]);
+    pair
+}
+
+pub(super) fn expand(s: &Synth, op: &OpData, lacks: &Lacks, pair: Type) -> Expansion {
+    let (this, ty) = (Wide { s, pair }, s.result_type());
+    let (lane, count) = s.lanes(ty);
+    let all_lanes = |values: &[Value]| values.iter().flat_map(|&it| lanes(s, it)).collect::<Vec<_>>();
+    let picks = |index, position: usize| s.compare_to(K::IEqual, this.open(index)[0], position as u64);
+    let choose = |condition, a, b| s.op(K::Select, lane, &[condition, a, b]);
+    let results: Vec<Value> = match op.kind {
+        K::Switch if is_long(s, s.ty(op.operands[0])) => return refuse(s, "a selector can't be split"),
+        K::CompositeConstruct if count == 1 => return Ok(None),
+        kind if only_moves(kind) => return Ok(None),
+        kind if kind.is(Role::CHAIN) => return with_word_indices(s, op, 1, |index| this.open(index)[0]),
+        K::Bitcast if s.storage(op.operands[0]).is_none() => {
+            return Ok(Some(recast(s, op.operands[0], ty, lacks)));
+        }
+        K::Bitcast | K::ConvertUToPtr | K::ConvertPtrToU if count == 1 => {
+            return Ok(Some(recast(s, op.operands[0], ty, lacks)));
+        }
+        K::CompositeConstruct => all_lanes(&op.operands),
+        K::VectorShuffle => {
+            let all = all_lanes(&op.operands);
+            s.literals(op).iter().map(|&index| *all.get(index as usize).unwrap_or(&all[0])).collect()
+        }
+        K::VectorExtractDynamic => {
+            let [vector, index] = op.unpack();
+            let all = lanes(s, vector).into_iter().enumerate();
+            Vec::from_iter(
+                all.reduce(|(_, other), (at, own)| (at, choose(picks(index, at), own, other))).map(|it| it.1),
+            )
+        }
+        K::VectorInsertDynamic => {
+            let [vector, new, index] = op.unpack();
+            lanes(s, vector)
+                .into_iter()
+                .enumerate()
+                .map(|(at, old)| choose(picks(index, at), new, old))
+                .collect()
+        }
+        kind if kind == K::Select
+            || computes(op) && kind.combiner().is_none() && kind != K::GroupNonUniformAllEqual =>
+        {
+            if kind == K::Select && count == 1 {
+                return Ok(None);
+            }
+            let operands: Vec<_> = op.operands.iter().map(|&it| lanes(s, it)).collect();
+            let of_lane =
+                |index: usize| operands.iter().map(|all| all[index.min(all.len() - 1)]).collect::<Vec<_>>();
+            (0..count as usize).map(|index| this.lane(op, &of_lane(index), lane)).collect::<Result<_, _>>()?
+        }
+        _ => return refuse(s, "it has no form for two words"),
+    };
+    Ok(Some(from_lanes(s, ty, &results)))
+}
+
+fn is_long(s: &Synth, ty: Type) -> bool {
+    matches!(s.lanes(ty).0, Type::U64 | Type::I64)
+}
+
+#[derive(Clone, Copy)]
+struct Wide<'a, 's> {
+    s: &'a Synth<'s>,
+    pair: Type,
+}
+
+impl Wide<'_, '_> {
+    fn word(self, bits: u64) -> Value {
+        self.s.int(Type::U32, bits)
+    }
+
+    fn constant(self, bits: u64) -> Long {
+        [self.word(bits), self.word(bits >> 32)]
+    }
+
+    /// The words of an integer of any width, zero-extended.
+    fn open(self, value: Value) -> Long {
+        let s = self.s;
+        match s.bits(value) {
+            Some(bits) => self.constant(bits),
+            None if is_long(s, s.ty(value)) => {
+                <Long>::try_from(to_words(s, value)).expect("it has two words")
+            }
+            None => [s.zero_extend(value, Type::U32), self.word(0)],
+        }
+    }
+
+    fn lane(self, op: &OpData, operands: &[Value], ty: Type) -> Result<Value, Error> {
+        let (s, kind) = (self.s, op.kind);
+        let at = |index: usize| self.open(operands[index]);
+        let not = |condition| s.same(K::LogicalNot, &[condition]);
+        let both = |kind, a: Long, b: Long| [0, 1].map(|half| s.same(kind, &[a[half], b[half]]));
+        let signed = matches!(
+            kind,
+            K::SLessThan
+                | K::SGreaterThan
+                | K::SLessThanEqual
+                | K::SGreaterThanEqual
+                | K::SMin
+                | K::SMax
+                | K::SClamp
+        );
+        let min = |a, b| self.select(self.less(signed, b, a), b, a);
+        let max = |a, b| self.select(self.less(signed, a, b), b, a);
+        let long = match kind {
+            K::Select => return Ok(s.op(kind, ty, operands)),
+            K::IEqual => return Ok(self.is_zero(both(K::BitwiseXor, at(0), at(1)))),
+            K::INotEqual => return Ok(not(self.is_zero(both(K::BitwiseXor, at(0), at(1))))),
+            K::ULessThan | K::SLessThan => return Ok(self.less(signed, at(0), at(1))),
+            K::UGreaterThan | K::SGreaterThan => return Ok(self.less(signed, at(1), at(0))),
+            K::ULessThanEqual | K::SLessThanEqual => return Ok(not(self.less(signed, at(1), at(0)))),
+            K::UGreaterThanEqual | K::SGreaterThanEqual => return Ok(not(self.less(signed, at(0), at(1)))),
+            K::UConvert | K::SConvert if !is_long(s, ty) => return Ok(s.zero_extend(at(0)[0], ty)),
+            K::ConvertUToF => return Ok(self.float(at(0), ty)),
+            K::ConvertSToF => {
+                let size = self.float(self.magnitude(at(0)), ty);
+                return Ok(s.select(self.is_negative(at(0)), s.same(K::FNegate, &[size]), size));
+            }
+            // Only a count is wide.
+            K::ShiftLeftLogical | K::ShiftRightLogical | K::ShiftRightArithmetic if !is_long(s, ty) => {
+                return Ok(s.op(kind, ty, &[operands[0], at(1)[0]]));
+            }
+            K::UConvert => at(0),
+            K::SConvert => {
+                let low = s.sign_extend(operands[0], Type::U32);
+                [low, s.with_int(K::ShiftRightArithmetic, low, 31)]
+            }
+            K::ConvertFToU => self.truncate(operands[0]),
+            K::ConvertFToS => {
+                let is_negative = s.compare_to(K::FOrdLessThan, operands[0], 0);
+                self.negate_if(is_negative, self.truncate(s.same(K::FAbs, &[operands[0]])))
+            }
+            K::BitwiseAnd | K::BitwiseOr | K::BitwiseXor => both(kind, at(0), at(1)),
+            K::Not => at(0).map(|half| s.same(kind, &[half])),
+            K::IAdd => self.add(at(0), at(1)),
+            K::ISub => self.subtract(at(0), at(1)),
+            K::SNegate => self.subtract(self.constant(0), at(0)),
+            K::IMul => self.multiply(at(0), at(1)),
+            K::ShiftLeftLogical | K::ShiftRightLogical | K::ShiftRightArithmetic => {
+                self.shift(kind, at(0), at(1)[0])
+            }
+            K::UMin | K::SMin => min(at(0), at(1)),
+            K::UMax | K::SMax => max(at(0), at(1)),
+            K::UClamp | K::SClamp => min(max(at(0), at(1)), at(2)),
+            K::SAbs => self.magnitude(at(0)),
+            K::SSign => {
+                let unit = self.select(self.is_zero(at(0)), self.constant(0), self.constant(1));
+                self.negate_if(self.is_negative(at(0)), unit)
+            }
+            K::UDiv => self.divide(at(0), at(1))[0],
+            K::UMod => self.divide(at(0), at(1))[1],
+            K::SDiv | K::SRem | K::SMod => self.divide_signed(kind, at(0), at(1)),
+            // Such an op takes its scope, and then the value that it hands to other invocations.
+            _ if kind.is(Role::GROUP)
+                && is_long(s, ty)
+                && op.operands.iter().skip(2).all(|&it| s.ty(it) == Type::U32)
+                && operands.len() > 1 =>
+            {
+                at(1).map(|half| {
+                    s.piece(
+                        kind,
+                        Type::U32,
+                        &[&[operands[0], half], &operands[2..]].concat(),
+                        &s.literals(op),
+                    )
+                })
+            }
+            _ => return refuse(s, "it has no form for two words"),
+        };
+        Ok(from_words(s, &long, ty))
+    }
+
+    fn select(self, condition: Value, a: Long, b: Long) -> Long {
+        [0, 1].map(|half| self.s.select(condition, a[half], b[half]))
+    }
+
+    fn is_zero(self, a: Long) -> Value {
+        self.s.is_zero(self.s.same(K::BitwiseOr, &a))
+    }
+
+    fn is_negative(self, a: Long) -> Value {
+        self.s.compare_to(K::SLessThan, a[1], 0)
+    }
+
+    fn less(self, signed: bool, a: Long, b: Long) -> Value {
+        let s = self.s;
+        let by_high = s.compare(if signed { K::SLessThan } else { K::ULessThan }, a[1], b[1]);
+        s.select(s.compare(K::IEqual, a[1], b[1]), s.compare(K::ULessThan, a[0], b[0]), by_high)
+    }
+
+    /// One if the first word is below the second, else zero.
+    fn borrow(self, a: Value, b: Value) -> Value {
+        self.s.select(self.s.compare(K::ULessThan, a, b), self.word(1), self.word(0))
+    }
+
+    fn add(self, a: Long, b: Long) -> Long {
+        let low = self.s.same(K::IAdd, &[a[0], b[0]]);
+        [low, self.s.reduce(K::IAdd, [a[1], b[1], self.borrow(low, a[0])])]
+    }
+
+    fn subtract(self, a: Long, b: Long) -> Long {
+        [self.s.same(K::ISub, &[a[0], b[0]]), self.s.reduce(K::ISub, [a[1], b[1], self.borrow(a[0], b[0])])]
+    }
+
+    fn negate_if(self, condition: Value, a: Long) -> Long {
+        self.select(condition, self.subtract(self.constant(0), a), a)
+    }
+
+    fn magnitude(self, a: Long) -> Long {
+        self.negate_if(self.is_negative(a), a)
+    }
+
+    fn multiply(self, a: Long, b: Long) -> Long {
+        let (s, lows) = (self.s, self.s.op(K::UMulExtended, self.pair, &[a[0], b[0]]));
+        let crossed = [s.same(K::IMul, &[a[0], b[1]]), s.same(K::IMul, &[a[1], b[0]])];
+        [s.part(lows, 0), s.reduce(K::IAdd, [s.part(lows, 1), crossed[0], crossed[1]])]
+    }
+
+    fn shift(self, kind: K, a: Long, count: Value) -> Long {
+        let (s, goes_up) = (self.s, kind == K::ShiftLeftLogical);
+        let (within, is_short) =
+            (s.with_int(K::BitwiseAnd, count, 31), s.is_zero(s.with_int(K::BitwiseAnd, count, 32)));
+        // Bits leave one word and enter the other. Two steps keep each shift below the width.
+        let ([left, entered], forth, back) = match goes_up {
+            true => (a, K::ShiftLeftLogical, K::ShiftRightLogical),
+            false => ([a[1], a[0]], K::ShiftRightLogical, K::ShiftLeftLogical),
+        };
+        let crossing = s.same(back, &[s.with_int(back, left, 1), s.with_int(K::BitwiseXor, within, 31)]);
+        let (moved, joined) = (
+            s.same(kind, &[left, within]),
+            s.same(K::BitwiseOr, &[s.same(forth, &[entered, within]), crossing]),
+        );
+        let fill = if kind == K::ShiftRightArithmetic { s.with_int(kind, left, 31) } else { self.word(0) };
+        let [left, entered] = self.select(is_short, [moved, joined], [fill, moved]);
+        if goes_up { [left, entered] } else { [entered, left] }
+    }
+
+    /// The quotient and the remainder, a bit at a time.
+    fn divide(self, a: Long, b: Long) -> [Long; 2] {
+        let (s, one) = (self.s, self.word(1));
+        let cells = [(); 2].map(|()| [(); 2].map(|()| s.local(Type::U32, None)));
+        let get = || cells.map(|cell| cell.map(|half| s.load(half)));
+        let set = |state: [Long; 2]| {
+            cells
+                .as_flattened()
+                .iter()
+                .zip(state.as_flattened())
+                .for_each(|(&cell, &half)| s.effect(K::Store, &[cell, half], &[]))
+        };
+        set([a, self.constant(0)]);
+        s.each_index(self.word(64), |_| {
+            let before = get();
+            let [mut quotient, mut rest] = before.map(|it| self.add(it, it));
+            rest[0] = s.same(K::BitwiseOr, &[rest[0], s.with_int(K::ShiftRightLogical, before[0][1], 31)]);
+            let is_short = self.less(false, rest, b);
+            quotient[0] = s.select(is_short, quotient[0], s.same(K::BitwiseOr, &[quotient[0], one]));
+            set([quotient, self.select(is_short, rest, self.subtract(rest, b))]);
+        });
+        get()
+    }
+
+    fn divide_signed(self, kind: K, a: Long, b: Long) -> Long {
+        let [quotient, rest] = self.divide(self.magnitude(a), self.magnitude(b));
+        let differ = self.s.same(K::LogicalNotEqual, &[self.is_negative(a), self.is_negative(b)]);
+        let remainder = self.negate_if(self.is_negative(a), rest);
+        match kind {
+            K::SDiv => self.negate_if(differ, quotient),
+            K::SRem => remainder,
+            _ => {
+                self.select(self.is_zero(rest), rest, self.select(differ, self.add(remainder, b), remainder))
+            }
+        }
+    }
+
+    /// The nearest float to an unsigned number.
+    fn float(self, a: Long, ty: Type) -> Value {
+        let s = self.s.strictly();
+        if ty == Type::F64 {
+            let [low, high] = a.map(|half| s.op(K::ConvertUToF, ty, &[half]));
+            return s.same(K::FAdd, &[s.same(K::FMul, &[high, s.float(ty, 2f64.powi(32))]), low]);
+        }
+        // The top 32 bits round as the whole does, if their lowest says whether any was lost.
+        let count = s.with_int(K::IAdd, s.same(K::FindUMsb, &[a[1]]), 1);
+        let top = self.shift(K::ShiftRightLogical, a, count);
+        let is_exact = self.is_zero(self.subtract(a, self.shift(K::ShiftLeftLogical, top, count)));
+        let sticky = s.select(is_exact, top[0], s.with_int(K::BitwiseOr, top[0], 1));
+        let scale = s.cast(s.with_int(K::ShiftLeftLogical, s.with_int(K::IAdd, count, 127), 23), Type::F32);
+        let number = s.same(K::FMul, &[s.op(K::ConvertUToF, Type::F32, &[sticky]), scale]);
+        if ty == Type::F32 { number } else { s.op(K::FConvert, ty, &[number]) }
+    }
+
+    /// The whole part of a float that is not negative.
+    fn truncate(self, number: Value) -> Long {
+        let s = self.s.strictly();
+        let number =
+            if s.width(s.ty(number)) < 32 { s.op(K::FConvert, Type::F32, &[number]) } else { number };
+        let scaled = |value, power| s.same(K::FMul, &[value, s.float(s.ty(number), 2f64.powi(power))]);
+        let high = s.same(K::Trunc, &[scaled(number, -32)]);
+        [s.same(K::FSub, &[number, scaled(high, 32)]), high]
+            .map(|half| s.op(K::ConvertFToU, Type::U32, &[half]))
+    }
+}

@@ -34,9 +34,7 @@ impl Input {
         let mut module = match self {
             Self::Ir(text) => return spirl_text::parse_for(text, target),
             Self::Binary(words) => read(words)?,
-            Self::Assembly(text) => {
-                read(&assemble_for(text, target)?).map_err(|error| self.locate(error))?
-            }
+            Self::Assembly(text) => read(&assemble_for(text, target)?).map_err(|error| self.locate(error))?,
         };
         if let Some(env) = target {
             module.retarget(env.into());

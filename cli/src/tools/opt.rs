@@ -181,7 +181,7 @@ impl Job {
     }
 
     fn compile(self, module: &mut Module) -> Result<Vec<u32>, Error> {
-        let (env, version) = (self.env.unwrap_or(module.env), module.version);
+        let (env, version) = (self.env.unwrap_or(module.env), module.version());
         if version > env.version() {
             return Err(misuse(format!("the module is SPIR-V {version}, which {env} does not take"))
                 .with_help("`spirl compile --target-env` converts it"));
@@ -191,7 +191,7 @@ impl Job {
         if self.avoids_unreachable {
             let mut target = Target::new(env);
             target.workarounds.push(Workaround::NoUnreachableInLoops);
-            module.target = Some(target);
+            module.set_target(Some(target));
         }
         module.ensure_verified()?;
         let passes = self.skipped.iter().fold(self.passes, Pipeline::skip);
@@ -217,9 +217,9 @@ impl Job {
 fn reconvergence(is_maximal: bool) -> Pass {
     Pass::module("modify-maximal-reconvergence", move |module| {
         // The emitter declares it again for the mode.
-        module.extensions.retain(|name| name != "SPV_KHR_maximal_reconvergence");
+        module.extensions_mut().retain(|name| name != "SPV_KHR_maximal_reconvergence");
         for func in module.entry_points.iter().map(|entry| entry.func).collect::<Vec<_>>() {
-            let modes = &mut module[func].modes;
+            let modes = module[func].modes_mut();
             modes.retain(|mode| mode.kind != ExecutionMode::MaximallyReconvergesKHR);
             modes.extend(is_maximal.then(|| Attribute::new(ExecutionMode::MaximallyReconvergesKHR, &[])));
         }

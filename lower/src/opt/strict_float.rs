@@ -9,7 +9,7 @@ pub fn strict_float(cx: &mut FuncContext) -> Changed {
     for data in cx.func.ops_unordered_mut() {
         let strict = data.flags().without(Flags::FAST);
         changed |= data.flags() != strict;
-data.set_flags(strict);
+        data.set_flags(strict);
     }
     for value in cx.func.values_mut().filter(|value| value.decorations != Decorations::NONE) {
         let mut list = cx.cx.decorations(value.decorations).to_vec();

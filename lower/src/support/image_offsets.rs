@@ -35,7 +35,7 @@ pub fn constant_offsets(cx: &mut FuncContext) -> Changed {
 /// Which operand of an image op goes with a bit of its mask.
 #[inline]
 pub fn position_of(cx: &Context, data: &OpData, bit: Mask) -> Option<usize> {
-    let mask = *cx.literals(data.literals).first().filter(|&word| word & bit.0 != 0)?;
+    let mask = *cx.literals(data.literals()).first().filter(|&word| word & bit.0 != 0)?;
     let operands =
         data.kind.instruction().filter(|it| it.class == Class::Image && data.kind.has_row())?.operands;
     let fixed = operands.iter().position(|operand| operand.kind == OperandKind::ImageOperands)?;

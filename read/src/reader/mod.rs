@@ -112,7 +112,7 @@ impl<'w> Reader<'w> {
             records_origins,
         };
         reader.module_level(&all, &landmarks)?;
-        reader.module.provenance = spirl_ir::Provenance::Read;
+        reader.module.set_provenance(spirl_ir::Provenance::Read);
         Ok(reader.module)
     }
 

@@ -7,9 +7,9 @@ mod draw;
 mod mutant;
 mod validate;
 
+pub use draw::draw;
 pub use mutant::mutant;
 pub use validate::{validate, verdict, verdicts_on_mutant};
-pub use draw::draw;
 
 use std::collections::BTreeSet;
 use std::io::Write;

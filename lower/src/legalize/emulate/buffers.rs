@@ -70,7 +70,7 @@ impl<'a> Views<'a> {
         let written: Vec<_> =
             roots.filter(|root| lacks.buffers.contains(root)).map(|it| binding(&module.cx, it)).collect();
         let scope =
-            if module.memory_model == MemoryModel::Vulkan { Scope::QueueFamily } else { Scope::Device };
+            if module.memory_model() == MemoryModel::Vulkan { Scope::QueueFamily } else { Scope::Device };
         let (cx, mut of) = (&mut module.cx, FxHashMap::default());
         for &old in &lacks.buffers {
             let Some((variable, has_quads)) = declare_view(cx, old) else { continue };

@@ -21,10 +21,9 @@ impl Lacks {
     /// `None` if all that is lacking, if anything, is beyond emulation.
     #[inline]
     pub fn of(module: &Module) -> Option<Self> {
-        let target =
-            module.target.as_ref().filter(|it| it.capabilities.is_some() && it.env.api() == Api::Vulkan)?;
-        let has_all =
-            module.provenance == Provenance::Read && module.capabilities.iter().all(|&it| target.allows(it));
+        let target = module.target().filter(|it| it.capabilities.is_some() && it.env.api() == Api::Vulkan)?;
+        let has_all = module.provenance() == Provenance::Read
+            && module.capabilities().iter().all(|&it| target.allows(it));
         if has_all { None } else { Self::for_target(module, target) }
     }
 
@@ -33,7 +32,7 @@ impl Lacks {
         let scalars =
             cx.types().filter_map(|ty| Some((ty, to_compute(cx, ty).filter(|&it| !target.allows(it))?)));
         let modes =
-            || functions(module).flat_map(|func| &func.modes).filter(|mode| mode.literals[..] == [16]);
+            || functions(module).flat_map(|func| func.modes()).filter(|mode| mode.literals[..] == [16]);
         let has_exact_halves = modes()
             .any(|mode| matches!(mode.kind, ExecutionMode::RoundingModeRTE | ExecutionMode::DenormPreserve));
         let mut this = Self {
@@ -129,7 +128,7 @@ impl Lacks {
             _ => {
                 let is_other =
                     |kind| matches!(kind, ExecutionMode::RoundingModeRTZ | ExecutionMode::DenormFlushToZero);
-                let mut modes = functions(module).flat_map(|func| &func.modes);
+                let mut modes = functions(module).flat_map(|func| func.modes());
                 match modes
                     .find(|mode| is_other(mode.kind) && mode.literals[..] == [16] && self.lacks(Type::F16))
                 {
@@ -159,7 +158,7 @@ impl Lacks {
 
     /// Whether a capability that the target lacks was declared for what is now emulated.
     pub fn has_replaced(&self, module: &Module, capability: C) -> bool {
-        let has_mode = |kind| functions(module).any(|func| func.modes.iter().any(|mode| mode.kind == kind));
+        let has_mode = |kind| functions(module).any(|func| func.modes().iter().any(|mode| mode.kind == kind));
         !self.target.allows(capability)
             && match capability {
                 C::RoundingModeRTE => !has_mode(ExecutionMode::RoundingModeRTE),

@@ -54,7 +54,7 @@ pub fn emulate(module: &mut Module) -> Result<Changed, Error> {
         // The formulas do what these modes ask for.
         let is_met = |kind| matches!(kind, ExecutionMode::RoundingModeRTE | ExecutionMode::DenormPreserve);
         for id in module.funcs().to_vec() {
-            module[id].modes.retain(|mode| !(is_met(mode.kind) && mode.literals[..] == [16]));
+            module[id].modes_mut().retain(|mode| !(is_met(mode.kind) && mode.literals[..] == [16]));
         }
     }
     tidy(module, Reducers::PROMOTE_LOCALS.and(Reducers::FOLD).and(Reducers::CSE));

@@ -63,7 +63,7 @@ fn loops_in_the_way(func: &Function, cx: &Context, open: fn(&Context, &OpData) -
         std::iter::successors(func.parent(op), |&op| func.parent(op)).all(|outer| around.insert(outer));
     }
     let asks = |data: &OpData| {
-        cx.literals(data.literals)
+        cx.literals(data.literals())
             .first()
             .is_some_and(|&hints| LoopControl(hints).contains(LoopControl::Unroll))
     };

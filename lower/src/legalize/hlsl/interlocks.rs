@@ -20,7 +20,7 @@ const CAPABILITIES: [Capability; 3] = [
 ];
 
 pub fn place_interlocks(module: &mut Module) -> Result<Changed, Error> {
-    if !module.capabilities.iter().any(|it| CAPABILITIES.contains(it)) {
+    if !module.capabilities().iter().any(|it| CAPABILITIES.contains(it)) {
         return Ok(false);
     }
     let graph = CallGraph::new(module);

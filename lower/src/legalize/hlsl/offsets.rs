@@ -83,13 +83,13 @@ fn refuse(module: &Module, is_wrong: fn(&Context, &OpData) -> bool) -> Result<()
 /// Moves an operand from one bit of the mask to another.
 fn change_form(func: &mut Function, cx: &mut Context, op: Op, from: Mask, to: Mask) -> Option<()> {
     let (mut data, old) = (func[op].clone(), position_of(cx, &func[op], from)?);
-    let mut literals = cx.literals(data.literals).to_vec();
+    let mut literals = cx.literals(data.literals()).to_vec();
     literals[0] = literals[0] & !from.0 | to.0;
-    data.literals = cx.intern_literals(&literals);
+    data.set_literals(cx.intern_literals(&literals));
     let new = position_of(cx, &data, to).filter(|&new| new < data.operands.len())?;
     let mut operands = data.operands.to_vec();
     let offset = operands.remove(old);
     operands.insert(new, offset);
-    func.rewrite(op, data.kind, operands[..].into(), data.literals);
+    func.rewrite(op, data.kind, operands[..].into(), data.literals());
     Some(())
 }

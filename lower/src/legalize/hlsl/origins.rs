@@ -85,7 +85,7 @@ fn source(cursor: &mut Cursor, value: Value, storage: StorageClass, steps: u32) 
         OpKind::CompositeExtract => {
             let mut operands = vec![source(cursor, first, storage, steps)?];
             operands
-                .extend(cursor.cx.literals(data.literals).to_vec().into_iter().map(|it| cursor.cx.u32(it)));
+                .extend(cursor.cx.literals(data.literals()).to_vec().into_iter().map(|it| cursor.cx.u32(it)));
             let ty = cursor.cx.pointer_type(storage, cursor.type_of(value));
             Some(cursor.op(OpKind::AccessChain, ty, &operands, &[]))
         }

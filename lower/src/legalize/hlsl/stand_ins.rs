@@ -73,7 +73,8 @@ impl StandIns {
         *self.imports.entry((given, wanted)).or_insert_with(|| {
             let id = module.add_function(&[given], wanted);
             let linkage = Attribute::new(Decoration::LinkageAttributes, &[0, LinkageType::Import.0]);
-            module[id].decorations = module.cx.intern_decorations(&[linkage]);
+            let decorations = module.cx.intern_decorations(&[linkage]);
+            module[id].set_decorations(decorations);
             module[id].value()
         })
     }
@@ -165,7 +166,7 @@ fn copy_for_conversion(func: &mut Function, cx: &mut Context, op: Op) {
             _ if from == to => K::CopyObject,
             _ => K::Bitcast,
         };
-        func.rewrite(op, kind, [value][..].into(), func[op].literals);
+        func.rewrite(op, kind, [value][..].into(), func[op].literals());
         // Nothing is rounded, so a mark that says how has no place.
         Marks::of_op(func, op).licences(cx).put_on(func, op);
     }

@@ -40,7 +40,7 @@ fn mark(module: &mut Module) {
             used.contains(value) && built_in.is_some_and(changes)
         }));
     }
-    if module.memory_model != MemoryModel::Vulkan {
+    if module.memory_model() != MemoryModel::Vulkan {
         for variable in changing {
             let (cx, demand) = (&mut module.cx, Attribute::new(Decoration::Volatile, &[]));
             cx.declared_mut(variable).decorations =
@@ -53,7 +53,7 @@ fn mark(module: &mut Module) {
         let (func, cx) = module.edit(id);
         for op in func.ops().filter(|&op| func[op].kind == OpKind::Load).collect::<Vec<_>>() {
             if func[op].pointer().is_some_and(|pointer| changing.contains(&func.root(cx, pointer))) {
-                let mut words = cx.literals(func[op].literals).to_vec();
+                let mut words = cx.literals(func[op].literals()).to_vec();
                 words.resize(words.len().max(1), 0);
                 words[0] |= MemoryAccess::Volatile.0;
                 func.set_literals(op, cx.intern_literals(&words));

@@ -97,7 +97,7 @@ impl Host {
     /// Moves from GLSL's memory model to Vulkan's, with the operands that keep the meaning.
     pub fn upgrade_memory_model(self) -> Self {
         self.with("upgrade-memory-model", |module| {
-            let moves = module.memory_model == MemoryModel::GLSL450;
+            let moves = module.memory_model() == MemoryModel::GLSL450;
             if moves {
                 spirl_builder::adopt_vulkan_memory_model(module);
             }

@@ -12,7 +12,7 @@ const EXTENSIONS: [&str; 3] =
 
 pub fn strip_reflection(module: &mut Module) -> Result<Changed, Error> {
     // The emitter declares again any that is still needed.
-    module.extensions.retain(|name| !EXTENSIONS.contains(&name.as_str()));
+    module.extensions_mut().retain(|name| !EXTENSIONS.contains(&name.as_str()));
     let plain = |cx: &mut Context, list| filtered(cx, list, |kind| !REFLECTION.contains(&kind));
     retype(module, |cx, ty| {
         let old = (cx.type_kind(ty).clone(), cx.type_data(ty).decorations);
@@ -28,7 +28,7 @@ pub fn strip_reflection(module: &mut Module) -> Result<Changed, Error> {
     }
     for id in module.funcs().to_vec() {
         let (func, cx) = module.edit(id);
-        func.decorations = plain(cx, func.decorations);
+        func.set_decorations(plain(cx, func.decorations()));
         func.values_mut().for_each(|value| value.decorations = plain(cx, value.decorations));
     }
     Ok(true)
@@ -36,7 +36,7 @@ pub fn strip_reflection(module: &mut Module) -> Result<Changed, Error> {
 
 pub fn strip_non_semantic(module: &mut Module) -> Result<Changed, Error> {
     module
-        .extensions
+        .extensions_mut()
         .retain(|name| name != "SPV_KHR_non_semantic_info" && name != "SPV_KHR_relaxed_extended_instruction");
     let cx = &mut module.cx;
     let is_going = |&value: &Value| cx.ext_set_of(value).is_some_and(|set| is_non_semantic(cx, set));
@@ -57,9 +57,10 @@ pub fn strip_non_semantic(module: &mut Module) -> Result<Changed, Error> {
                 let LocationData { line, origin, .. } = cx.location(location).to_owned();
                 cx.add_location(LocationData { line, origin, ..Default::default() })
             };
-            (func.debug_function, func.location) = (None, without_scope(func.location));
+            func.set_debug_function(None);
+            func.set_location(without_scope(func.location()));
             func.retain_records(|_| false);
-            func.ops_unordered_mut().for_each(|data| data.location = without_scope(data.location));
+            func.ops_unordered_mut().for_each(|data| data.set_location(without_scope(data.location())));
         }
     }
     Ok(true)

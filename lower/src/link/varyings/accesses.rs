@@ -100,7 +100,7 @@ pub(super) fn slots_read(module: &Module, varyings: &[Varying], accesses: &[Acce
             continue;
         };
         for one in uses.entry(access.func).or_insert_with(|| Uses::new(func)).of(loaded) {
-            let (user, literals) = (&func[one.op], module.cx.literals(func[one.op].literals));
+            let (user, literals) = (&func[one.op], module.cx.literals(func[one.op].literals()));
             match user.kind {
                 OpKind::CompositeExtract => note(literals),
                 OpKind::VectorShuffle => {

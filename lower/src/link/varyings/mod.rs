@@ -96,7 +96,7 @@ impl Neighbours<'_> {
     /// Erases the reader's unused inputs, and what the writer stores where nothing reads.
     pub fn drop_unread(&mut self) -> Result<Changed, Error> {
         dead_inputs(self.reader)?;
-        let modes = &self.writer[self.writer.entry_points[0].func].modes;
+        let modes = self.writer[self.writer.entry_points[0].func].modes();
         let is_captured = modes.iter().any(|mode| mode.kind == ExecutionMode::Xfb);
         let Some((outputs, inputs)) = self.interface().filter(|_| !is_captured) else { return Ok(false) };
         let own = accesses(self.writer, &outputs);

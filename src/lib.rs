@@ -14,6 +14,7 @@
 //! |---|---|
 //! | make a module in code | [`builder`] |
 //! | read one from a file's bytes, or from words | [`load`], [`read`] |
+//! | learn whether SPIR-V is valid | `validate` |
 //! | print and parse the IR's text form | [`text`] |
 //! | optimise, legalise and emit | [`compile`], [`Options`] |
 //! | set constants, join modules, or define what is undefined | [`Specialization`], [`Linker`], [`Hardening`] |
@@ -37,6 +38,8 @@ mod reduce;
 pub mod reflect;
 #[cfg(feature = "rspirv")]
 pub mod rspirv;
+#[cfg(feature = "validate")]
+pub mod validate;
 mod variants;
 
 pub use input::{Input, decode_text};
@@ -134,6 +137,10 @@ struct Readme;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/extending.md")]
 struct ExtendingPage;
+
+#[cfg(all(doctest, feature = "validate"))]
+#[doc = include_str!("../docs/validation.md")]
+struct ValidationPage;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/targets.md")]

@@ -22,9 +22,7 @@ impl Input {
             Self::Ir(text) => return spirl_text::parse_for(text, target),
             Self::Binary(words) => spirl_read::read(words)?,
             Self::Assembly(text) => {
-                let assembler =
-                    Assembler::new().target_env(target.filter(|_| stated_version(text).is_none()));
-                spirl_read::read(&assembler.assemble(text)?).map_err(|error| self.locate(error))?
+                spirl_read::read(&assemble_for(text, target)?).map_err(|error| self.locate(error))?
             }
         };
         if let Some(env) = target {
@@ -40,4 +38,9 @@ impl Input {
             _ => error,
         }
     }
+}
+
+/// Assembles at the version that the text states, or else at the target's.
+pub(crate) fn assemble_for(text: &str, target: Option<Env>) -> Result<Vec<u32>, Error> {
+    Assembler::new().target_env(target.filter(|_| stated_version(text).is_none())).assemble(text)
 }

@@ -13,6 +13,7 @@ const EXAMPLES: &[(&str, &str, &str)] = &[
     ("print", "After some passes", "spirl print blur.spv --passes promote-locals,dce"),
     ("check", "Whether all suit a target", "spirl check shaders/*.spv --target-env vulkan1.1"),
     ("check", "For an editor or a build system", "spirl check blur.spv --message-format json"),
+    ("val", "By the rules of Vulkan", "spirl val shaders/*.spv --target-env vulkan1.3"),
     ("view", "The passes of -O", "spirl view blur.spv -o blur.html"),
     ("view", "Only these passes", "spirl view blur.spv --passes inline,fold -o blur.html"),
     (

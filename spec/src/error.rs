@@ -96,6 +96,14 @@ impl Error {
         self
     }
 
+    /// The same error, as one of another kind.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_kind(mut self, kind: ErrorKind) -> Self {
+        self.0.kind = kind;
+        self
+    }
+
     /// Says what would mend it.
     #[must_use]
     pub fn with_help(mut self, help: impl Into<String>) -> Self {

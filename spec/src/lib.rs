@@ -6,6 +6,7 @@
 pub mod binary;
 pub mod error;
 pub mod grammar;
+pub mod rules;
 pub mod spv;
 pub mod target;
 pub mod vulkan;

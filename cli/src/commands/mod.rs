@@ -11,6 +11,7 @@ mod print;
 mod reduce;
 mod reflect;
 mod run;
+mod validate;
 mod view;
 
 use crate::failure::Failure;
@@ -25,6 +26,8 @@ pub enum Command {
     Print(print::Arguments),
     /// Say whether a module compiles, and write nothing
     Check(check::Arguments),
+    /// Say whether SPIR-V is valid, as spirv-val does
+    Val(validate::Arguments),
     /// Make a web page that shows what each pass does to a module
     View(view::Arguments),
     /// Run a compute kernel, on Vulkan, OpenCL or the interpreter
@@ -51,6 +54,7 @@ impl Command {
             Self::Compile(arguments) => compile::run(arguments),
             Self::Print(arguments) => print::run(arguments),
             Self::Check(arguments) => check::run(arguments),
+            Self::Val(arguments) => validate::run(arguments),
             Self::View(arguments) => view::run(arguments),
             Self::Completions(arguments) => completions::run(arguments),
             Self::Run(arguments) => run::run(*arguments),

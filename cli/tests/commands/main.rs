@@ -10,6 +10,7 @@ mod ops;
 mod reduce;
 mod run;
 mod terminal;
+mod validate;
 mod view;
 
 use std::fs;

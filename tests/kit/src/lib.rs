@@ -3,9 +3,11 @@
 //! Tools are looked for on `PATH`. `scripts/test` puts them there, and sets `SPIRL_REQUIRE_TOOLS`
 //! when it has them all, which turns any skip into a failure.
 
+mod mutant;
 mod validate;
 
-pub use validate::{validate, verdict};
+pub use mutant::mutant;
+pub use validate::{validate, verdict, verdicts_on_mutant};
 
 use std::collections::BTreeSet;
 use std::io::Write;

@@ -1,6 +1,8 @@
-//! Two outside opinions on a binary: rspirv's parser and `spirv-val`.
+//! Two outside opinions on a binary: rspirv's parser and `spirv-val`. spirl's own validator must share the latter.
 
-use crate::{output_with_input, skip, tool, tools_are_recent};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use crate::{mutant, output_with_input, skip, tool, tools_are_recent};
 use rspirv::binary::{Consumer, ParseAction, ParseState};
 use rspirv::dr::{Instruction, ModuleHeader};
 
@@ -12,6 +14,9 @@ const TOO_NEW: [&str; 5] = [
     "Unrecognized target env",
     "Invalid instruction OpTypeFloat",
 ];
+
+/// Each mutant costs a process. A power of two.
+const MODULES_PER_MUTANT: u64 = 8;
 
 /// Checks that `words` are valid SPIR-V for the environment that SPIRV-Tools calls `env`.
 ///
@@ -31,13 +36,62 @@ pub fn verdict(words: &[u32], env: &str) -> Option<Result<(), String>> {
     if let Err(complaint) = parse(words) {
         return Some(Err(complaint));
     }
-    let mut validator = tool("spirv-val")?;
     // It does not know OpenCL 3.0, which has the rules of 2.2 and makes most of them optional.
     let env = match env {
         "opencl3.0" => "opencl2.2",
         "opencl3.0spv1.3" => "spv1.3",
         _ => env,
     };
+    let theirs = spirv_val(words, env)?;
+    if tools_are_recent() {
+        let ours = spirl_val(words, env);
+        assert!(
+            ours.is_ok() == theirs.is_ok(),
+            "for {env}, spirl says {ours:?} and spirv-val {theirs:?}\n{}",
+            disassembly(words)
+        );
+        let seed = words.iter().fold(0u64, |hash, &word| {
+            (hash.rotate_left(5) ^ u64::from(word)).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+        });
+        if theirs.is_ok() && seed >> 32 & (MODULES_PER_MUTANT - 1) == 0 {
+            compare_on_mutant(words, env, seed);
+        }
+    }
+    Some(theirs)
+}
+
+/// Whether spirl accepts a module with one likely mistake, and whether `spirv-val` does.
+#[track_caller]
+pub fn verdicts_on_mutant(words: &[u32], env: &str, seed: u64) -> Option<(bool, bool)> {
+    let words = mutant(words, seed);
+    Some((spirl_val(&words, env).is_ok(), spirv_val(&words, env)?.is_ok()))
+}
+
+/// The validators must agree on 99% of a process's mutants.
+#[track_caller]
+fn compare_on_mutant(words: &[u32], env: &str, seed: u64) {
+    static TRIED: AtomicUsize = AtomicUsize::new(0);
+    static DISPUTED: AtomicUsize = AtomicUsize::new(0);
+    let allowed = 1 + TRIED.fetch_add(1, Ordering::Relaxed) / 100;
+    if verdicts_on_mutant(words, env, seed).is_some_and(|(ours, theirs)| ours != theirs) {
+        let words = mutant(words, seed);
+        assert!(
+            DISPUTED.fetch_add(1, Ordering::Relaxed) < allowed,
+            "spirl and spirv-val differ on too many mutants; spirl says {:?} for {env} of\n{}",
+            spirl_val(&words, env),
+            disassembly(&words)
+        );
+    }
+}
+
+fn spirl_val(words: &[u32], env: &str) -> Result<(), spirl_spec::Error> {
+    spirl_validate::Validator::new().env(env.parse()?).validate(words).into_result()
+}
+
+/// `None` if it is missing, or too old for the module.
+#[track_caller]
+fn spirv_val(words: &[u32], env: &str) -> Option<Result<(), String>> {
+    let mut validator = tool("spirv-val")?;
     validator.args(["--target-env", env, "-"]);
     let output = output_with_input(validator, &bytes(words));
     if output.status.success() {

@@ -1,0 +1,152 @@
+//! The optional operands of an access to an image.
+
+use spirl_spec::grammar::mask_bits;
+use spirl_spec::spv::{Dim, ImageOperands as O};
+
+use super::scopes;
+use crate::module::Image;
+use crate::prelude::*;
+
+/// How an instruction gets at texels. The sparse instructions are as their plain twins.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Lookup {
+    Sample { is_implicit: bool, compares: bool, projects: bool },
+    Gather { compares: bool },
+    Fetch,
+    Read,
+    Write,
+}
+
+impl Lookup {
+    pub fn of(op: Opcode) -> Option<Self> {
+        let sample = |is_implicit, compares, projects| Self::Sample { is_implicit, compares, projects };
+        Some(match op {
+            op!(ImageSampleImplicitLod ImageSparseSampleImplicitLod) => sample(true, false, false),
+            op!(ImageSampleExplicitLod ImageSparseSampleExplicitLod) => sample(false, false, false),
+            op!(ImageSampleDrefImplicitLod ImageSparseSampleDrefImplicitLod) => sample(true, true, false),
+            op!(ImageSampleDrefExplicitLod ImageSparseSampleDrefExplicitLod) => sample(false, true, false),
+            op!(ImageSampleProjImplicitLod) => sample(true, false, true),
+            op!(ImageSampleProjExplicitLod) => sample(false, false, true),
+            op!(ImageSampleProjDrefImplicitLod) => sample(true, true, true),
+            op!(ImageSampleProjDrefExplicitLod) => sample(false, true, true),
+            op!(ImageGather ImageSparseGather) => Self::Gather { compares: false },
+            op!(ImageDrefGather ImageSparseDrefGather) => Self::Gather { compares: true },
+            op!(ImageFetch ImageSparseFetch) => Self::Fetch,
+            op!(ImageRead ImageSparseRead) => Self::Read,
+            op!(ImageWrite) => Self::Write,
+            _ => return None,
+        })
+    }
+
+    pub fn samples(self) -> bool {
+        matches!(self, Self::Sample { .. } | Self::Gather { .. })
+    }
+
+    pub fn compares(self) -> bool {
+        matches!(self, Self::Sample { compares: true, .. } | Self::Gather { compares: true })
+    }
+
+    pub fn projects(self) -> bool {
+        matches!(self, Self::Sample { projects: true, .. })
+    }
+
+    /// Whether it may have an operand, given the others.
+    fn takes(self, m: &Module, operand: O, mask: O) -> bool {
+        let is_implicit = matches!(self, Self::Sample { is_implicit: true, .. });
+        let is_explicit = matches!(self, Self::Sample { is_implicit: false, .. });
+        let gathers_levels = self == Self::Gather { compares: false } && has!(m, ImageGatherBiasLodAMD);
+        let stores_levels =
+            matches!(self, Self::Read | Self::Write) && has!(m, ImageReadWriteLodAMD ImageMipmap);
+        match operand {
+            O::Bias => is_implicit || gathers_levels,
+            O::Lod => is_explicit || self == Self::Fetch || gathers_levels || stores_levels,
+            O::Grad => is_explicit,
+            O::ConstOffsets => matches!(self, Self::Gather { .. }),
+            O::Sample => !self.samples(),
+            O::MinLod => is_implicit || mask.contains(O::Grad),
+            O::MakeTexelAvailable => self == Self::Write,
+            O::MakeTexelVisible => self == Self::Read,
+            _ => true,
+        }
+    }
+}
+
+/// `words` are the mask and its parameters, or nothing.
+pub(super) fn check(
+    m: &Module,
+    inst: &Inst,
+    lookup: Lookup,
+    image: &Image,
+    texel: u32,
+    words: &[u32],
+) -> Verdict {
+    let (op, mask) = (inst.op, O(words.first().copied().unwrap_or(0)));
+    ensure!(
+        mask.contains(O::Sample) == (image.multisampled != 0),
+        "the operand Sample is for multisampled images, and they need it"
+    );
+    let offsets = mask & (O::Offset | O::ConstOffset | O::ConstOffsets | O::Offsets);
+    ensure!(offsets.0.count_ones() <= 1, "there can be only one of {offsets}");
+    ensure!(offsets.without(O::Offsets).is_empty() || image.dim != Dim::Cube, "a cube takes no {offsets}");
+    ensure!(!mask.contains(O::Lod | O::Grad), "there can be only one of Lod and Grad");
+    ensure!(
+        !mask.intersects(O::Bias | O::Lod | O::MinLod) || image.has_levels(),
+        "an image of {} has no levels",
+        image.dim
+    );
+    ensure!(
+        !mask.intersects(O::Lod | O::MinLod) || image.multisampled == 0,
+        "a multisampled image has no levels"
+    );
+    let is_explicit = matches!(lookup, Lookup::Sample { is_implicit: false, .. });
+    advise!(m, inst, !is_explicit || mask.intersects(O::Lod | O::Grad), "{op} needs Lod or Grad");
+
+    let format = image.format.name().unwrap_or_default();
+    if m.is_vulkan() && format.ends_with('i') {
+        let is_signed =
+            mask.contains(O::SignExtend) || !mask.contains(O::ZeroExtend) && !m.fits(image.texel, UINT);
+        ensure!(is_signed != format.ends_with("ui"),
+            ["Image-04965"] "the format {format} and the access differ in signedness";
+            "change the image's sampled type, or add SignExtend or ZeroExtend");
+    }
+
+    let mut parameters = words.iter().copied().skip(1);
+    let mut next = || parameters.next().unwrap_or(0);
+    let float = if has!(m, Float16ImageAMD) { FLOAT } else { F32 };
+    for operand in mask_bits(mask.0).map(O) {
+        ensure!(lookup.takes(m, operand, mask), "{op} can't have the operand {operand} here");
+        match operand {
+            O::Bias | O::MinLod => m.value_is(next(), float)?,
+            O::Lod => m.value_is(next(), if lookup.samples() { float } else { I32 })?,
+            O::Grad => (0..2).try_for_each(|_| m.value_is(next(), float.vec(image.plane())))?,
+            O::ConstOffset => m.constant_is(next(), I32.vec(image.plane()))?,
+            O::Offset => {
+                m.value_is(next(), I32.vec(image.plane()))?;
+                let is_allowed = m.relaxes(Relaxation::OffsetTextureOperand)
+                    || m.relaxes(Relaxation::BeforeHlslLegalization);
+                ensure!(!m.is_vulkan() || is_allowed || matches!(lookup, Lookup::Gather { .. }),
+                    ["VUID-RuntimeSpirv-Offset-10213"]
+                    "in Vulkan, only a gather takes an Offset";
+                    "use ConstOffset, or the feature maintenance8 and --allow-offset-texture-operand");
+            }
+            O::ConstOffsets => m.constant_is(next(), I32.vec(2).array_of(4))?,
+            O::Sample => m.value_is(next(), I32)?,
+            O::MakeTexelAvailable | O::MakeTexelVisible => {
+                ensure!(mask.contains(O::NonPrivateTexel), "{operand} needs NonPrivateTexel too");
+                scopes::memory(m, inst, next())?;
+            }
+            O::SignExtend | O::ZeroExtend => {
+                let shape = if operand == O::SignExtend { INT } else { UINT };
+                if !m.fits(texel, shape.or_vector()) {
+                    m.judge_if(
+                        lookup != Lookup::Write,
+                        inst,
+                        Err(fault!("with {operand}, a component of the texel is {shape}")),
+                    );
+                }
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,131 @@
+//! The rules of single instructions, a file for each family.
+
+mod access;
+mod arithmetic;
+mod atomics;
+mod chains;
+mod composites;
+mod control;
+mod conversions;
+mod cooperative;
+mod groups;
+mod image_operands;
+mod images;
+mod op_table;
+pub(crate) mod pointers;
+pub(crate) mod scopes;
+mod signatures;
+mod tensors;
+
+pub(crate) use arithmetic::same_lengths;
+pub(crate) use op_table::OpTable;
+
+use spirl_spec::grammar::Class;
+
+use crate::prelude::*;
+use crate::{declarations, sets};
+
+#[inline]
+pub(crate) fn check(m: &Module, inst: &Inst) -> Verdict {
+    by_family(m, inst)?;
+    if inst.function != crate::module::NONE && !m.is_remark(inst) {
+        for &id in m.uses(inst) {
+            check_operand(m, inst, m.def(id))?;
+        }
+    }
+    pointers::check_result(m, inst)
+}
+
+fn by_family(m: &Module, inst: &Inst) -> Verdict {
+    match inst.op {
+        op!(Load) => access::load(m, inst),
+        op!(Store) => access::store(m, inst),
+        op!(Label Branch SelectionMerge FunctionEnd Unreachable NoLine Nop FunctionParameter) => Ok(()),
+        op!(ExtInst ExtInstWithForwardRefsKHR) => sets::check(m, inst),
+        op!(Variable UntypedVariableKHR) => declarations::variables::check(m, inst),
+        op!(CopyMemory CopyMemorySized) => access::copy(m, inst),
+        op!(ArrayLength UntypedArrayLengthKHR) => chains::array_length(m, inst),
+        op!(PtrEqual PtrNotEqual PtrDiff) => chains::compare(m, inst),
+        op!(BufferPointerEXT) => chains::buffer_pointer(m, inst),
+        op!(BitwiseFunctionINTEL) => Ok(()),
+        op!(BitcastExtractEXT) => m.value_is(inst.arg(1), INT),
+        op!(FDot2MixAcc32VALVE FDot2MixAcc16VALVE FDot4MixAcc32VALVE) => {
+            arithmetic::mixed_dot_product(m, inst)
+        }
+        op!(CompositeConstructCoopMatQCOM CompositeExtractCoopMatQCOM BitCastArrayQCOM ExtractSubArrayQCOM) => {
+            cooperative::arrays(m, inst)
+        }
+        op!(RawAccessChainNV) => chains::raw(m, inst),
+        _ if inst.is_access_chain() => chains::check(m, inst),
+        op!(Undef PoisonKHR) => declarations::constants::undefined(m, inst),
+        op!(Select) => composites::select(m, inst),
+        op!(MatrixTimesScalar) if m.is_cooperative_matrix(inst.ty) => arithmetic::scale_cooperative(m, inst),
+        op!(Function FunctionCall Phi BranchConditional Switch Return ReturnValue LoopMerge LifetimeStart
+            LifetimeStop AbortKHR) => control::check(m, inst),
+        op!(CooperativeMatrixLoadKHR CooperativeMatrixStoreKHR CooperativeMatrixLoadNV CooperativeMatrixStoreNV
+            CooperativeMatrixMulAddKHR CooperativeMatrixMulAddNV CooperativeMatrixLengthKHR CooperativeMatrixLengthNV
+            CooperativeMatrixReduceNV CooperativeMatrixPerElementOpNV CooperativeMatrixConvertNV
+            CooperativeMatrixTransposeNV CooperativeVectorLoadNV CooperativeVectorStoreNV CooperativeVectorMatrixMulNV
+            CooperativeVectorMatrixMulAddNV CooperativeVectorOuterProductAccumulateNV
+            CooperativeVectorReduceSumAccumulateNV) => cooperative::check(m, inst),
+        op!(CooperativeMatrixLoadTensorNV CooperativeMatrixStoreTensorNV CreateTensorLayoutNV CreateTensorViewNV
+            TensorLayoutSetDimensionNV TensorLayoutSetStrideNV TensorLayoutSliceNV TensorLayoutSetClampValueNV
+            TensorLayoutSetBlockSizeNV TensorViewSetDimensionNV TensorViewSetStrideNV TensorViewSetClipNV) => {
+            tensors::addressing(m, inst)
+        }
+        op!(ImageTexelPointer UntypedImageTexelPointerEXT) => images::texel_pointer(m, inst),
+        op!(GroupNonUniformRotateKHR ReadClockKHR) => groups::check(m, inst),
+        _ => match inst.class {
+            Class::Arithmetic | Class::Bit | Class::RelationalAndLogical | Class::Derivative => {
+                arithmetic::check(m, inst)
+            }
+            Class::Conversion => conversions::check(m, inst),
+            Class::Composite => composites::check(m, inst),
+            Class::Image => images::check(m, inst),
+            Class::Atomic => atomics::check(m, inst),
+            Class::Barrier => atomics::barrier(m, inst),
+            Class::NonUniform | Class::Group => groups::check(m, inst),
+            Class::Tensor => tensors::access(m, inst),
+            Class::Graph => declarations::graphs::check(m, inst),
+            Class::TypeDeclaration => declarations::types::check(m, inst),
+            Class::ConstantCreation => declarations::constants::check(m, inst),
+            Class::Debug | Class::Annotation | Class::Extension | Class::ModeSetting => {
+                declarations::preamble::check(m, inst)
+            }
+            _ => signatures::check(m, inst),
+        },
+    }
+}
+
+/// What holds wherever a value is used.
+#[inline]
+fn check_operand(m: &Module, user: &Inst, def: &Inst) -> Verdict {
+    let (id, ty) = (def.id, m.def(def.ty));
+    match def.op {
+        Opcode::Function => {
+            let takes_functions = is!(user, FunctionCall CooperativeMatrixPerElementOpNV CooperativeMatrixReduceNV
+                CooperativeMatrixLoadTensorNV)
+                || user.class == Class::DeviceSideEnqueue && user.args.len() >= 4;
+            ensure!(takes_functions, "%{id} is a function, which {} can't use", user.op);
+            return Ok(());
+        }
+        Opcode::SampledImage => {
+            ensure!(def.block == user.block, ["2.16.1"] "the sampled image %{id} is made in another block";
+                "repeat the OpSampledImage in this block");
+            ensure!(user.class == Class::Image || is!(user, CopyObject ConvertSampledImageToUNV)
+                || is!(user, Store) && has!(m, BindlessTextureNV),
+                ["2.16.1"] "the result of OpSampledImage can't pass through {}", user.op);
+        }
+        _ => {}
+    }
+    if is!(ty, TypePointer TypeUntypedPointerKHR) {
+        pointers::check_use(m, user, def, StorageClass(ty.arg(0)))
+    } else if m.holds(def.ty, m.stored_only) {
+        ensure!(is!(user, CopyObject Store FConvert UConvert SConvert), ["2.16.1"]
+            "%{id} is a %{}, which the module may load, store and convert, but not use in {}", def.ty, user.op;
+            "convert it to 32 bits first, or declare Int8, Int16 or Float16");
+        Ok(())
+    } else {
+        Ok(())
+    }
+}

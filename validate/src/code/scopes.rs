@@ -1,0 +1,143 @@
+//! Scopes and memory semantics.
+
+use spirl_spec::grammar::Class;
+use spirl_spec::spv::{MemoryModel, MemorySemantics as S, Scope};
+
+use crate::module::Need;
+use crate::prelude::*;
+
+const SHARING: Models = Models::WORKGROUPS.or(Models::CONTROL);
+const ACQUIRES: S = S(S::Acquire.0 | S::AcquireRelease.0);
+const RELEASES: S = S(S::Release.0 | S::AcquireRelease.0);
+const ORDERS: S = S(ACQUIRES.0 | RELEASES.0 | S::SequentiallyConsistent.0);
+const VULKAN_MEMORIES: S =
+    S(S::UniformMemory.0 | S::WorkgroupMemory.0 | S::ImageMemory.0 | S::OutputMemory.0);
+
+/// The value of a scope or of semantics, unless a kernel computes it or specialisation decides it.
+fn evaluate(m: &Module, id: u32, what: &str) -> Verdict<Option<u32>> {
+    m.value_is(id, I32)?;
+    let value = m.constant_u32(id);
+    let may_be_specialized = has!(m, CooperativeMatrixNV CooperativeMatrixKHR) && m.def(id).is_constant();
+    ensure!(value.is_some() || !has!(m, Shader) || may_be_specialized,
+        ["2.16.2"] "in a shader, the {what} %{id} must be an OpConstant");
+    Ok(value)
+}
+
+pub(crate) fn any(m: &Module, id: u32) -> Verdict<Option<Scope>> {
+    let scope = evaluate(m, id, "scope")?.map(Scope);
+    match scope {
+        Some(scope) if scope.name().is_none() => Err(fault!("%{id} is {scope}, which is not a scope")),
+        _ => Ok(scope),
+    }
+}
+
+pub(crate) fn execution(m: &Module, inst: &Inst, id: u32) -> Verdict {
+    let Some(scope) = any(m, id)? else { return Ok(()) };
+    let is_small = matches!(scope, any!(Scope: Workgroup Subgroup));
+    let is_non_uniform = inst.class == Class::NonUniform || is!(inst, GroupNonUniformRotateKHR);
+    let is_rotation = is!(inst, GroupNonUniformRotateKHR) && is_small;
+    ensure!(scope == Scope::Subgroup || !is_non_uniform || is_rotation,
+        ["None-04642"] "{} works on a subgroup, not on the scope {scope}", inst.op);
+    if !m.is_vulkan() {
+        return Ok(());
+    }
+    ensure!(is_small, ["None-04636"] "in Vulkan, the execution scope is Workgroup or Subgroup, not {scope}");
+    if scope == Scope::Workgroup {
+        m.demand(inst, Need::Stage(SHARING, "the execution scope Workgroup", "None-04637"));
+    }
+    Ok(())
+}
+
+pub(super) fn memory(m: &Module, inst: &Inst, id: u32) -> Verdict {
+    match any(m, id)? {
+        Some(Scope::QueueFamily) => m.need(Capability::VulkanMemoryModel, "the scope QueueFamily")?,
+        Some(Scope::Device) if has!(m, VulkanMemoryModel) => {
+            m.need(Capability::VulkanMemoryModelDeviceScope, "the scope Device")?
+        }
+        _ if !m.is_vulkan() => {}
+        Some(Scope::CrossDevice) => {
+            return Err(fault!(["None-04638"] "Vulkan has no memory scope CrossDevice"; "use Device"));
+        }
+        Some(Scope::Subgroup) if m.options.env.api_version() == (1, 0) => {
+            ensure!(has!(m, SubgroupBallotKHR SubgroupVoteKHR GroupNonUniformPartitionedEXT), ["SubgroupVoteKHR-07951"]
+                "the memory scope Subgroup needs a capability for subgroups");
+        }
+        Some(Scope::ShaderCallKHR) => {
+            m.demand(inst, Need::Stage(Models::RAYS, "the memory scope ShaderCallKHR", "None-04640"))
+        }
+        Some(Scope::Workgroup) if m.memory_model == MemoryModel::GLSL450 => {
+            m.demand(
+                inst,
+                Need::Stage(
+                    Models::WORKGROUPS,
+                    "the memory scope Workgroup under GLSL450",
+                    "ExecutionModel-07320",
+                ),
+            );
+        }
+        Some(Scope::Workgroup) => {
+            m.demand(inst, Need::Stage(SHARING, "the memory scope Workgroup", "None-07321"))
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+/// Checks semantics that go with the memory scope `scope`, and gives them if they are known.
+pub(super) fn semantics(m: &Module, inst: &Inst, id: u32, scope: u32) -> Verdict<Option<S>> {
+    let Some(all) = evaluate(m, id, "semantics")?.map(S) else { return Ok(None) };
+    let (op, order) = (inst.op, all & ORDERS);
+    if all.contains(S::UniformMemory) {
+        m.need(Capability::Shader, "UniformMemory")?;
+    }
+    let of_vulkan_model = all & (S::OutputMemory | S::MakeAvailable | S::MakeVisible | S::Volatile);
+    if !of_vulkan_model.is_empty() {
+        m.need(Capability::VulkanMemoryModel, of_vulkan_model)?;
+    }
+    ensure!(order.0.count_ones() <= 1, ["MemorySemantics-10865"] "the semantics have several orders: {order}");
+    ensure!(order != S::SequentiallyConsistent || !m.is_vulkan() && m.memory_model != MemoryModel::Vulkan,
+        ["MemorySemantics-10866"]
+        "Vulkan has no SequentiallyConsistent order"; "use AcquireRelease");
+    ensure!(!is!(inst, AtomicStore AtomicFlagClear) || !order.intersects(ACQUIRES),
+        ["MemorySemantics-10867"] "{op} can't be {order}");
+    ensure!(!is!(inst, AtomicLoad) || !order.intersects(RELEASES), ["MemorySemantics-10868"] "{op} can't be {order}");
+    ensure!(!all.contains(S::MakeAvailable) || order.intersects(RELEASES),
+        ["MemorySemantics-10872"] "MakeAvailable needs Release or AcquireRelease");
+    ensure!(!all.contains(S::MakeVisible) || order.intersects(ACQUIRES),
+        ["MemorySemantics-10873"] "MakeVisible needs Acquire or AcquireRelease");
+    ensure!(!all.contains(S::Volatile) || inst.class == Class::Atomic,
+        ["MemorySemantics-10874"] "only an atomic can be Volatile");
+    if m.is_vulkan() || m.memory_model == MemoryModel::Vulkan {
+        let memories = all & VULKAN_MEMORIES;
+        ensure!(!is!(inst, MemoryBarrier) || !order.is_empty(),
+            ["MemorySemantics-10869"] "a memory barrier can't be relaxed");
+        ensure!(order.is_empty() || !memories.is_empty(),
+            ["MemorySemantics-10870"] "{order} needs a kind of memory to order";
+            "add UniformMemory, WorkgroupMemory, ImageMemory or OutputMemory");
+        ensure!(memories.is_empty() || !order.is_empty(), ["MemorySemantics-10871"] "{memories} needs an order";
+            "add Acquire, Release or AcquireRelease, or use Relaxed alone");
+        ensure!(order.is_empty() || m.constant_u32(scope) != Some(Scope::Invocation.0),
+            ["None-04641"] "the scope Invocation needs relaxed semantics");
+    }
+    Ok(Some(all))
+}
+
+/// The semantics of a compare-exchange that fails, beside those of one that succeeds.
+pub(super) fn unequal(m: &Module, unequal: S, equal: Option<S>) -> Verdict {
+    ensure!(!unequal.intersects(RELEASES),
+        ["UnequalMemorySemantics-10875"] "a failed comparison writes nothing, so it can't release");
+    let Some(equal) = equal else { return Ok(()) };
+    let is_covered = match unequal & ORDERS {
+        S::Acquire => equal.intersects(ACQUIRES | S::SequentiallyConsistent),
+        order => equal.contains(order),
+    };
+    ensure!(is_covered,
+        ["UnequalMemorySemantics-10876"]
+        "a failed comparison can't have a stronger order than one that succeeds");
+    let extra = unequal.without(equal) & (VULKAN_MEMORIES | S::MakeVisible);
+    ensure!(extra.is_empty() || !m.is_vulkan(),
+        ["UnequalMemorySemantics-10877"] "a failed comparison has {extra}, which one that succeeds lacks");
+    ensure!(unequal & S::Volatile == equal & S::Volatile,
+        ["UnequalMemorySemantics-10879"] "both semantics must be Volatile, or neither");
+    Ok(())
+}

@@ -1,0 +1,251 @@
+//! Instructions whose rule is a list of types and a set of stages: ray tracing, mesh shading, votes, kernels' queues.
+
+use Slot::*;
+use spirl_spec::spv::AccessQualifier;
+
+use crate::module::Need;
+use crate::prelude::*;
+
+/// What an operand or a result must be.
+#[derive(Clone, Copy)]
+enum Slot {
+    Any,
+    Is(Shape),
+    Constant(Shape),
+    /// A value of a type that is declared with this opcode, or a pointer to one.
+    Of(Opcode),
+    To(Opcode),
+    /// A variable in one of these storage classes.
+    In(&'static [StorageClass]),
+    LikeResult,
+    Handle,
+}
+
+const I: Slot = Is(I32);
+const U: Slot = Is(U32);
+const F: Slot = Is(F32);
+const B: Slot = Is(BOOL);
+const V: Slot = Is(F32.vec(3));
+const BALLOT: Slot = Is(U32.vec(4));
+const MATRIX: Slot = Is(F32.vec(3).columns(4));
+const SCENE: Slot = Of(Opcode::TypeAccelerationStructureKHR);
+const QUERY: Slot = To(Opcode::TypeRayQueryKHR);
+/// Chooses between the candidate intersection and the committed one.
+const WHICH: Slot = Constant(I32);
+const NV: Slot = To(Opcode::TypeHitObjectNV);
+const EXT: Slot = To(Opcode::TypeHitObjectEXT);
+const PAYLOAD: Slot = In(&[StorageClass::RayPayloadKHR, StorageClass::IncomingRayPayloadKHR]);
+const CALLABLE: Slot = In(&[StorageClass::CallableDataKHR, StorageClass::IncomingCallableDataKHR]);
+const NV_ATTRIBUTES: Slot = In(&[StorageClass::HitObjectAttributeNV]);
+const EXT_ATTRIBUTES: Slot = In(&[StorageClass::HitObjectAttributeEXT]);
+
+const ALL: Models = Models::ALL;
+const TRACING: Models = Models::TRACING;
+const GENERATION: Models = Models::RAY_GENERATION;
+
+macro_rules! signatures {
+    ($($($name:ident)+: $models:expr, ($($operand:expr),*) -> $result:expr;)*) => {
+        fn signature(op: Opcode) -> Option<(Models, &'static [Slot], Slot)> {
+            match op {
+                $(op!($($name)+) => Some(($models, const { &[$($operand),*] }, $result)),)*
+                _ => None,
+            }
+        }
+    };
+}
+
+signatures! {
+    Kill TerminateInvocation DemoteToHelperInvocation: Models::FRAGMENT, () -> Any;
+    BeginInvocationInterlockEXT EndInvocationInterlockEXT: Models::FRAGMENT, () -> Any;
+    IsHelperInvocationEXT: Models::FRAGMENT, () -> B;
+    DepthAttachmentReadEXT: Models::FRAGMENT, (I) -> F;
+    StencilAttachmentReadEXT: Models::FRAGMENT, (I) -> I;
+    ColorAttachmentReadEXT: Models::FRAGMENT, (Of(Opcode::TypeImage), I) -> Is(NUMBER.or_vector());
+    EmitVertex EndPrimitive: Models::GEOMETRY, () -> Any;
+    EmitStreamVertex EndStreamPrimitive: Models::GEOMETRY, (Constant(INT)) -> Any;
+    EmitMeshTasksEXT: Models::TASK_EXT, (U, U, U, In(&[StorageClass::TaskPayloadWorkgroupEXT])) -> Any;
+    SetMeshOutputsEXT: Models::MESH_EXT, (U, U) -> Any;
+    AssumeTrueKHR: ALL, (B) -> Any;
+    ExpectKHR: ALL, (LikeResult, LikeResult) -> Is(SCALAR.or_vector());
+    FreezeKHR: ALL, (LikeResult) -> Any;
+
+    GroupNonUniformElect: ALL, () -> B;
+    GroupNonUniformAll GroupNonUniformAny GroupAll GroupAny: ALL, (Any, B) -> B;
+    GroupNonUniformAllEqual: ALL, (Any, Is(SCALAR.or_vector())) -> B;
+    GroupNonUniformBallot: ALL, (Any, B) -> BALLOT;
+    GroupNonUniformInverseBallot: ALL, (Any, BALLOT) -> B;
+    GroupNonUniformBallotBitExtract: ALL, (Any, BALLOT, Is(UINT)) -> B;
+    GroupNonUniformBallotFindLSB GroupNonUniformBallotFindMSB: ALL, (Any, BALLOT) -> Is(UINT);
+    GroupWaitEvents: ALL, (Any, I, To(Opcode::TypeEvent)) -> Any;
+
+    TraceRayKHR: TRACING, (SCENE, I, I, I, I, I, V, F, V, F, PAYLOAD) -> Any;
+    ExecuteCallableKHR: TRACING.or(Models::CALLABLE), (U, CALLABLE) -> Any;
+    ReportIntersectionKHR: Models::INTERSECTION, (F, U) -> B;
+    IgnoreIntersectionKHR TerminateRayKHR: Models::ANY_HIT, () -> Any;
+    ConvertUToAccelerationStructureKHR: ALL, (Handle) -> SCENE;
+
+    RayQueryInitializeKHR: ALL, (QUERY, SCENE, I, I, V, F, V, F) -> Any;
+    RayQueryTerminateKHR RayQueryConfirmIntersectionKHR: ALL, (QUERY) -> Any;
+    RayQueryGenerateIntersectionKHR: ALL, (QUERY, F) -> Any;
+    RayQueryProceedKHR RayQueryGetIntersectionCandidateAABBOpaqueKHR: ALL, (QUERY) -> B;
+    RayQueryGetRayTMinKHR: ALL, (QUERY) -> F;
+    RayQueryGetRayFlagsKHR: ALL, (QUERY) -> I;
+    RayQueryGetWorldRayDirectionKHR RayQueryGetWorldRayOriginKHR: ALL, (QUERY) -> V;
+    RayQueryGetIntersectionFrontFaceKHR RayQueryIsSphereHitNV RayQueryIsLSSHitNV: ALL, (QUERY, WHICH) -> B;
+    RayQueryGetIntersectionTKHR RayQueryGetIntersectionSphereRadiusNV RayQueryGetIntersectionLSSHitValueNV:
+        ALL, (QUERY, WHICH) -> F;
+    RayQueryGetIntersectionTypeKHR RayQueryGetIntersectionInstanceCustomIndexKHR RayQueryGetIntersectionInstanceIdKHR
+        RayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR RayQueryGetIntersectionGeometryIndexKHR
+        RayQueryGetIntersectionPrimitiveIndexKHR RayQueryGetIntersectionClusterIdNV: ALL, (QUERY, WHICH) -> I;
+    RayQueryGetIntersectionObjectRayDirectionKHR RayQueryGetIntersectionObjectRayOriginKHR
+        RayQueryGetIntersectionSpherePositionNV: ALL, (QUERY, WHICH) -> V;
+    RayQueryGetIntersectionBarycentricsKHR: ALL, (QUERY, WHICH) -> Is(F32.vec(2));
+    RayQueryGetIntersectionObjectToWorldKHR RayQueryGetIntersectionWorldToObjectKHR: ALL, (QUERY, WHICH) -> MATRIX;
+    RayQueryGetIntersectionTriangleVertexPositionsKHR: ALL, (QUERY, WHICH) -> Is(F32.vec(3).array_of(3));
+    RayQueryGetIntersectionLSSPositionsNV: ALL, (QUERY, WHICH) -> Is(F32.vec(3).array_of(2));
+    RayQueryGetIntersectionLSSRadiiNV: ALL, (QUERY, WHICH) -> Is(F32.array_of(2));
+
+    ReorderThreadWithHintNV ReorderThreadWithHintEXT: GENERATION, (I, I) -> Any;
+    ReorderThreadWithHitObjectNV: GENERATION, (NV, I, I) -> Any;
+    HitObjectRecordEmptyNV: TRACING, (NV) -> Any;
+    HitObjectExecuteShaderNV: TRACING, (NV, PAYLOAD) -> Any;
+    HitObjectGetAttributesNV: TRACING, (NV, NV_ATTRIBUTES) -> Any;
+    HitObjectTraceRayNV: TRACING, (NV, SCENE, I, U, U, U, U, V, F, V, F, PAYLOAD) -> Any;
+    HitObjectTraceRayMotionNV: TRACING, (NV, SCENE, I, U, U, U, U, V, F, V, F, F, PAYLOAD) -> Any;
+    HitObjectRecordHitNV: TRACING, (NV, SCENE, I, I, I, U, U, U, V, F, V, F, NV_ATTRIBUTES) -> Any;
+    HitObjectRecordHitMotionNV: TRACING, (NV, SCENE, I, I, I, U, U, U, V, F, V, F, F, NV_ATTRIBUTES) -> Any;
+    HitObjectRecordHitWithIndexNV: TRACING, (NV, SCENE, I, I, I, U, U, V, F, V, F, NV_ATTRIBUTES) -> Any;
+    HitObjectRecordHitWithIndexMotionNV: TRACING, (NV, SCENE, I, I, I, U, U, V, F, V, F, F, NV_ATTRIBUTES) -> Any;
+    HitObjectRecordMissNV HitObjectRecordMissMotionNV: TRACING, (NV, U, V, F, V, F, F) -> Any;
+    HitObjectIsEmptyNV HitObjectIsHitNV HitObjectIsMissNV: TRACING, (NV) -> B;
+    HitObjectGetCurrentTimeNV HitObjectGetRayTMaxNV HitObjectGetRayTMinNV: TRACING, (NV) -> F;
+    HitObjectGetHitKindNV HitObjectGetPrimitiveIndexNV HitObjectGetGeometryIndexNV HitObjectGetInstanceIdNV
+        HitObjectGetInstanceCustomIndexNV HitObjectGetShaderBindingTableRecordIndexNV: TRACING, (NV) -> I;
+    HitObjectGetObjectRayOriginNV HitObjectGetObjectRayDirectionNV HitObjectGetWorldRayOriginNV
+        HitObjectGetWorldRayDirectionNV: TRACING, (NV) -> V;
+    HitObjectGetObjectToWorldNV HitObjectGetWorldToObjectNV: TRACING, (NV) -> MATRIX;
+    HitObjectGetShaderRecordBufferHandleNV: TRACING, (NV) -> Is(I32.vec(2));
+    HitObjectGetClusterIdNV: TRACING, (NV) -> I;
+    HitObjectIsSphereHitNV HitObjectIsLSSHitNV: TRACING, (NV) -> B;
+    HitObjectGetSpherePositionNV: TRACING, (NV) -> V;
+    HitObjectGetSphereRadiusNV: TRACING, (NV) -> F;
+    HitObjectGetLSSPositionsNV: TRACING, (NV) -> Is(F32.vec(3).array_of(2));
+    HitObjectGetLSSRadiiNV: TRACING, (NV) -> Is(F32.array_of(2));
+
+    ReorderThreadWithHitObjectEXT: GENERATION, (EXT, I, I) -> Any;
+    HitObjectReorderExecuteShaderEXT: GENERATION, (EXT, PAYLOAD, I, I) -> Any;
+    HitObjectTraceReorderExecuteEXT: GENERATION, (EXT, SCENE, I, U, U, U, U, V, F, V, F, PAYLOAD, I, I) -> Any;
+    HitObjectTraceMotionReorderExecuteEXT: GENERATION, (EXT, SCENE, I, U, U, U, U, V, F, V, F, F, PAYLOAD, I, I) -> Any;
+    HitObjectRecordEmptyEXT: TRACING, (EXT) -> Any;
+    HitObjectExecuteShaderEXT: TRACING, (EXT, PAYLOAD) -> Any;
+    HitObjectGetAttributesEXT: TRACING, (EXT, EXT_ATTRIBUTES) -> Any;
+    HitObjectSetShaderBindingTableRecordIndexEXT: TRACING, (EXT, I) -> Any;
+    HitObjectTraceRayEXT: TRACING, (EXT, SCENE, I, U, U, U, U, V, F, V, F, PAYLOAD) -> Any;
+    HitObjectTraceRayMotionEXT: TRACING, (EXT, SCENE, I, U, U, U, U, V, F, V, F, F, PAYLOAD) -> Any;
+    HitObjectRecordFromQueryEXT: TRACING, (EXT, QUERY, I, EXT_ATTRIBUTES) -> Any;
+    HitObjectRecordMissEXT HitObjectRecordMissMotionEXT: TRACING, (EXT, I, U, V, F, V, F, F) -> Any;
+    HitObjectIsEmptyEXT HitObjectIsHitEXT HitObjectIsMissEXT: TRACING, (EXT) -> B;
+    HitObjectGetCurrentTimeEXT HitObjectGetRayTMaxEXT HitObjectGetRayTMinEXT: TRACING, (EXT) -> F;
+    HitObjectGetHitKindEXT HitObjectGetPrimitiveIndexEXT HitObjectGetGeometryIndexEXT HitObjectGetInstanceIdEXT
+        HitObjectGetInstanceCustomIndexEXT HitObjectGetShaderBindingTableRecordIndexEXT HitObjectGetRayFlagsEXT:
+        TRACING, (EXT) -> I;
+    HitObjectGetObjectRayOriginEXT HitObjectGetObjectRayDirectionEXT HitObjectGetWorldRayOriginEXT
+        HitObjectGetWorldRayDirectionEXT: TRACING, (EXT) -> V;
+    HitObjectGetObjectToWorldEXT HitObjectGetWorldToObjectEXT: TRACING, (EXT) -> MATRIX;
+    HitObjectGetShaderRecordBufferHandleEXT: TRACING, (EXT) -> Is(I32.vec(2));
+    HitObjectGetIntersectionTriangleVertexPositionsEXT: TRACING, (EXT) -> Is(F32.vec(3).array_of(3));
+
+    ReadPipe WritePipe: ALL, (Of(Opcode::TypePipe), Any, I, I) -> I;
+    ReservedReadPipe ReservedWritePipe: ALL, (Of(Opcode::TypePipe), Of(Opcode::TypeReserveId), I, Any, I, I) -> I;
+    ReserveReadPipePackets ReserveWritePipePackets: ALL, (Of(Opcode::TypePipe), I, I, I) -> Of(Opcode::TypeReserveId);
+    CommitReadPipe CommitWritePipe: ALL, (Of(Opcode::TypePipe), Of(Opcode::TypeReserveId), I, I) -> Any;
+    GroupReserveReadPipePackets GroupReserveWritePipePackets:
+        ALL, (Any, Of(Opcode::TypePipe), I, I, I) -> Of(Opcode::TypeReserveId);
+    GroupCommitReadPipe GroupCommitWritePipe: ALL, (Any, Of(Opcode::TypePipe), Of(Opcode::TypeReserveId), I, I) -> Any;
+    GetNumPipePackets GetMaxPipePackets: ALL, (Of(Opcode::TypePipe), I, I) -> I;
+    IsValidReserveId: ALL, (Of(Opcode::TypeReserveId)) -> B;
+    CreatePipeFromPipeStorage: ALL, (Of(Opcode::TypePipeStorage)) -> Of(Opcode::TypePipe);
+}
+
+pub(super) fn check(m: &Module, inst: &Inst) -> Verdict {
+    let Some((models, operands, result)) = signature(inst.op) else { return Ok(()) };
+    // spirv-val does not look at these.
+    if is!(inst, HitObjectRecordHitMotionNV HitObjectRecordHitWithIndexMotionNV HitObjectRecordMissMotionNV FreezeKHR
+        CreatePipeFromPipeStorage)
+    {
+        m.advise(inst, check_types(m, inst, operands, result));
+        return Ok(());
+    }
+    if models != ALL {
+        m.only_in(inst, models);
+    }
+    check_types(m, inst, operands, result)
+}
+
+fn check_types(m: &Module, inst: &Inst, operands: &[Slot], result: Slot) -> Verdict {
+    match result {
+        Is(shape) => m.result_is(inst, shape)?,
+        Of(op) => _ = m.result_of(inst, op)?,
+        _ => {}
+    }
+    for (&slot, &value) in operands.iter().zip(inst.args) {
+        check_operand(m, inst, slot, value)?;
+    }
+    match inst.op {
+        op!(BeginInvocationInterlockEXT EndInvocationInterlockEXT) => m.demand(inst, Need::Interlock),
+        op!(ReadPipe ReservedReadPipe ReserveReadPipePackets CommitReadPipe GroupReserveReadPipePackets
+            GroupCommitReadPipe) => pipe(m, inst, AccessQualifier::ReadOnly)?,
+        op!(WritePipe ReservedWritePipe ReserveWritePipePackets CommitWritePipe GroupReserveWritePipePackets
+            GroupCommitWritePipe) => pipe(m, inst, AccessQualifier::WriteOnly)?,
+        op!(SetMeshOutputsEXT) => {
+            for (mode, &count) in
+                [ExecutionMode::OutputVertices, ExecutionMode::OutputPrimitivesEXT].into_iter().zip(inst.args)
+            {
+                m.demand(inst, Need::AtLeast(mode, m.constant_u32(count).unwrap_or(0)));
+            }
+        }
+        op!(ExpectKHR) => {
+            ensure!(!m.fits(inst.ty, FLOAT.or_vector()), "OpExpectKHR is for integers and Booleans")
+        }
+        op!(ReorderThreadWithHitObjectNV ReorderThreadWithHitObjectEXT HitObjectReorderExecuteShaderEXT
+            HitObjectTraceReorderExecuteEXT HitObjectTraceMotionReorderExecuteEXT) => {
+            ensure!(inst.args.len() + 1 != operands.len(), "a hint needs its number of bits too");
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+fn pipe(m: &Module, inst: &Inst, access: AccessQualifier) -> Verdict {
+    let mut types = inst.args.iter().map(|&operand| m.type_def(operand));
+    ensure!(
+        types.any(|ty| is!(ty, TypePipe) && ty.arg(0) == access.0),
+        "{} needs a pipe that is {access}",
+        inst.op
+    );
+    Ok(())
+}
+
+fn check_operand(m: &Module, inst: &Inst, slot: Slot, value: u32) -> Verdict {
+    match slot {
+        Any => {}
+        Is(shape) => m.value_is(value, shape)?,
+        Constant(shape) => m.constant_is(value, shape)?,
+        Of(op) => _ = m.value_of(value, op)?,
+        To(op) => ensure!(m.def(m.pointer_value(value)?.1).op == op, "%{value} must point at an {op}"),
+        In(classes) => {
+            let def = m.def(value);
+            ensure!(
+                def.is_variable() && classes.contains(&StorageClass(def.arg(0))),
+                "%{value} must be a variable in {}",
+                one_of(classes)
+            );
+        }
+        LikeResult => m.value_has_type(value, inst.ty)?,
+        Handle => ensure!(
+            m.is_64_bit_handle(m.type_of(value)),
+            "%{value} must be a 64-bit unsigned integer, or two of 32 bits"
+        ),
+    }
+    Ok(())
+}

@@ -35,7 +35,8 @@ pub fn parse() -> Result<Option<Command>, Failure> {
     // One response file may be at fault, and another name the format.
     failure::set_format(format_among(&all));
     unread.map_or(Ok(()), Err)?;
-    let flags = all.iter().take_while(|&argument| argument != "--");
+    // spirv-val shares some flags with spirv-opt, and `val` takes those.
+    let flags = all.iter().take_while(|&argument| argument != "--" && argument != "val");
     if let Some(advice) = flags.filter_map(|flag| flag.to_str()).find_map(crate::spirv_opt::advice) {
         wrong_usage("compile", &advice);
     }

@@ -9,7 +9,7 @@ const LIBRARY: &str =
 fn assembly_is_judged_for_its_environment_with_its_own_names_and_lines() {
     let twice = format!("{LIBRARY}%pair = OpTypeStruct %float %float\n%wide = OpTypeVector %pair 2\n");
     let folder = folder_with("val-assembly", &[("good.spvasm", LIBRARY), ("bad.spvasm", &twice)]);
-    let good = spirl(&folder, &["val", "good.spvasm"], b"");
+    let good = spirl(&folder, &["val", "good.spvasm", "--scalar-block-layout"], b"");
     assert_eq!((good.status.code(), text(&good.stderr)), (Some(0), ""));
     assert_eq!(
         spirl(&folder, &["val", "--target-env", "vulkan1.3"], LIBRARY.as_bytes()).status.code(),

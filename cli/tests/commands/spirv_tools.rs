@@ -115,9 +115,10 @@ fn a_makefile_for_spirv_tools_builds_with_spirl_alone() {
 \tspirv-as --target-env vulkan1.1 < a.spvasm
 \tspirv-link --use-highest-version --target-env vulkan1.3 out.spv -o linked.spv
 \tspirv-opt -O --strip-debug --target-env=vulkan1.1 -o small.spv < linked.spv
+\tspirv-val --target-env vulkan1.1 --scalar-block-layout small.spv
 \tspirv-dis --nested-indent --raw-id -o a.txt < small.spv
 bad:
-\tspirv-opt --target-env vulkan1.0 small.spv -o old.spv
+\tspirv-val --target-env vulkan1.0 small.spv
 ";
     let Some(mut make) = spirl_testkit::tool("make") else { return };
     let folder = project("make", &[("Makefile", makefile)]);

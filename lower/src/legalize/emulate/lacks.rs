@@ -89,6 +89,13 @@ impl Lacks {
         op.result().is_some_and(|it| func.type_of(cx, it) == Type::F32) && !self.target.allows(capability)
     }
 
+    /// Whether the target has a capability for storage that lets a module move and convert a scalar.
+    fn can_move(&self, cx: &Context, ty: Type) -> bool {
+        let allows = |storage| to_store(cx, ty, storage, ty).is_some_and(|it| self.target.allows(it));
+        let is_io = cx.width(ty) == Some(16) && self.target.allows(C::StorageInputOutput16);
+        is_storable(ty) && (is_io || [S::StorageBuffer, S::PushConstant].into_iter().any(allows))
+    }
+
     /// Whether an op does more with a lacking scalar than the capabilities for storage allow.
     fn is_computed(&self, cx: &Context, func: &Function, op: &OpData) -> bool {
         let passes =
@@ -98,7 +105,7 @@ impl Lacks {
         op.operands.iter().chain(op.results()).any(|&value| {
             let is_constant = value.is_global() && !cx.global(value).is_variable();
             let ty = func.type_of(cx, value);
-            is_made_of(cx, ty, &|it| self.lacks(it) && !(passes && !is_constant && is_storable(it)))
+            is_made_of(cx, ty, &|it| self.lacks(it) && !(passes && !is_constant && self.can_move(cx, it)))
         })
     }
 

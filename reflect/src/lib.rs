@@ -215,6 +215,6 @@ pub struct Constant {
     pub name: Option<String>,
     /// Its type, as the text form spells it.
     pub ty: String,
-    /// Its default, spelled as a [`Specialization`](crate::Specialization) takes it.
+    /// Its default, spelled as a `Specialization` takes it.
     pub default: String,
 }

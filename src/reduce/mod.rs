@@ -15,7 +15,7 @@ use spirl_ir::{Error, ErrorKind, Flags, Literals, Location, Module, OpKind, veri
 
 /// A smaller module of which `is_interesting` still holds.
 ///
-/// The predicate sees only modules that [`verify`] accepts, and the last one that it accepts is the result.
+/// The predicate sees only modules that [`verify()`] accepts, and the last one that it accepts is the result.
 /// They need not compute what `module` does: they may loop for ever, or read out of bounds. It is an error
 /// if `module` does not verify, or is not interesting itself.
 ///

@@ -11,11 +11,13 @@ use rustc_hash::FxHashMap;
 /// How far a layout departs from the rules of Vulkan 1.0.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Laxity {
+    /// The block breaks no rule.
     None,
     /// Some vector has only the alignment of its scalars, as Vulkan 1.1 allows.
     Relaxed,
     /// A uniform buffer is laid out as a storage buffer may be.
     Standard,
+    /// It needs scalar block layout.
     Scalar,
 }
 
@@ -37,6 +39,7 @@ struct Rules {
     is_relaxed: bool,
 }
 
+/// Finds which rules of layout a block breaks.
 pub struct Judge<'a, 's> {
     cx: &'a Context,
     sizes: &'s mut Sizes<'a>,
@@ -46,10 +49,12 @@ pub struct Judge<'a, 's> {
 }
 
 impl<'a, 's> Judge<'a, 's> {
+    /// A judge that measures with `sizes`.
     pub fn new(cx: &'a Context, sizes: &'s mut Sizes<'a>) -> Self {
         Self { cx, sizes, verdicts: FxHashMap::default(), alignments: FxHashMap::default() }
     }
 
+    /// The laxest layout that a block needs in this storage class.
     pub fn laxity(&mut self, storage: StorageClass, block: Type) -> Laxity {
         let is_uniform = storage == StorageClass::Uniform && self.cx.is_block(block);
         let mut follows = |is_extended, is_relaxed| {

@@ -7,7 +7,9 @@ use crate::{Context, Error, ErrorKind, GlobalKind, Member, Type, TypeKind};
 /// What the host has decided for a member of a struct.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Dictated {
+    /// Where it starts, if that is known.
     pub offset: Option<u32>,
+    /// How many bytes it takes, if that is known.
     pub size: Option<u32>,
 }
 

@@ -11,7 +11,9 @@ use rustc_hash::FxHashMap;
 /// The room that a value takes, in bytes. All of spirl's arithmetic on layouts is here.
 #[derive(Clone, Copy)]
 pub struct Extent {
+    /// How many bytes a type takes.
     pub size: u64,
+    /// What its address must be a multiple of.
     pub align: u64,
 }
 
@@ -50,6 +52,7 @@ impl Extent {
     }
 }
 
+/// Measures types, each only once.
 pub struct Sizes<'a> {
     cx: &'a Context,
     /// Without them, all is taken at its least.
@@ -58,6 +61,7 @@ pub struct Sizes<'a> {
 }
 
 impl<'a> Sizes<'a> {
+    /// It takes specialisation constants to be their `defaults`.
     pub fn new(cx: &'a Context, defaults: &'a Substitutes) -> Self {
         Self { cx, defaults: Some(defaults), known: FxHashMap::default() }
     }
@@ -73,6 +77,7 @@ impl<'a> Sizes<'a> {
         self.defaults.map_or(self.cx.as_bits(value).or(Some(1)), |it| self.cx.as_bits(it.value(value)))
     }
 
+    /// The size and alignment of a type.
     pub fn of(&mut self, ty: Type) -> Extent {
         if let Some(&known) = self.known.get(&ty) {
             return known;
@@ -133,7 +138,9 @@ impl<'a> Sizes<'a> {
 /// How a member of a struct lays out the matrices that it holds.
 #[derive(Clone, Copy, Default)]
 pub struct MatrixLayout {
+    /// The bytes from one column, or row, to the next.
     pub stride: u32,
+    /// Whether rows lie together in memory.
     pub by_rows: bool,
 }
 
@@ -146,9 +153,13 @@ impl MatrixLayout {
 
 /// Where the parts of a laid-out composite lie: part `i` at `offset + i * stride`.
 pub struct Step {
+    /// Its type.
     pub ty: Type,
+    /// Where it starts.
     pub offset: u32,
+    /// The bytes from one of its elements to the next.
     pub stride: u32,
+    /// How the matrices in it lie.
     pub matrix: Option<MatrixLayout>,
 }
 

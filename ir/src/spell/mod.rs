@@ -32,42 +32,54 @@ pub const SCALAR_NAMES: [(&str, Type); 13] = [
 
 /// Writes the types and values that something else refers to.
 pub trait Names {
+    /// Writes the name of a type.
     fn ty(&mut self, ty: Type, out: &mut String);
+    /// Writes the name of a value.
     fn value(&mut self, value: Value, out: &mut String);
 }
 
+/// Writes parts of the IR as text.
 pub struct Speller<'a> {
+    /// What the handles stand for.
     pub cx: &'a Context,
+    /// Who names types and values.
     pub names: &'a mut dyn Names,
+    /// The text so far.
     pub out: &'a mut String,
 }
 
 impl Speller<'_> {
+    /// Writes text as it is.
     pub fn text(&mut self, text: &str) -> &mut Self {
         self.out.push_str(text);
         self
     }
 
+    /// Writes anything that can be shown.
     pub fn show(&mut self, what: impl Display) -> &mut Self {
         // Writing to a `String` can't fail.
         let _ = write!(self.out, "{what}");
         self
     }
 
+    /// Writes a type.
     pub fn ty(&mut self, ty: Type) -> &mut Self {
         self.names.ty(ty, self.out);
         self
     }
 
+    /// Writes a value.
     pub fn value(&mut self, value: Value) -> &mut Self {
         self.names.value(value, self.out);
         self
     }
 
+    /// Writes values, with commas.
     pub fn values(&mut self, values: &[Value]) -> &mut Self {
         self.list(values, |this, &value| _ = this.value(value))
     }
 
+    /// Writes items, with commas.
     pub fn list<T>(
         &mut self,
         items: impl IntoIterator<Item = T>,
@@ -79,6 +91,7 @@ impl Speller<'_> {
         self
     }
 
+    /// Writes a string in quotes.
     pub fn quoted(&mut self, text: &str) -> &mut Self {
         write_quoted(text, self.out);
         self

@@ -57,6 +57,7 @@ pub fn verify_types(module: &Module) -> Result<(), Error> {
 
 /// A broken rule.
 pub struct Fault {
+    /// What is wrong.
     pub error: Error,
     /// What breaks it, if that is not an op.
     pub subject: Option<Subject>,
@@ -65,11 +66,17 @@ pub struct Fault {
 /// Something outside code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Subject {
+    /// A type.
     Type(Type),
+    /// A module-level value.
     Global(Value),
+    /// A function.
     Function(Func),
+    /// The entry point at this position.
     EntryPoint(usize),
+    /// The source note at this position.
     Note(usize),
+    /// The module's version.
     Version,
 }
 

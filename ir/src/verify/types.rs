@@ -7,6 +7,7 @@ use crate::{Context, Error, ErrorKind, GlobalKind, MAX_TYPE_DEPTH, Module, Type,
 /// The most lanes of a vector, under the capabilities that lift SPIR-V's own limit.
 const MAX_LONG_VECTOR: u32 = 1 << 16;
 
+/// Checks one type, but not those that it names.
 pub fn check(module: &Module, ty: Type) -> Result<(), Error> {
     let cx = &module.cx;
     check_depth(cx, ty)?;

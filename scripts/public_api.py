@@ -26,6 +26,8 @@ ALLOWED = {"core", "alloc", "std", "rspirv"}
 UNLISTED_TRAITS = {"Freeze", "StructuralPartialEq", "Unpin", "UnsafeUnpin", "UnwindSafe", "RefUnwindSafe"}
 # What slotmap's macro adds to a key.
 UNLISTED_TRAITS |= {"Key", "From<KeyData>"}
+# Which types' vectors are kept for reuse is no concern of users.
+UNLISTED_TRAITS |= {"Pooled"}
 
 
 def document() -> dict[str, Json]:

@@ -37,7 +37,6 @@ mod finish;
 mod images;
 mod instructions;
 mod memory;
-#[doc(hidden)]
 pub mod rewrite;
 mod sync;
 mod values;

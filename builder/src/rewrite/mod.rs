@@ -7,5 +7,6 @@ mod transform;
 
 pub use cursor::Cursor;
 pub use custom_op::CustomOp;
+#[doc(hidden)]
 pub use lowering::lower_custom_ops;
 pub use transform::Transform;

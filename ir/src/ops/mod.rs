@@ -23,7 +23,6 @@ mod roles;
 mod rows;
 mod rules;
 mod signature;
-#[doc(hidden)]
 pub mod snippet;
 mod stages;
 mod table;

@@ -182,7 +182,8 @@ impl Function {
                     | Opcode::CopyObject
                     | Opcode::SampledImage
                     | Opcode::Image
-                    | Opcode::ImageTexelPointer,
+                    | Opcode::ImageTexelPointer
+                    | Opcode::ConvertUToAccelerationStructureKHR,
                 ) => true,
                 _ => false,
             }

@@ -25,10 +25,11 @@ impl Number {
     pub(super) fn encode(self, ty: NumberType) -> Option<u64> {
         match (self.integer(), ty) {
             (Some(integer), NumberType::Int { .. }) => ty.encode_integer(integer).ok(),
-            (Some(integer), NumberType::Float { width, .. }) => {
+            (Some(integer), NumberType::Float { width, encoding }) => {
                 let magnitude = integer.unsigned_abs();
                 let digits = magnitude.checked_ilog2().map_or(0, |top| top + 1 - magnitude.trailing_zeros());
                 let precision = match width {
+                    16 if encoding.is_some() => 8,
                     16 => 11,
                     32 => f32::MANTISSA_DIGITS,
                     _ => f64::MANTISSA_DIGITS,
@@ -59,6 +60,7 @@ impl State<'_> {
                 number.encode(NumberType::Int { width, signed }).map(|bits| bits & u64::MAX >> (64 - width))
             }
             TypeKind::Float { width } => number.encode(NumberType::Float { width, encoding: None }),
+            _ if ty == Type::BF16 => self.cx().number_type(ty).and_then(|ty| number.encode(ty)),
             _ => None,
         };
         bits.ok_or_else(|| misuse(format!("the literal {number} is not a value of {}", self.show(ty))))

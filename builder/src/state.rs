@@ -16,6 +16,7 @@ use spirl_ir::{
 
 /// The most values that a function or the module level may have: SPIR-V's limit on ids.
 const VALUE_LIMIT: usize = MAX_VALUES / 4;
+const CALLERS: usize = 64;
 
 pub(super) struct State<'a> {
     home: Home<'a>,
@@ -24,6 +25,9 @@ pub(super) struct State<'a> {
     pub error: Option<Error>,
     pub caller: &'static std::panic::Location<'static>,
     pub location: Location,
+    /// Calls that have made ops lately, by their addresses, so that most have one location however often they run.
+    /// A builder at a cursor has none: its ops stand for those that were there.
+    callers: Vec<(usize, Location)>,
     pub fast_math: Flags,
     pub layouts: Layouts,
     pub bindings: Bindings,
@@ -86,7 +90,11 @@ impl<'a> State<'a> {
     pub fn new(mut module: Module) -> Self {
         let outside = Box::new(Function::new(&mut module.cx, nothing(), &[], Type::VOID));
         let site = Site::new(None, At::End(outside.entry()), false);
-        Self::with(Home::Module(Box::new(module)), Current::Taken(outside), site, Location::NONE)
+        let callers = vec![(0, Location::NONE); CALLERS];
+        Self {
+            callers,
+            ..Self::with(Home::Module(Box::new(module)), Current::Taken(outside), site, Location::NONE)
+        }
     }
 
     pub fn at(Cursor { func, cx, at, location }: Cursor<'a>) -> Self {
@@ -102,6 +110,7 @@ impl<'a> State<'a> {
             error: None,
             caller: std::panic::Location::caller(),
             location,
+            callers: Vec::new(),
             fast_math: Flags::NONE,
             layouts: Layouts::default(),
             bindings: Bindings::default(),
@@ -206,6 +215,20 @@ impl<'a> State<'a> {
         self.cx().place(self.location).unwrap_or_else(|| self.caller.into())
     }
 
+    /// The same place, for an op.
+    #[inline(always)]
+    fn here(&mut self) -> Location {
+        if self.location != Location::NONE || self.callers.len() < CALLERS {
+            return self.location;
+        }
+        let (caller, address) = (self.caller, std::ptr::from_ref(self.caller).addr());
+        let slot = address / size_of::<std::panic::Location>() % CALLERS;
+        if self.callers[slot].0 != address {
+            self.callers[slot] = (address, self.cx_mut().add_caller(caller));
+        }
+        self.callers[slot].1
+    }
+
     #[cold]
     pub fn fail(&mut self, error: Error) {
         self.error = Some(error.at(self.place()));
@@ -256,7 +279,7 @@ impl<'a> State<'a> {
     #[inline]
     pub fn insert(&mut self, data: OpData) -> Result<Op> {
         self.ensure_open(data.kind)?;
-        let (at, location) = (self.site.at, self.location);
+        let (at, location) = (self.site.at, self.here());
         Ok(self.func_mut().insert(at, data.located(location)))
     }
 
@@ -311,7 +334,7 @@ impl<'a> State<'a> {
             return self.emit(kind, ty, &operands, &[]);
         }
         self.ensure_open(kind)?;
-        let (at, flags, location) = (self.site.at, self.flags_for(kind), self.location);
+        let (at, flags, location) = (self.site.at, self.flags_for(kind), self.here());
         let data = OpData::new(kind, &operands).with_flags(flags).located(location);
         if ty == Type::VOID {
             self.func_mut().insert(at, data);

@@ -131,7 +131,7 @@ fn the_verifier_finds_a_raw_block_s_value_out_of_scope() {
         });
     });
     assert!(error.message().contains("scope"), "{error}");
-    assert_eq!(error.place(), Some(&Place::Function { name: "main".into() }));
+    assert!(matches!(error.place(), Some(&Place::Source { line, .. }) if line == line!() - 4), "{error}");
 }
 
 #[test]

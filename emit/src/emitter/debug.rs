@@ -43,6 +43,7 @@ impl FunctionEmitter<'_, '_> {
     /// Comes before each instruction of a block, or before a merge and its branch.
     #[inline(always)]
     pub fn locate(&mut self, location: Location) {
+        let location = location.as_emitted();
         self.position.sole_predecessor = None;
         if location != self.debug.location || !self.debug.queued.is_empty() {
             self.write_records();

@@ -52,7 +52,7 @@ impl FunctionEmitter<'_, '_> {
             let plainness = out.plain_kinds.0.get(data.kind.index()).copied().unwrap_or(Plainness::No);
             if plainness == Plainness::No
                 || data.literals() != Literals::NONE && data.kind != OpKind::CompositeExtract
-                || data.location() != location
+                || data.location().as_emitted() != location
                 || data.flags().contains(Flags::NON_UNIFORM)
             {
                 break;

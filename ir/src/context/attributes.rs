@@ -2,7 +2,7 @@
 
 use super::Context;
 use crate::marks::Traits;
-use crate::spv::Decoration;
+use crate::spv::{Decoration, FPEncoding};
 use crate::{List, Spare, Value};
 use std::hash::{Hash, Hasher};
 use std::num::NonZeroU32;
@@ -22,6 +22,8 @@ pub struct Decorations(u32);
 impl Literals {
     /// The empty list.
     pub const NONE: Self = Self(0);
+    /// Those of [`Type::BF16`](crate::Type::BF16).
+    pub(super) const OF_BF16: Self = Self(SMALL_WORDS.len() as u32 + 1);
 
     #[inline]
     pub(crate) fn number(self) -> u32 {
@@ -31,7 +33,7 @@ impl Literals {
     /// Whether it stands for the same words in every module.
     #[inline]
     pub(crate) fn is_fixed(self) -> bool {
-        self.0 as usize <= SMALL_WORDS.len()
+        self.0 <= Self::OF_BF16.0
     }
 }
 
@@ -44,6 +46,8 @@ static SMALL_WORDS: [u32; 64] = {
     }
     words
 };
+
+const BF16_WORDS: [u32; 2] = [16, FPEncoding::BFloat16KHR.0];
 
 impl Decorations {
     /// A small number, for side tables.
@@ -174,7 +178,10 @@ impl Context {
     }
 
     fn intern_long_literals(&mut self, words: &[u32]) -> Literals {
-        Literals(self.literals.intern(words) + SMALL_WORDS.len() as u32)
+        if words == BF16_WORDS {
+            return Literals::OF_BF16;
+        }
+        Literals(self.literals.intern(words) + Literals::OF_BF16.0)
     }
 
     /// The words of a list.
@@ -182,8 +189,9 @@ impl Context {
     pub fn literals(&self, literals: Literals) -> &[u32] {
         match literals.0 as usize {
             0 => &[],
-            number if literals.is_fixed() => &SMALL_WORDS[number - 1..number],
-            _ => self.literals.get(literals.0 - SMALL_WORDS.len() as u32),
+            number if number <= SMALL_WORDS.len() => &SMALL_WORDS[number - 1..number],
+            _ if literals == Literals::OF_BF16 => &BF16_WORDS,
+            _ => self.literals.get(literals.0 - Literals::OF_BF16.0),
         }
     }
 

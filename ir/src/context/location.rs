@@ -10,6 +10,16 @@ pub struct Location(u32);
 impl Location {
     /// Nothing is known.
     pub const NONE: Self = Self(0);
+
+    /// Set in one that has only an origin.
+    const SILENT: u32 = 1 << 31;
+
+    /// Itself, or [`Self::NONE`] if it is known to say nothing that is emitted.
+    #[doc(hidden)]
+    #[inline]
+    pub fn as_emitted(self) -> Self {
+        if self.0 & Self::SILENT == 0 { self } else { Self::NONE }
+    }
 }
 
 /// A position in a source file, as `OpLine` gives it.
@@ -37,6 +47,8 @@ pub enum Origin {
     },
     /// The offset of an instruction in a binary.
     Word(u32),
+    /// The Rust code that called a builder.
+    Call(&'static std::panic::Location<'static>),
 }
 
 /// The line and scope records in force at an op.
@@ -67,11 +79,18 @@ impl Context {
         Location(self.locations.len() as u32 - 1)
     }
 
+    /// Stores the place of a call in Rust code.
+    #[doc(hidden)]
+    pub fn add_caller(&mut self, caller: &'static std::panic::Location<'static>) -> Location {
+        let origin = Some(Origin::Call(caller));
+        Location(self.add_location(LocationData { origin, ..LocationData::default() }).0 | Location::SILENT)
+    }
+
     /// What a location says.
     #[doc(hidden)]
     #[inline]
     pub fn location(&self, location: Location) -> &LocationData {
-        &self.locations[location.0 as usize]
+        &self.locations[(location.0 & !Location::SILENT) as usize]
     }
 
     /// The place to report for a location: in spirl's input if known, else in the front end's source.
@@ -79,6 +98,7 @@ impl Context {
         match self.location(location).origin {
             Some(Origin::Text { line, column, length }) => Some(Place::Text { line, column, length }),
             Some(Origin::Word(offset)) => Some(Place::Word { offset: offset as usize, instruction: None }),
+            Some(Origin::Call(caller)) => Some(caller.into()),
             None => self.source_place(location),
         }
     }

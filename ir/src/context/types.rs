@@ -43,9 +43,12 @@ scalar_types! {
 const FIXED_LANES: [Type; 4] = [Type::BOOL, Type::U32, Type::I32, Type::F32];
 
 impl Type {
+    /// bfloat16, the generic type `Float<16, BFloat16KHR>`. It can be moved and converted, and has no arithmetic.
+    pub const BF16: Self = Self(Self::FIXED_COUNT as u32 - 1);
+
     /// How many types are the same in every module.
     #[doc(hidden)]
-    pub const FIXED_COUNT: usize = SCALARS.len() + 3 * FIXED_LANES.len();
+    pub const FIXED_COUNT: usize = SCALARS.len() + 3 * FIXED_LANES.len() + 1;
 
     /// How many types can have keys of their own. The keys from here on are those of plain pointers to fixed types.
     pub(crate) const MAX_KEYED: usize = 0xF000;
@@ -190,6 +193,8 @@ impl Contents {
     pub const LAYOUT: Self = Self(1 << 10);
     /// A logical pointer or a handle inside a composite, or behind a pointer to an invocation's own memory.
     pub const NESTED: Self = Self(1 << 11);
+    /// A float that is not IEEE's.
+    pub const ENCODED_FLOAT: Self = Self(1 << 12);
     /// The scalars that a module may be allowed to store without being allowed to compute with them.
     pub const NARROW: Self = Self(Self::INT8.0 | Self::INT16.0 | Self::FLOAT16.0);
 
@@ -253,12 +258,18 @@ impl Types {
                     TypeKind::Int { width: 8, .. } => Contents::INT8,
                     TypeKind::Int { width: 16, .. } => Contents::INT16,
                     TypeKind::Float { width: 16 } => Contents::FLOAT16,
+                    TypeKind::Generic { .. } => Contents::GENERIC | Contents::ENCODED_FLOAT,
                     _ => Contents::default(),
                 };
                 let depth = matches!(kind, TypeKind::Vector { .. }).into();
                 TypeData { kind, decorations: Decorations::NONE, name: None, contents, depth, key }
             };
-            SCALARS.iter().cloned().chain(vectors).zip(0..).map(data).collect()
+            let bf16 = TypeKind::Generic {
+                opcode: Opcode::TypeFloat,
+                operands: [].into(),
+                literals: Literals::OF_BF16,
+            };
+            SCALARS.iter().cloned().chain(vectors).chain([bf16]).zip(0..).map(data).collect()
         });
         let mut data = Spare::new();
         data.extend_from_slice(&FIXED);
@@ -289,6 +300,12 @@ impl Context {
                 if let Some(ty) = Type::fixed_vector(element, count) {
                     return ty;
                 }
+            }
+            TypeKind::Generic { opcode: Opcode::TypeFloat, literals: Literals::OF_BF16, ref operands }
+                if operands.is_empty() =>
+            {
+                self.types.contents = self.types.contents | self.type_data(Type::BF16).contents;
+                return Type::BF16;
             }
             _ => {}
         }
@@ -390,6 +407,9 @@ impl Context {
             TypeKind::Array { .. } | TypeKind::RuntimeArray { .. } => (inner | Contents::OPEN_LENGTH, depth),
             TypeKind::Generic { opcode: Opcode::TypeAccelerationStructureKHR, .. } => {
                 (Contents::HANDLE | Contents::GENERIC, depth)
+            }
+            TypeKind::Generic { opcode: Opcode::TypeFloat, .. } => {
+                (Contents::GENERIC | Contents::ENCODED_FLOAT, depth)
             }
             TypeKind::Generic { .. } => (inner | Contents::GENERIC, depth),
             _ => (inner, depth),

@@ -7,11 +7,16 @@ use crate::support::{error_at_use, functions};
 use rustc_hash::FxHashMap;
 use spirl_ir::spv::{FPEncoding, StorageClass};
 use spirl_ir::target::apis::may_store;
-use spirl_ir::{Contents, Context, Error, ErrorKind, Module, OpKind as K, Role, Type, TypeKind};
+use spirl_ir::{
+    Contents, Context, Error, ErrorKind, Function, Module, OpKind as K, Provenance, Role, Type, TypeKind,
+};
 
 pub fn check_small_floats(module: &mut Module) -> Result<Changed, Error> {
     let cx = &module.cx;
-    if !cx.may_hold(Contents::GENERIC) || !cx.types().any(|ty| cx.float_encoding(ty).is_some()) {
+    // A builder's user names `Type::BF16` without making it.
+    let has_value = |func: &Function| func.values().any(|value| value.ty == Type::BF16);
+    let is_named = || module.provenance() == Provenance::Built && functions(module).any(has_value);
+    if !(cx.may_hold(Contents::ENCODED_FLOAT) || is_named()) {
         return Ok(false);
     }
     check_storage(module)?;

@@ -3,6 +3,7 @@
 
 mod permutations {
     pub mod cases;
+    pub mod emulated;
     pub mod kernel;
     pub mod precision;
     pub mod refusals;

@@ -243,3 +243,122 @@ fn what_is_beyond_emulation_is_refused_with_help() {
         "{error}"
     );
 }
+
+#[test]
+fn a_long_that_no_buffer_holds_is_emulated_after_optimising() {
+    let code = "%x: u64 = uconvert %id; %y = imul %x, 0x300000005u64; %z = ushr %y, 31
+        %low: u32 = uconvert %z; %p = access_chain @b, 0, %id; store %p, %low";
+    // As a module that was read, it has capabilities, which the optimiser trims.
+    let module = spirl::read(&compiled(&kernel(3, "", code), &Options::new()).1).unwrap();
+    assert_eq!(results(&module, &with_only(&[]), &[0], &[0; 3])[1], [0, 6, 12]);
+}
+
+#[test]
+fn a_switch_on_a_long() {
+    let code = "%x: u64 = uconvert %id; %y = imul %x, 0x80000000u64
+        %r: u32 = switch %y { case 0x100000000, 0x180000000 { exit 7 } case 0 { exit 8 } default { exit 9 } }
+        %p = access_chain @b, 0, %id; store %p, %r";
+    assert_eq!(results(&kernel(5, "", code), &with_only(&[]), &[0], &[0; 5])[1], [8, 9, 7, 7, 9]);
+}
+
+#[test]
+fn float_atomics_in_workgroup_memory() {
+    let items = "struct $Tile { u32, array<vec2<f32>, 2> }
+        var @tile: ptr<Workgroup, $Tile>";
+    let code = "%pair = access_chain @tile, 1, 1; %first = ieq %id, 0
+        if %first { store %pair, vec2<f32>(1.5, 4.0) }
+        control_barrier Workgroup, Workgroup, AcquireRelease | WorkgroupMemory
+        %x: f32 = convert_u_to_f %id; %p = access_chain @tile, 1, 1, 0; %old = atomic_fadd %p, Workgroup, None, %x
+        control_barrier Workgroup, Workgroup, AcquireRelease | WorkgroupMemory
+        %both = load %pair; %sum = dot %both, vec2<f32>(1.0, 1.0); %bits: u32 = bitcast %sum
+        %to = access_chain @b, 0, %id; store %to, %bits";
+    assert_eq!(results(&kernel(5, items, code), &with_only(&[]), &[0], &[0; 5])[1], [15.5f32.to_bits(); 5]);
+}
+
+#[test]
+fn of_two_stores_to_one_byte_one_stays_whole() {
+    let items = "struct $Bytes [Block] { array<u8, stride 1> offset 0 }
+        var @bytes: ptr<StorageBuffer, $Bytes> [DescriptorSet(0), Binding(1)]";
+    let code =
+        "%p = access_chain @bytes, 0, 1; %bit = shl 1, %id; %byte: u8 = uconvert %bit; store %p, %byte";
+    let word = results(&kernel(4, items, code), &with_only(&[]), &[0], &[0])[1][0];
+    assert!(word & !0xF00 == 0 && word.count_ones() == 1, "{word:#x}");
+}
+
+#[test]
+fn halves_between_stages_become_floats() {
+    let stage = |stage, code: &str| {
+        let head = "#version 450\n#extension GL_EXT_shader_explicit_arithmetic_types : require\n";
+        let words = spirl_testkit::glslang(&["-S", stage], &format!("{head}{code}"))?;
+        Some(compiled(&spirl::read(&words).unwrap(), &with_only(&[])).1)
+    };
+    let block = "Block { f16vec2 at; flat int16_t sign[2]; } block;";
+    let vertex = format!(
+        "layout(location = 0) out {block} void main() {{
+            vec2 at = vec2(gl_VertexIndex & 1, gl_VertexIndex >> 1);
+            gl_Position = vec4(at * 4 - 1, 0, 1); block.at = f16vec2(at); block.sign = int16_t[](-1s, 3s); }}"
+    );
+    let fragment = format!(
+        "layout(location = 0) in {block} layout(location = 0) out f16vec4 colour;
+        void main() {{ colour = f16vec4(block.at, block.sign[0] * -0.5, 1); }}"
+    );
+    let Some((vertex, fragment)) = stage("vert", &vertex).zip(stage("frag", &fragment)) else { return };
+    let plain = [
+        (
+            "vert",
+            "layout(location = 0) out vec2 at; void main() {
+            at = vec2(gl_VertexIndex & 1, gl_VertexIndex >> 1); gl_Position = vec4(at * 4 - 1, 0, 1); }",
+        ),
+        (
+            "frag",
+            "layout(location = 0) in vec2 at; layout(location = 0) out vec4 colour;
+            void main() { colour = vec4(unpackHalf2x16(packHalf2x16(at)), 0.5, 1); }",
+        ),
+    ];
+    let [plain_vertex, plain_fragment] = plain.map(|(name, code)| stage(name, code).unwrap());
+    assert_eq!(spirl_testkit::draw(&vertex, &fragment), spirl_testkit::draw(&plain_vertex, &plain_fragment));
+}
+
+#[test]
+fn longs_and_float_atomics_behind_an_address() {
+    let source = "#version 450
+        #extension GL_EXT_shader_explicit_arithmetic_types : require
+        #extension GL_EXT_buffer_reference : require
+        #extension GL_EXT_shader_atomic_float : require
+        layout(buffer_reference) buffer Node { uint64_t next; float sum; };
+        layout(push_constant) uniform Push { uint64_t first; };
+        void main() { atomicAdd(Node(Node(first).next + 16).sum, 1.0); }";
+    let Some(words) = spirl_testkit::glslang(&["-S", "comp"], source) else { return };
+    let options = with_only(&[Capability::PhysicalStorageBufferAddresses]);
+    let (module, _) = compiled(&spirl::read(&words).unwrap(), &options);
+    assert_eq!(crate::count(&module, "atomic_compare_exchange"), 1);
+}
+
+#[test]
+fn a_builder_has_bfloat16_and_a_refusal_names_its_line() {
+    use spirl::Type;
+    use spirl::builder::{Access, Builder};
+    let b = Builder::new(Env::VULKAN_1_1);
+    let (from, to) = (b.buffer("a", Type::F32, Access::Read), b.buffer("b", Type::BF16, Access::Write));
+    b.compute("main", 2, || {
+        let id = b.local_id(0);
+        b.set(to, id, b.convert(b.get(from, id), Type::BF16));
+        b.set(to, b.add(id, 2), 0.5);
+    });
+    let module = b.finish().unwrap();
+    let native =
+        spirl::disassemble(&compiled(&module, &Options::new().target_env(Env::VULKAN_1_3)).1).unwrap();
+    assert!(native.contains("OpTypeFloat 16 BFloat16KHR"), "{native}");
+    let [_, found] = results(&module, &with_only(&[]), &[0x3F80_8000, 0xC001_8000], &[0; 2]);
+    assert_eq!(found, [0xC002_3F80, 0x3F00_3F00]);
+
+    let b = Builder::new(Env::VULKAN_1_1);
+    let longs = b.buffer("longs", Type::U64, Access::ReadWrite);
+    let line = line!() + 1;
+    b.compute("main", 1, || _ = b.atomic_iadd(b.at(longs, 0), spirl::spv::Scope::Device, 0, 1));
+    let error = refusal(&b.finish().unwrap(), &with_only(&[]).level(Level::Speed));
+    assert!(
+        error.help().is_some() && error.to_string().contains(&format!("emulation.rs:{line}:")),
+        "{error}"
+    );
+}

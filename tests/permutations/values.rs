@@ -37,7 +37,7 @@ pub struct Trial<'p> {
 
 /// What needs images, inputs, or memory that the host fills is only validated. Cooperative loads and
 /// stores carry all other cooperative matrices.
-fn can_run(permutation: &&Permutation) -> bool {
+pub fn can_run(permutation: &&Permutation) -> bool {
     let needs_host =
         ["image", "Uniform", "PushConstant", "read>) ->", "Partitioned", "coop_load", "coop_store"];
     permutation.stages().intersects(Stages::COMPUTE)
@@ -94,7 +94,7 @@ fn folding_the_interpreter_and_the_device_agree() {
         };
         let (mut start, mut complaints) = (0, Vec::new());
         for trial in &trials {
-            let range = start..start + trial.outputs.len() * CASES;
+            let range = start..start + trial.output_count();
             start = range.end;
             let mut tally = |count: &AtomicUsize, compared: Result<usize, String>| match compared {
                 Ok(cases) => _ = count.fetch_add(cases.min(1), Relaxed),
@@ -138,7 +138,7 @@ impl Source {
 }
 
 impl<'p> Trial<'p> {
-    fn new(cx: &mut Context, permutation: &'p Permutation) -> Self {
+    pub fn new(cx: &mut Context, permutation: &'p Permutation) -> Self {
         let (kind, signature) = (permutation.kind().unwrap(), permutation.signature(cx));
         let types: Vec<_> = signature.parameters.iter().map(|parameter| parameter.ty).collect();
         let has_edges = kind != OpKind::CooperativeMatrixMulAddKHR;
@@ -175,6 +175,11 @@ impl<'p> Trial<'p> {
         Self { permutation, operands, defined, kind, types, result: signature.result, outputs, outcomes }
     }
 
+    /// How many numbers it writes to the buffer of outputs.
+    pub fn output_count(&self) -> usize {
+        self.outputs.len() * CASES
+    }
+
     /// Returns how many cases were folded. Every fourth is tried, to keep a debug build quick.
     fn compare_folding(&self, cx: &mut Context, expected: &[u64]) -> Result<usize, String> {
         let is_data =
@@ -204,7 +209,12 @@ impl<'p> Trial<'p> {
     }
 
     /// Returns how many scalars were compared.
-    fn compare_device(&self, expected: &[u64], found: &[u64], subgroup_size: usize) -> Result<usize, String> {
+    pub fn compare_device(
+        &self,
+        expected: &[u64],
+        found: &[u64],
+        subgroup_size: usize,
+    ) -> Result<usize, String> {
         let mut compared = 0;
         for case in (0..CASES).filter(|&case| self.is_pinned(case, subgroup_size)) {
             let read = |(ty, bits): (Type, u64)| is_float(ty).then(|| Scalar::new(bits, width(ty)).f());

@@ -1,7 +1,7 @@
 //! The branches and loops that a [`Synth`] makes.
 
 use super::Synth;
-use spirl_ir::{At, OpData, OpKind, Value};
+use spirl_ir::{At, Op, OpData, OpKind, Value};
 
 impl Synth<'_> {
     /// Runs `build` with new ops going after the one being expanded.
@@ -19,6 +19,17 @@ impl Synth<'_> {
             })
         });
         self.at(At::Before(exits[0]), build)
+    }
+
+    /// Leaves a structured op with these values, if the condition holds.
+    pub fn exit_if(&self, condition: Value, target: Op, values: &[Value]) {
+        self.edit(|cursor, _| {
+            let guard = cursor.insert(OpData::new(OpKind::If, &[condition]));
+            for exit in [OpData::jump(OpKind::Exit, target, values), OpData::jump(OpKind::Exit, guard, &[])] {
+                let arm = cursor.func.add_body(guard);
+                cursor.func.insert(At::End(arm), exit);
+            }
+        });
     }
 
     /// A loop whose counter goes from `first` by `step`, for as long as it is below `end`.

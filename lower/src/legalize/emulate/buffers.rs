@@ -1,20 +1,17 @@
 //! Makes a buffer an array of words, and each access to it one to the words at its offset.
 //!
-//! Part of a word is stored by an atomic `and` and an atomic `or`, so that it does not race with the rest. A float
-//! atomic is a loop that compares and exchanges.
+//! Part of a word is stored [atomically](atomics), so that it does not race with the rest.
 
 use super::lacks::Lacks;
-use super::refuse;
 use super::words::{from_bits, from_words, to_bits, to_words, width};
-use crate::support::{
-    Expansion, Synth, erase_variables, error_at_use, first_mask_length, functions, load_and_store,
-};
+use super::{atomics, refuse, replace_in_interfaces};
+use crate::support::{Expansion, Synth, first_mask_length, functions};
 use rustc_hash::FxHashMap;
 use spirl_ir::marks::{self, Marks};
 use spirl_ir::spv::{Decoration as D, MemoryModel, Scope, StorageClass as S};
 use spirl_ir::{
-    At, Attribute, Contents, Context, Decorations, Error, ErrorKind, Function, GlobalKind, Member, Module,
-    OpData, OpKind as K, Role, Type, TypeKind, Value,
+    Attribute, Contents, Context, Decorations, Error, GlobalKind, Member, Module, OpData, OpKind as K, Role,
+    Type, TypeKind, Value,
 };
 
 /// The variables of words that stand for some buffers.
@@ -71,29 +68,14 @@ impl<'a> Views<'a> {
             roots.filter(|root| lacks.buffers.contains(root)).map(|it| binding(&module.cx, it)).collect();
         let scope =
             if module.memory_model() == MemoryModel::Vulkan { Scope::QueueFamily } else { Scope::Device };
-        let (cx, mut of) = (&mut module.cx, FxHashMap::default());
+        let mut of = FxHashMap::default();
         for &old in &lacks.buffers {
+            let cx = &mut module.cx;
             let Some((variable, has_quads)) = declare_view(cx, old) else { continue };
             of.insert(old, View { variable, has_quads, is_written: written.contains(&binding(cx, old)) });
-            module
-                .entry_points
-                .iter_mut()
-                .flat_map(|it| &mut it.interface)
-                .filter(|it| **it == old)
-                .for_each(|it| *it = variable);
+            replace_in_interfaces(module, old, variable);
         }
         Self { lacks, of, scope }
-    }
-
-    pub fn is_used_by(&self, cx: &Context, func: &Function, op: &OpData) -> bool {
-        let pointers = op.operands.iter().take(if op.kind == K::CopyMemory { 2 } else { 1 });
-        (op.kind.is(Role::ACCESS) || op.kind == K::ArrayLength)
-            && pointers.into_iter().any(|&it| self.of.contains_key(&func.root(cx, it)))
-    }
-
-    /// Leaves only loads, stores and atomics for [`Self::expand`].
-    pub fn split_copy(s: &Synth, op: &OpData) -> Expansion {
-        Ok(if op.kind == K::CopyMemory { load_and_store(s, op) } else { None })
     }
 
     pub fn expand(&self, s: &Synth, op: &OpData) -> Expansion {
@@ -117,26 +99,13 @@ impl<'a> Views<'a> {
             K::Store => access.store(spot, op.operands[1]).map(|()| s.erase()),
             K::ArrayLength => access.length(spot).map(Some),
             kind if kind.is(Role::ATOMIC) && matches!(spot.ty, Type::U32 | Type::I32 | Type::F32) => {
-                Ok(access.atomic(spot))
+                Ok(atomics::on_word(s, op, access.locate(spot, 0).0))
+            }
+            kind if kind.is(Role::ATOMIC) && spot.ty == Type::F16 => {
+                Ok(atomics::on_half(s, op, access.locate(spot, 0), self.lacks))
             }
             _ => refuse(s, "it can't be done on the words of its buffer"),
         }
-    }
-
-    pub fn erase_originals(&self, module: &mut Module) -> Result<(), Error> {
-        let named = |func: &'_ Function| {
-            func.ops()
-                .find_map(|op| func[op].operands.iter().copied().find(|it| self.lacks.buffers.contains(it)))
-        };
-        if let Some(buffer) = functions(module).find_map(named) {
-            let name = module.cx.global_name(buffer);
-            let message =
-                format!("the target lacks a capability for `{name}`, and this use of it can't be emulated");
-            let error = error_at_use(module, buffer, ErrorKind::Unsupported, message);
-            return Err(error.with_help("only load from it and store to it, or allow the capability"));
-        }
-        erase_variables(module, self.lacks.buffers.iter().copied());
-        Ok(())
     }
 }
 
@@ -283,9 +252,9 @@ impl Access<'_, '_> {
         literals
     }
 
-    fn relaxed(&self, kind: K, pointer: Value, value: Option<Value>) -> Value {
-        let operands = [pointer, self.word(self.views.scope.0), self.word(0)];
-        self.s.op(kind, Type::U32, &[&operands, value.as_slice()].concat())
+    /// The operands of an atomic that orders nothing.
+    fn relaxed(&self, pointer: Value) -> [Value; 3] {
+        [pointer, self.word(self.views.scope.0), self.word(0)]
     }
 
     fn parts(&self, spot: Spot) -> Result<Option<Vec<Spot>>, Error> {
@@ -317,7 +286,7 @@ impl Access<'_, '_> {
             0 => {
                 let (pointer, bit) = self.locate(spot, 0);
                 let word = if self.view.is_written {
-                    self.relaxed(K::AtomicLoad, pointer, None)
+                    s.op(K::AtomicLoad, Type::U32, &self.relaxed(pointer))
                 } else {
                     plain(pointer)
                 };
@@ -371,8 +340,8 @@ impl Access<'_, '_> {
                 K::BitwiseOr,
                 run.iter().map(|it| placed(it.0, self.word((1 << width(s, it.0.ty)) - 1))),
             );
-            self.relaxed(K::AtomicAnd, pointer, Some(s.same(K::Not, &[mask])));
-            self.relaxed(K::AtomicOr, pointer, Some(bits));
+            // An `and` and an `or` would mix the values of two invocations that store to one place.
+            atomics::update(s, self.relaxed(pointer), |old| atomics::merged(s, old, mask, bits));
         }
         Ok(())
     }
@@ -384,52 +353,5 @@ impl Access<'_, '_> {
         let bytes = s.with_int(K::IMul, s.op_with(K::ArrayLength, Type::U32, &[self.chain(&[])], &[0]), 4);
         let count = s.with_int(K::UDiv, s.with_int(K::ISub, bytes, array.fixed.into()), stride.max(1).into());
         Ok(s.zero_extend(count, s.result_type()))
-    }
-
-    fn atomic(&self, spot: Spot) -> Option<Value> {
-        let (s, op, pointer) = (self.s, self.op, self.locate(spot, 0).0);
-        if let (Type::F32, Some(combiner)) = (spot.ty, op.kind.combiner()) {
-            return Some(s.cast(self.exchange_until_it_holds(pointer, combiner), Type::F32));
-        }
-        // What follows the scope and the semantics are values.
-        let first = if op.kind == K::AtomicCompareExchange { 4 } else { 3 };
-        let values = op.operands[first..].iter().map(|&it| s.cast(it, Type::U32));
-        let operands: Vec<Value> =
-            [pointer].into_iter().chain(op.operands[1..first].iter().copied()).chain(values).collect();
-        match op.result() {
-            Some(_) => Some(s.cast(s.op(op.kind, Type::U32, &operands), spot.ty)),
-            None => s.rewrite(op.kind, &operands, &[]),
-        }
-    }
-
-    /// Gives the bits that were replaced.
-    fn exchange_until_it_holds(&self, pointer: Value, combiner: K) -> Value {
-        let (s, [_, scope, semantics, value]) = (self.s.strictly(), self.op.unpack());
-        let first = s.op(K::AtomicLoad, Type::U32, &[pointer, scope, self.word(0)]);
-        let (repeat, body, old) = s.edit(|cursor, _| {
-            let repeat = cursor.insert(OpData::new(K::Loop, &[first]));
-            let blocks = [cursor.func.add_body(repeat), cursor.func.add_body(repeat)];
-            let [old, seen] = blocks.map(|block| cursor.func.add_param(block, Type::U32));
-            cursor.func.insert(At::End(blocks[1]), OpData::jump(K::Repeat, repeat, &[seen]));
-            (repeat, blocks[0], old)
-        });
-        s.at(At::End(body), || {
-            let new = s.cast(s.same(combiner, &[s.cast(old, Type::F32), value]), Type::U32);
-            let seen = s.op(
-                K::AtomicCompareExchange,
-                Type::U32,
-                &[pointer, scope, semantics, self.word(0), new, old],
-            );
-            let holds = s.compare(K::IEqual, seen, old);
-            s.edit(|cursor, _| {
-                let guard = cursor.insert(OpData::new(K::If, &[holds]));
-                for exit in [OpData::jump(K::Exit, repeat, &[old]), OpData::jump(K::Exit, guard, &[])] {
-                    let arm = cursor.func.add_body(guard);
-                    cursor.func.insert(At::End(arm), exit);
-                }
-                cursor.insert(OpData::jump(K::Continue, repeat, &[seen]));
-                cursor.func.add_result(repeat, Type::U32)
-            })
-        })
     }
 }

@@ -1,9 +1,11 @@
 //! What a module uses that its target lacks, and that can be emulated.
 
+use super::compound::signs_of_dot;
 use crate::support::{error_at_use, functions};
+use rustc_hash::FxHashSet;
 use spirl_ir::spv::{Capability as C, ExecutionMode, FPEncoding, StorageClass as S};
 use spirl_ir::{
-    Api, Context, Error, ErrorKind, Function, GlobalKind, Module, OpData, OpKind as K, Provenance, Role,
+    Api, Contents, Context, Error, ErrorKind, Function, GlobalKind, Module, OpData, OpKind as K, Role,
     Target, Type, TypeKind, Value,
 };
 
@@ -13,6 +15,10 @@ pub(super) struct Lacks {
     scalars: Vec<(Type, C)>,
     /// The buffers that must become words.
     pub buffers: Vec<Value>,
+    /// The other variables that must have other scalars.
+    pub twinned: Vec<Value>,
+    /// Whether inputs and outputs of 16 bits are among them.
+    widens_interface: bool,
     /// Whether halves must round to even and keep their denormals, which the packing ops don't promise.
     pub has_exact_halves: bool,
 }
@@ -22,9 +28,7 @@ impl Lacks {
     #[inline]
     pub fn of(module: &Module) -> Option<Self> {
         let target = module.target().filter(|it| it.capabilities.is_some() && it.env.api() == Api::Vulkan)?;
-        let has_all = module.provenance() == Provenance::Read
-            && module.capabilities().iter().all(|&it| target.allows(it));
-        if has_all { None } else { Self::for_target(module, target) }
+        Self::for_target(module, target)
     }
 
     fn for_target(module: &Module, target: &Target) -> Option<Self> {
@@ -39,28 +43,58 @@ impl Lacks {
             target: target.clone(),
             scalars: scalars.collect(),
             buffers: Vec::new(),
+            twinned: Vec::new(),
+            widens_interface: false,
             has_exact_halves,
         };
         let ops = || functions(module).flat_map(|func| func.ops_unordered().map(move |(_, op)| (func, op)));
-        let float_atomics = ops().filter(|(func, op)| this.lacks_atomic(cx, func, op));
-        let atomic_roots: Vec<Value> =
+        let float_atomics = ops().filter(|(func, op)| this.lacks_atomic(cx, func, op).is_some());
+        let atomic_roots: FxHashSet<Value> =
             float_atomics.filter_map(|(func, op)| Some(func.root(cx, op.pointer()?))).collect();
         let variables = || cx.declared().filter_map(|it| Some((it, cx.as_pointer(cx.global(it).ty)?)));
         let must_be_words = |&(variable, (storage, held)): &(Value, (S, Type))| {
             let lacks_storage = |ty| to_store(cx, ty, storage, held).is_some_and(|it| !target.allows(it));
             is_buffer(storage) && (atomic_roots.contains(&variable) || is_made_of(cx, held, &lacks_storage))
         };
+        let starts_narrow = |(variable, (storage, held)): (Value, (S, Type))| {
+            storage == S::Output
+                && cx.holds(held, Contents::NARROW)
+                && !cx.global(variable).kind.operands().is_empty()
+        };
+        // What transform feedback captures, the host sees.
+        this.widens_interface = !target.allows(C::StorageInputOutput16)
+            && !has_mode(module, ExecutionMode::Xfb)
+            && !variables().any(starts_narrow);
+        let needs_twin = |&(variable, (storage, held)): &(Value, (S, Type))| match storage {
+            S::Workgroup => atomic_roots.contains(&variable) && !cx.is_block(held),
+            S::Input | S::Output => {
+                this.widens_interface && cx.holds(held, Contents::INT16 | Contents::FLOAT16)
+            }
+            _ => false,
+        };
+        this.twinned = variables().filter(needs_twin).map(|(variable, _)| variable).collect();
         let holds_lacking = |held| is_made_of(cx, held, &|ty| this.lacks(ty));
         let suspects: Vec<bool> = cx.types().map(holds_lacking).collect();
         let is_suspect = |&(func, op): &(&Function, &OpData)| {
             op.operands.iter().chain(op.results()).any(|&it| suspects[func.type_of(cx, it).index()])
         };
-        let is_needed = variables().any(|it| {
-            let (_, (storage, held)) = it;
-            // A narrow number may only pass through a buffer or an interface.
-            let passes = is_buffer(storage) || matches!(storage, S::Input | S::Output);
-            must_be_words(&it) || is_made_of(cx, held, &|ty| this.lacks(ty) && !(passes && is_storable(ty)))
-        }) || ops().filter(is_suspect).any(|(func, op)| this.is_computed(cx, func, op));
+        let is_specialized = |value| {
+            let global = cx.global(value);
+            let mut types = global.kind.operands().iter().map(|&it| cx.global(it).ty).chain([global.ty]);
+            !global.is_variable() && !cx.is_debug_information(value) && types.any(|ty| suspects[ty.index()])
+        };
+        let is_needed = !atomic_roots.is_empty()
+            || !this.twinned.is_empty()
+            || cx.declared().any(is_specialized)
+            || ops().any(|(func, op)| this.lacks_dot(cx, func, op))
+            || variables().any(|it| {
+                let (_, (storage, held)) = it;
+                // A narrow number may only pass through a buffer or an interface.
+                let passes = is_buffer(storage) || matches!(storage, S::Input | S::Output);
+                must_be_words(&it)
+                    || is_made_of(cx, held, &|ty| this.lacks(ty) && !(passes && is_storable(ty)))
+            })
+            || ops().filter(is_suspect).any(|(func, op)| this.is_computed(cx, func, op));
         let buffers =
             variables().filter(|it| must_be_words(it) || is_buffer(it.1.0) && holds_lacking(it.1.1));
         this.buffers = buffers.map(|(variable, _)| variable).collect();
@@ -79,14 +113,29 @@ impl Lacks {
         self.lacks(ty) && !self.is_wide(ty)
     }
 
-    /// Whether an op is an atomic on a 32-bit float that the target can't do.
-    pub fn lacks_atomic(&self, cx: &Context, func: &Function, op: &OpData) -> bool {
-        let capability = match op.kind {
-            K::AtomicFAddEXT => C::AtomicFloat32AddEXT,
-            K::AtomicFMinEXT | K::AtomicFMaxEXT => C::AtomicFloat32MinMaxEXT,
-            _ => return false,
+    /// For an atomic on a half or a 32-bit float that the target can't do: where the number is, and its type.
+    pub fn lacks_atomic(&self, cx: &Context, func: &Function, op: &OpData) -> Option<(S, Type)> {
+        let [of_half, of_float] = match op.kind {
+            K::AtomicFAddEXT => [C::AtomicFloat16AddEXT, C::AtomicFloat32AddEXT],
+            K::AtomicFMinEXT | K::AtomicFMaxEXT => [C::AtomicFloat16MinMaxEXT, C::AtomicFloat32MinMaxEXT],
+            _ => return None,
         };
-        op.result().is_some_and(|it| func.type_of(cx, it) == Type::F32) && !self.target.allows(capability)
+        cx.as_pointer(func.type_of(cx, op.pointer()?)).filter(|&(storage, ty)| match ty {
+            Type::F16 => is_buffer(storage) && !self.target.allows(of_half),
+            _ => ty == Type::F32 && !self.target.allows(of_float),
+        })
+    }
+
+    /// Whether an op is a dot product of integers that the target can't do.
+    pub fn lacks_dot(&self, cx: &Context, func: &Function, op: &OpData) -> bool {
+        signs_of_dot(op.kind).is_some() && {
+            let inputs: &[C] = match cx.lanes(func.type_of(cx, op.operands[0])) {
+                (_, 1) => &[C::DotProductInput4x8BitPacked],
+                (Type::U8 | Type::I8, 4) => &[C::DotProductInput4x8Bit, C::DotProductInputAll],
+                _ => &[C::DotProductInputAll],
+            };
+            !self.target.allows(C::DotProduct) || !inputs.iter().any(|&it| self.target.allows(it))
+        }
     }
 
     /// Whether the target has a capability for storage that lets a module move and convert a scalar.
@@ -116,9 +165,17 @@ impl Lacks {
             cx.as_pointer(ty).is_some_and(|(storage, held)| {
                 let is_own = match storage {
                     S::Workgroup => !cx.is_block(held),
+                    S::Input | S::Output => {
+                        self.widens_interface && !is_made_of(cx, held, &|it| self.is_wide(it))
+                    }
                     _ => matches!(storage, S::Function | S::Private) || is_buffer(storage),
                 };
-                !is_own && is_made_of(cx, held, &|it| self.lacks(it))
+                // Two words are laid out as the integer was, but an array of such pairs is not as its vector was.
+                let moves = |it| match cx.lanes(it) {
+                    (lane, 1) if storage == S::PhysicalStorageBuffer => self.is_narrow(lane),
+                    (lane, _) => self.lacks(lane),
+                };
+                !is_own && is_made_of(cx, held, &moves)
             })
         };
         let locals = functions(module).flat_map(|func| {
@@ -165,15 +222,19 @@ impl Lacks {
 
     /// Whether a capability that the target lacks was declared for what is now emulated.
     pub fn has_replaced(&self, module: &Module, capability: C) -> bool {
-        let has_mode = |kind| functions(module).any(|func| func.modes().iter().any(|mode| mode.kind == kind));
         !self.target.allows(capability)
             && match capability {
-                C::RoundingModeRTE => !has_mode(ExecutionMode::RoundingModeRTE),
-                C::DenormPreserve => !has_mode(ExecutionMode::DenormPreserve),
+                C::RoundingModeRTE => !has_mode(module, ExecutionMode::RoundingModeRTE),
+                C::DenormPreserve => !has_mode(module, ExecutionMode::DenormPreserve),
                 C::BFloat16DotProductKHR => true,
+                C::DotProductFloat16AccFloat32VALVE | C::DotProductFloat16AccFloat16VALVE => true,
                 _ => self.scalars.iter().any(|&(_, own)| own == capability),
             }
     }
+}
+
+fn has_mode(module: &Module, kind: ExecutionMode) -> bool {
+    functions(module).any(|func| func.modes().iter().any(|mode| mode.kind == kind))
 }
 
 fn is_buffer(storage: S) -> bool {
@@ -215,8 +276,7 @@ fn to_store(cx: &Context, ty: Type, storage: S, whole: Type) -> Option<C> {
 
 /// Whether a type is, holds or points to one for which `is_it` is true.
 pub(super) fn is_made_of(cx: &Context, ty: Type, is_it: &dyn Fn(Type) -> bool) -> bool {
-    let (mut pending, mut seen) =
-        (smallvec::SmallVec::<[Type; 8]>::from_slice(&[ty]), rustc_hash::FxHashSet::default());
+    let (mut pending, mut seen) = (smallvec::SmallVec::<[Type; 8]>::from_slice(&[ty]), FxHashSet::default());
     while let Some(ty) = pending.pop() {
         let kind = cx.type_kind(ty);
         if is_it(ty) {

@@ -1,41 +1,66 @@
 //! Does with 32-bit numbers what the target lacks the capabilities for. The host's bytes stay the same.
 //!
-//! First, a buffer that holds such numbers, or takes float atomics, becomes [an array of words](buffers). Then
-//! each op on one becomes a formula on its *carrier*: a `u32` with the bits of a [narrow] number, or two for a
-//! [wide] integer. A `bitcast` stands between a number and its carrier until, last, the one type replaces the other.
+//! First, a buffer that holds such numbers, or takes float atomics, becomes [an array of words](buffers), and another
+//! such variable gets a [twin](twins). [Compound](compound) ops are spelled out. Then each op on such a number becomes
+//! a formula on its *carrier*: a `u32` with the bits of a [narrow] number, or two for a [wide] integer. A `bitcast`
+//! stands between a number and its carrier until, last, the one type replaces the other.
 
+mod atomics;
 mod buffers;
+mod compound;
 mod floats;
 mod lacks;
 mod narrow;
 mod specialized;
+mod twins;
 mod wide;
 mod words;
 
 use crate::Changed;
-use crate::cleanup::{dce::dce, dead_globals::dead_globals, trim_capabilities::forget_where};
+use crate::cleanup::{
+    dce::dce,
+    dead_globals::dead_globals,
+    trim_capabilities::{forget_where, trim_capabilities},
+};
 use crate::manager::{Analyses, Reducers, each_function};
 use crate::phase;
-use crate::support::{Expansion, Synth, expand_in, retype};
+use crate::support::{
+    Expansion, Synth, erase_variables, error_at_use, expand_in, functions, load_and_store, retype,
+};
 use lacks::Lacks;
-use spirl_ir::spv::ExecutionMode;
+use spirl_ir::spv::{ExecutionMode, StorageClass};
 use spirl_ir::{
     Context, Decorations, Error, ErrorKind, Function, Module, OpData, OpKind as K, Role, Type, TypeKind,
+    Value,
 };
 
+/// How many ops inlining may add to the module.
+const INLINING_BUDGET: usize = 500_000;
+
 pub fn emulate(module: &mut Module) -> Result<Changed, Error> {
-    let Some(lacks) = Lacks::of(module) else { return Ok(false) };
+    let Some(mut lacks) = Lacks::of(module) else { return Ok(false) };
+    if trace_shared_pointers(module)? {
+        lacks = Lacks::of(module).unwrap_or(lacks);
+    }
     lacks.refuse_interfaces(module)?;
     specialized::compute_in_code(module, &lacks)?;
-    let views = buffers::Views::declare(module, &lacks);
-    everywhere(module, &|cx, func, op| views.is_used_by(cx, func, op), &mut buffers::Views::split_copy)?;
-    everywhere(module, &|cx, func, op| views.is_used_by(cx, func, op), &mut |s, op| views.expand(s, op))?;
-    tidy(module, Reducers::PROMOTE_LOCALS);
-    views.erase_originals(module)?;
-
     let touches = |is_it: &dyn Fn(Type) -> bool, cx: &Context, func: &Function, op: &OpData| {
         op.operands.iter().chain(op.results()).any(|&it| lacks::is_made_of(cx, func.type_of(cx, it), is_it))
     };
+    let is_lacking = |cx: &Context, func: &Function, op: &OpData| {
+        lacks.lacks_dot(cx, func, op) || touches(&|ty| lacks.lacks(ty), cx, func, op)
+    };
+    everywhere(module, &is_lacking, &mut |s, op| compound::expand(s, op, &lacks))?;
+
+    let views = buffers::Views::declare(module, &lacks);
+    replace_variables(module, &lacks.buffers, &mut |s, op| views.expand(s, op))?;
+    let twins = twins::Twins::declare(module, &lacks.twinned);
+    replace_variables(module, &lacks.twinned, &mut |s, op| twins.expand(s, op))?;
+    let is_at_address = |cx: &Context, func: &Function, op: &OpData| {
+        lacks.lacks_atomic(cx, func, op) == Some((StorageClass::PhysicalStorageBuffer, Type::F32))
+    };
+    everywhere(module, &is_at_address, &mut atomics::through_address)?;
+
     let is_narrow = |ty| lacks.is_narrow(ty);
     everywhere(module, &|cx, func, op| touches(&is_narrow, cx, func, op), &mut |s, op| {
         narrow::expand(s, op, &lacks)
@@ -60,8 +85,77 @@ pub fn emulate(module: &mut Module) -> Result<Changed, Error> {
     tidy(module, Reducers::PROMOTE_LOCALS.and(Reducers::FOLD).and(Reducers::CSE));
     dead_globals(module)?;
     forget_where(module, |module, capability| lacks.has_replaced(module, capability));
+    trim_capabilities(module)?;
+    // Only this form of the extension lets an address be cast from two words.
+    for name in module.extensions_mut().iter_mut().filter(|name| *name == "SPV_EXT_physical_storage_buffer") {
+        if lacks.is_wide(Type::U64) {
+            "SPV_KHR_physical_storage_buffer".clone_into(name);
+        }
+    }
     // Workgroup memory has grown.
     super::limits::check_limits(module).map(|_| true)
+}
+
+/// Makes each pointer into memory that others see lead straight to its variable, where that can be done.
+fn trace_shared_pointers(module: &mut Module) -> Result<Changed, Error> {
+    let is_shared = |cx: &Context, ty| {
+        use StorageClass as S;
+        matches!(cx.storage_class(ty), Some(S::StorageBuffer | S::Uniform | S::Workgroup))
+    };
+    let (traced, mut budget) = (super::pointers::trace_pointers(module)?, INLINING_BUDGET);
+    let takes_one =
+        |cx: &Context, func: &Function| func.params().iter().any(|&it| is_shared(cx, func[it].ty));
+    if !functions(module).any(|func| takes_one(&module.cx, func)) {
+        return Ok(traced);
+    }
+    let analyses = &mut Analyses::default();
+    each_function(module, |module, id| {
+        phase::inline_where(module, analyses, id, &mut |site| {
+            let is_wanted = !site.is_barred && takes_one(site.cx, site.callee);
+            is_wanted && budget.checked_sub(site.callee.op_count()).map(|left| budget = left).is_some()
+        })
+    });
+    dead_globals(module).map(|_| true)
+}
+
+/// Has `visit` replace each op that goes through a pointer into one of these variables, and erases them.
+fn replace_variables(
+    module: &mut Module,
+    variables: &[Value],
+    visit: &mut dyn FnMut(&Synth, &OpData) -> Expansion,
+) -> Result<(), Error> {
+    if variables.is_empty() {
+        return Ok(());
+    }
+    let uses_one = |cx: &Context, func: &Function, op: &OpData| {
+        let mut pointers = op.operands.iter().take(if op.kind == K::CopyMemory { 2 } else { 1 });
+        let interpolates =
+            matches!(op.kind, K::InterpolateAtCentroid | K::InterpolateAtSample | K::InterpolateAtOffset);
+        (op.kind.is(Role::ACCESS) || op.kind == K::ArrayLength || interpolates)
+            && pointers.any(|&it| variables.contains(&func.root(cx, it)))
+    };
+    everywhere(module, &uses_one, &mut |s, op| {
+        Ok((op.kind == K::CopyMemory).then(|| load_and_store(s, op)).flatten())
+    })?;
+    everywhere(module, &uses_one, visit)?;
+    tidy(module, Reducers::PROMOTE_LOCALS);
+    let named = |func: &Function| {
+        func.ops().find_map(|op| func[op].operands.iter().copied().find(|it| variables.contains(it)))
+    };
+    if let Some(variable) = functions(module).find_map(named) {
+        let name = module.cx.global_name(variable);
+        let message =
+            format!("the target lacks a capability for `{name}`, and this use of it can't be emulated");
+        let error = error_at_use(module, variable, ErrorKind::Unsupported, message);
+        return Err(error.with_help("only load from it and store to it, or allow the capability"));
+    }
+    erase_variables(module, variables.iter().copied());
+    Ok(())
+}
+
+fn replace_in_interfaces(module: &mut Module, old: Value, new: Value) {
+    let listed = module.entry_points.iter_mut().flat_map(|entry| &mut entry.interface);
+    listed.filter(|it| **it == old).for_each(|it| *it = new);
 }
 
 fn everywhere(
@@ -108,12 +202,7 @@ fn only_moves(kind: K) -> bool {
 }
 
 /// Makes the operands of an op that are indices 32 bits wide.
-fn with_word_indices(
-    s: &Synth,
-    op: &OpData,
-    first: usize,
-    word: impl Fn(spirl_ir::Value) -> spirl_ir::Value,
-) -> Expansion {
+fn with_word_indices(s: &Synth, op: &OpData, first: usize, word: impl Fn(Value) -> Value) -> Expansion {
     let index = |&value| match s.bits(value) {
         _ if s.width(s.ty(value)) == 32 => value,
         Some(bits) => s.int(Type::U32, bits),

@@ -5,7 +5,7 @@ use super::lacks::Lacks;
 use super::words::{from_bits, from_lanes, lanes, recast, to_bits, width};
 use super::{computes, only_moves, refuse, with_word_indices};
 use crate::support::{Expansion, Synth};
-use spirl_ir::spv::{Decoration, FPRoundingMode, GroupOperation};
+use spirl_ir::spv::{Decoration, FPRoundingMode};
 use spirl_ir::{OpData, OpKind as K, Role, Type, TypeKind, Value};
 
 pub(super) fn expand(s: &Synth, op: &OpData, lacks: &Lacks) -> Expansion {
@@ -37,12 +37,8 @@ pub(super) fn expand(s: &Synth, op: &OpData, lacks: &Lacks) -> Expansion {
         return refuse(s, "it has no form for 32 bits");
     }
     if types().any(|ty| lacks.is_narrow(s.lanes(ty).0) && Format::of(s, s.lanes(ty).0).is_none()) {
-        let scans =
-            op.kind.combiner().is_some() && s.literals(op).first() == Some(&GroupOperation::ExclusiveScan.0);
         let meaning = op.kind.combiner().unwrap_or(op.kind);
         this.is_signed = match takes_signed(meaning) {
-            // What the first invocation gets depends on the width.
-            Some(true) if scans => return refuse(s, "an exclusive scan differs in 32 bits"),
             Some(is_signed) => is_signed,
             None if op.kind.is(Role::GROUP) => false,
             None => return refuse(s, "it has no form for 32 bits"),
@@ -53,6 +49,13 @@ pub(super) fn expand(s: &Synth, op: &OpData, lacks: &Lacks) -> Expansion {
     }
     let operands: Vec<Value> = op.operands.iter().map(|&it| this.widen(it)).collect();
     let wide = s.piece(op.kind, this.widened(s.result_type()), &operands, &s.literals(op));
+    // A scan gives its first invocation the identity, which depends on the width.
+    let top = || 1u64 << (s.width(s.result_type()) - 1);
+    let wide = match op.kind.combiner().filter(|_| lacks.is_narrow(s.lanes(s.result_type()).0)) {
+        Some(K::SMin) => s.with_int(K::SMin, wide, top() - 1),
+        Some(K::SMax) => s.with_int(K::SMax, wide, top().wrapping_neg()),
+        _ => wide,
+    };
     Ok(Some(this.cut(wide, s.result_type())))
 }
 
@@ -86,8 +89,8 @@ fn takes_signed(kind: K) -> Option<bool> {
         | K::UGreaterThan
         | K::UGreaterThanEqual => Some(false),
         K::UConvert | K::ConvertUToF | K::ConvertFToU => Some(false),
-        // Their base is 32 bits wide by now, and only an offset, a count or the result is narrow.
-        K::BitFieldInsert | K::BitFieldSExtract | K::BitFieldUExtract | K::BitCount => Some(false),
+        // Its base is 32 bits wide by now, and only the result is narrow.
+        K::BitCount => Some(false),
         _ => None,
     }
 }

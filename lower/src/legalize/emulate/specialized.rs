@@ -38,7 +38,7 @@ pub(super) fn compute_in_code(module: &mut Module, lacks: &Lacks) -> Result<(), 
     let message =
         format!("the constant `{}` needs a type that the target lacks", module.cx.global_name(left));
     Err(error_at_use(module, left, ErrorKind::Unsupported, message)
-        .with_help("set it now, or make it 32 bits wide"))
+        .with_help("give it its value now, or make it 32 bits wide"))
 }
 
 fn computed(s: &Synth, value: Value, moving: &FxHashSet<Value>, depth: u32) -> Result<Value, Error> {

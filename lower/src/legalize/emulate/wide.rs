@@ -4,7 +4,8 @@ use super::lacks::Lacks;
 use super::words::{from_lanes, from_words, lanes, recast, to_words};
 use super::{computes, only_moves, refuse, with_word_indices};
 use crate::support::{Expansion, Synth};
-use spirl_ir::{Context, Decorations, Error, Member, OpData, OpKind as K, Role, Type, Value};
+use spirl_ir::spv::GroupOperation;
+use spirl_ir::{Case, Context, Decorations, Error, Member, OpData, OpKind as K, Role, Type, Value};
 
 /// The low word and the high word.
 type Long = [Value; 2];
@@ -23,10 +24,19 @@ pub(super) fn expand(s: &Synth, op: &OpData, lacks: &Lacks, pair: Type) -> Expan
     let picks = |index, position: usize| s.compare_to(K::IEqual, this.open(index)[0], position as u64);
     let choose = |condition, a, b| s.op(K::Select, lane, &[condition, a, b]);
     let results: Vec<Value> = match op.kind {
-        K::Switch if is_long(s, s.ty(op.operands[0])) => return refuse(s, "a selector can't be split"),
+        K::Switch if is_long(s, s.ty(op.operands[0])) => return Ok(this.number_cases(op)),
         K::CompositeConstruct if count == 1 => return Ok(None),
         kind if only_moves(kind) => return Ok(None),
-        kind if kind.is(Role::CHAIN) => return with_word_indices(s, op, 1, |index| this.open(index)[0]),
+        kind if kind.is(Role::CHAIN.or(Role::STEP)) => {
+            return with_word_indices(s, op, 1, |index| this.open(index)[0]);
+        }
+        // The integers are only behind its pointers.
+        K::Bitcast | K::ConvertUToPtr | K::ConvertPtrToU
+            if !is_long(s, ty) && !is_long(s, s.ty(op.operands[0])) =>
+        {
+            return Ok(None);
+        }
+        kind if kind.is(Role::POINTER_TEST) && !is_long(s, ty) => return Ok(None),
         K::Bitcast if s.storage(op.operands[0]).is_none() => {
             return Ok(Some(recast(s, op.operands[0], ty, lacks)));
         }
@@ -53,9 +63,13 @@ pub(super) fn expand(s: &Synth, op: &OpData, lacks: &Lacks, pair: Type) -> Expan
                 .map(|(at, old)| choose(picks(index, at), new, old))
                 .collect()
         }
-        kind if kind == K::Select
-            || computes(op) && kind.combiner().is_none() && kind != K::GroupNonUniformAllEqual =>
-        {
+        K::GroupNonUniformAllEqual => {
+            let words = lanes(s, op.operands[1]).into_iter().flat_map(|it| this.open(it));
+            vec![
+                s.reduce(K::LogicalAnd, words.map(|word| s.piece(op.kind, ty, &[op.operands[0], word], &[]))),
+            ]
+        }
+        kind if kind == K::Select || computes(op) => {
             if kind == K::Select && count == 1 {
                 return Ok(None);
             }
@@ -135,6 +149,8 @@ impl Wide<'_, '_> {
             K::ShiftLeftLogical | K::ShiftRightLogical | K::ShiftRightArithmetic if !is_long(s, ty) => {
                 return Ok(s.op(kind, ty, &[operands[0], at(1)[0]]));
             }
+            // Its operand is 32 bits wide by now.
+            K::BitCount => [s.op(kind, Type::U32, operands), self.word(0)],
             K::UConvert => at(0),
             K::SConvert => {
                 let low = s.sign_extend(operands[0], Type::U32);
@@ -165,24 +181,75 @@ impl Wide<'_, '_> {
             K::UDiv => self.divide(at(0), at(1))[0],
             K::UMod => self.divide(at(0), at(1))[1],
             K::SDiv | K::SRem | K::SMod => self.divide_signed(kind, at(0), at(1)),
-            // Such an op takes its scope, and then the value that it hands to other invocations.
-            _ if kind.is(Role::GROUP)
-                && is_long(s, ty)
-                && op.operands.iter().skip(2).all(|&it| s.ty(it) == Type::U32)
-                && operands.len() > 1 =>
-            {
-                at(1).map(|half| {
-                    s.piece(
-                        kind,
-                        Type::U32,
-                        &[&[operands[0], half], &operands[2..]].concat(),
-                        &s.literals(op),
-                    )
-                })
+            _ if kind.is(Role::GROUP) && operands.len() > 1 => return self.across_group(op, operands, ty),
+            _ => return refuse(s, "it has no form for two words"),
+        };
+        Ok(from_words(s, &long, ty))
+    }
+
+    /// Such an op takes its scope, a value, and then numbers of invocations.
+    fn across_group(self, op: &OpData, operands: &[Value], ty: Type) -> Result<Value, Error> {
+        let (s, literals) = (self.s, self.s.literals(op));
+        let rest = operands[2..].iter().map(|&it| if is_long(s, s.ty(it)) { self.open(it)[0] } else { it });
+        let rest: Vec<Value> = rest.collect();
+        let on = |kind, value, ty| s.piece(kind, ty, &[&[operands[0], value], &rest[..]].concat(), &literals);
+        if !is_long(s, s.ty(operands[1])) || !is_long(s, ty) {
+            let is_only_a_number = rest != operands[2..];
+            return if is_only_a_number {
+                Ok(on(op.kind, operands[1], ty))
+            } else {
+                refuse(s, "it has no form for two words")
+            };
+        }
+        let ([low, high], of) = (self.open(operands[1]), |word| on(op.kind, word, Type::U32));
+        let reduces = [GroupOperation::Reduce, GroupOperation::ClusteredReduce]
+            .iter()
+            .any(|it| literals.first() == Some(&it.0));
+        let long = match op.kind.combiner() {
+            None | Some(K::BitwiseAnd | K::BitwiseOr | K::BitwiseXor) => [of(low), of(high)],
+            // The sums of the low word's two halves have room for their carries.
+            Some(K::IAdd) => {
+                let [first, second] =
+                    [s.with_int(K::BitwiseAnd, low, 0xFFFF), s.with_int(K::ShiftRightLogical, low, 16)]
+                        .map(of);
+                let moved =
+                    [K::ShiftLeftLogical, K::ShiftRightLogical].map(|kind| s.with_int(kind, second, 16));
+                self.add([first, of(high)], moved)
+            }
+            // The high words decide, and then the low words of those that have won.
+            Some(combiner @ (K::UMin | K::SMin | K::UMax | K::SMax)) if reduces => {
+                let (kind, loser) = match combiner {
+                    K::UMin | K::SMin => (K::GroupNonUniformUMin, u64::MAX),
+                    _ => (K::GroupNonUniformUMax, 0),
+                };
+                let best = of(high);
+                [on(kind, s.replace_where(s.compare(K::INotEqual, high, best), loser, low), Type::U32), best]
             }
             _ => return refuse(s, "it has no form for two words"),
         };
         Ok(from_words(s, &long, ty))
+    }
+
+    /// Makes a `switch` choose by the position of its label.
+    fn number_cases(self, op: &OpData) -> Option<Value> {
+        let (s, selector, mut labels) = (self.s, self.open(op.operands[0]), Vec::new());
+        s.edit(|cursor, _| {
+            for &body in op.bodies() {
+                let Case { labels: own, is_default } = cursor.func[body].case().clone();
+                let first = labels.len() as u64 + 1;
+                labels.extend(own);
+                cursor.func[body]
+                    .set_case(Case { labels: (first..=labels.len() as u64).collect(), is_default });
+            }
+        });
+        let mut operands = op.operands.clone();
+        operands[0] = labels.into_iter().zip(1..).fold(self.word(0), |other, (label, position)| {
+            let words =
+                [0, 1].map(|half| s.same(K::BitwiseXor, &[selector[half], self.constant(label)[half]]));
+            s.replace_where(self.is_zero(words), position, other)
+        });
+        s.set_operands(&operands);
+        None
     }
 
     fn select(self, condition: Value, a: Long, b: Long) -> Long {
@@ -250,7 +317,7 @@ impl Wide<'_, '_> {
         if goes_up { [left, entered] } else { [entered, left] }
     }
 
-    /// The quotient and the remainder, a bit at a time.
+    /// The quotient and the remainder, a bit at a time unless both numbers fit a word.
     fn divide(self, a: Long, b: Long) -> [Long; 2] {
         let (s, one) = (self.s, self.word(1));
         let cells = [(); 2].map(|()| [(); 2].map(|()| s.local(Type::U32, None)));
@@ -262,8 +329,11 @@ impl Wide<'_, '_> {
                 .zip(state.as_flattened())
                 .for_each(|(&cell, &half)| s.effect(K::Store, &[cell, half], &[]))
         };
-        set([a, self.constant(0)]);
-        s.each_index(self.word(64), |_| {
+        let are_words = s.is_zero(s.same(K::BitwiseOr, &[a[1], b[1]]));
+        let divisor = s.select(are_words, b[0], one);
+        let [quotient, rest] = [K::UDiv, K::UMod].map(|kind| [s.same(kind, &[a[0], divisor]), self.word(0)]);
+        set([self.select(are_words, quotient, a), rest]);
+        s.each_index(s.replace_where(are_words, 0, self.word(64)), |_| {
             let before = get();
             let [mut quotient, mut rest] = before.map(|it| self.add(it, it));
             rest[0] = s.same(K::BitwiseOr, &[rest[0], s.with_int(K::ShiftRightLogical, before[0][1], 31)]);

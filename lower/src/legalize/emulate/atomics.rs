@@ -1,0 +1,83 @@
+//! Changes a word, or a part of one, by comparing and exchanging until no other invocation has come between.
+
+use super::lacks::Lacks;
+use super::words::{from_bits, to_bits};
+use crate::support::{Expansion, Synth};
+use spirl_ir::spv::StorageClass;
+use spirl_ir::{At, OpData, OpKind as K, Type, Value};
+
+/// Does an atomic op on 32 bits of any type, with a pointer to them as a `u32`.
+pub(super) fn on_word(s: &Synth, op: &OpData, pointer: Value) -> Option<Value> {
+    let ty = s.result_type();
+    if let (Type::F32, Some(combiner)) = (ty, op.kind.combiner()) {
+        let (s, [_, scope, semantics, value]) = (s.strictly(), op.unpack());
+        let change = |old| s.cast(s.same(combiner, &[s.cast(old, ty), value]), Type::U32);
+        return Some(s.cast(update(s, [pointer, scope, semantics], change), ty));
+    }
+    // What follows the scope and the semantics are values.
+    let first = if op.kind == K::AtomicCompareExchange { 4 } else { 3 };
+    let values = op.operands[first..].iter().map(|&it| s.cast(it, Type::U32));
+    let operands: Vec<Value> =
+        [pointer].into_iter().chain(op.operands[1..first].iter().copied()).chain(values).collect();
+    match op.result() {
+        Some(_) => Some(s.cast(s.op(op.kind, Type::U32, &operands), ty)),
+        None => s.rewrite(op.kind, &operands, &[]),
+    }
+}
+
+/// Does an atomic op on the half that starts at this bit of a word.
+pub(super) fn on_half(
+    s: &Synth,
+    op: &OpData,
+    (pointer, bit): (Value, Value),
+    lacks: &Lacks,
+) -> Option<Value> {
+    let (s, scope, semantics) = (s.strictly(), op.operands[1], op.operands[2]);
+    let own = |word| from_bits(s, s.same(K::ShiftRightLogical, &[word, bit]), Type::F16, lacks);
+    let Some(&value) = op.operands.get(3) else {
+        return Some(own(s.op(K::AtomicLoad, Type::U32, &[pointer, scope, semantics])));
+    };
+    let placed = |bits| s.same(K::ShiftLeftLogical, &[bits, bit]);
+    let old = update(s, [pointer, scope, semantics], |old| {
+        let new = op.kind.combiner().map_or(value, |combiner| s.same(combiner, &[own(old), value]));
+        merged(s, old, placed(s.int(Type::U32, 0xFFFF)), placed(to_bits(s, new, lacks)))
+    });
+    if op.result().is_some() { Some(own(old)) } else { s.erase() }
+}
+
+/// Does an atomic op on a float behind a device address, which may be cast.
+pub(super) fn through_address(s: &Synth, op: &OpData) -> Expansion {
+    let ty = s.cx(|cx| cx.pointer_type(StorageClass::PhysicalStorageBuffer, Type::U32));
+    Ok(on_word(s, op, s.cast(op.operands[0], ty)))
+}
+
+/// A word with other bits under a mask.
+pub(super) fn merged(s: &Synth, word: Value, mask: Value, bits: Value) -> Value {
+    s.same(K::BitwiseOr, &[s.same(K::BitwiseAnd, &[word, s.same(K::Not, &[mask])]), bits])
+}
+
+/// Replaces a word by what `change` makes of it, and gives the word that was replaced.
+pub(super) fn update(
+    s: &Synth,
+    [pointer, scope, semantics]: [Value; 3],
+    change: impl FnOnce(Value) -> Value,
+) -> Value {
+    let relaxed = s.int(Type::U32, 0);
+    let first = s.op(K::AtomicLoad, Type::U32, &[pointer, scope, relaxed]);
+    let (repeat, body, old) = s.edit(|cursor, _| {
+        let repeat = cursor.insert(OpData::new(K::Loop, &[first]));
+        let blocks = [cursor.func.add_body(repeat), cursor.func.add_body(repeat)];
+        let [old, seen] = blocks.map(|block| cursor.func.add_param(block, Type::U32));
+        cursor.func.insert(At::End(blocks[1]), OpData::jump(K::Repeat, repeat, &[seen]));
+        (repeat, blocks[0], old)
+    });
+    s.at(At::End(body), || {
+        let operands = [pointer, scope, semantics, relaxed, change(old), old];
+        let seen = s.op(K::AtomicCompareExchange, Type::U32, &operands);
+        s.exit_if(s.compare(K::IEqual, seen, old), repeat, &[old]);
+        s.edit(|cursor, _| {
+            cursor.insert(OpData::jump(K::Continue, repeat, &[seen]));
+            cursor.func.add_result(repeat, Type::U32)
+        })
+    })
+}

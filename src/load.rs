@@ -38,6 +38,7 @@ impl Input {
         };
         if let Some(env) = target {
             module.retarget(env.into());
+            spirl_lower::mend_retargeted(&mut module).map_err(|error| self.locate(error))?;
         }
         Ok(module)
     }

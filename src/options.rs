@@ -128,11 +128,12 @@ impl Options {
     }
 
     /// Gives a module the target, and verifies it.
-    pub(crate) fn admit(&self, module: &mut Module) -> Result<(), Error> {
+    #[doc(hidden)]
+    pub fn admit(&self, module: &mut Module) -> Result<(), Error> {
         if let Some(target) = &self.target {
             module.retarget(target.clone());
         }
-        module.ensure_verified()
+        spirl_lower::mend_retargeted(module)
     }
 
     pub(crate) fn optimizing_passes(&self) -> Pipeline {

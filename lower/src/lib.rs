@@ -13,7 +13,7 @@ mod support;
 mod uniformity;
 
 pub use harden::{Bounds, Hardening};
-pub use legalize::hlsl::{mend_refused, mend_verified};
+pub use legalize::hlsl::{mend_refused, mend_retargeted, mend_verified};
 pub use legalize::kernel::{KernelArgument, kernel_arguments};
 pub use link::{Host, Linker, Neighbours, Specialization};
 pub use manager::{Changed, FuncContext, Pass, PassReport, Pipeline, Replacement};

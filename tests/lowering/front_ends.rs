@@ -192,3 +192,166 @@ fn an_acceleration_structure_leaves_its_local() {
         %copy = OpLoad %Scene %local  OpTraceRayKHR %copy %zero %one %zero %zero %zero %ray %t %ray %t %data";
     assert_has(&assembled(head, declarations, code), "OpStore", 0);
 }
+
+#[test]
+fn loops_that_cannot_be_counted_are_unrolled_on_trial() {
+    for (code, samples) in [
+        ("for (int i = 1, j = 7; i < j; i++, j--) sum += tap(uv, int2(i, j));", 3),
+        ("for (int2 o = int2(1, 2); o.x < 6; o += int2(1, -1)) sum += tap(uv, o);", 5),
+        ("for (int i = 1; i < 5 && i < uv.x; i++) sum += tap(uv, int2(i, 0));", 4),
+        ("for (int i = 1; i < 7; i++) { if (i == 2 || uv.x > i) continue; sum += tap(uv, i); }", 5),
+        ("for (int n = 0; n < uv.y; n++) for (int2 o = 1; o.x < 3; o++) sum += tap(uv * n, o);", 2),
+    ] {
+        let source = format!(
+            "Texture2D t; SamplerState s; float4 tap(float2 uv, int2 o) {{ return t.SampleLevel(s, uv, 0, o); }}
+            float4 main(float2 uv : UV) : SV_Target {{ float4 sum = 0; {code} return sum; }}"
+        );
+        let Some(module) = hlsl("frag", &source) else { return };
+        let mut module = module.unwrap();
+        assert_has(&module, "ConstOffset ", samples);
+        // Without a target too.
+        spirl_testkit::validate(&spirl::compile(&mut module, &Options::new()).unwrap(), "vulkan1.0");
+    }
+}
+
+#[test]
+fn a_trial_keeps_the_results_whether_it_holds_or_not() {
+    // The fetch only makes an offset needed. The later loop is tried first.
+    let source = |bound: &str| {
+        format!(
+            "[[vk::binding(0)]] RWStructuredBuffer<uint> a; [[vk::binding(1)]] RWStructuredBuffer<uint> b;
+            [[vk::binding(2)]] Texture2D<uint> t;
+            [numthreads(4, 1, 1)] void main(uint id : SV_GroupIndex) {{
+                uint sum = 0; int2 at = 0;
+                [unroll] for (int2 step = 0; step.x < 2; step++) at = step;
+                [unroll] for (int2 o = int2(0, 9); o.x < {bound}; o += int2(1, -1)) {{
+                    if (o.x == a[id]) continue;
+                    sum = sum * 3 + o.y;
+                    if (sum > 300 + a[id] * 300) break;
+                }}
+                if (a[id] > 100) sum += t.Load(int3(0, 0, 0), at);
+                b[id] = sum;
+            }}"
+        )
+    };
+    let expected = |own: u32, goes_on: &dyn Fn(u32) -> bool| {
+        let mut sum = 0;
+        for x in (0..).take_while(|&x| goes_on(x)).filter(|&x| x != own) {
+            sum = sum * 3 + 9 - x;
+            if sum > 300 + own * 300 {
+                break;
+            }
+        }
+        sum
+    };
+    let input = [0, 1, 3, 7];
+    for (bound, is_fixed) in [("o.y", true), ("a[id]", false)] {
+        let Some(module) = hlsl("comp", &source(bound)) else { return };
+        let (module, _) = compiled(&module.unwrap(), &Options::new().target_env(Env::VULKAN_1_2));
+        assert_eq!(crate::count(&module, "loop "), usize::from(!is_fixed));
+        let wanted = input.map(|own| expected(own, &|x| x < if is_fixed { 9 - x } else { own }));
+        let launch = crate::launch(&input, &[0; 4]).image(2, spirl_run::Image::new(&[1, 1], [0; 4]));
+        let kernel = spirl_run::Kernel::new(&module).unwrap();
+        let output = spirl_run::Device::from(spirl_run::Interpreter::new()).run(&kernel, &launch).unwrap();
+        assert_eq!(output.read::<u32>(1).unwrap(), wanted);
+    }
+}
+
+#[test]
+fn a_gather_at_four_varying_offsets_becomes_four() {
+    let source = "Texture2D t; SamplerState s;
+        float4 main(float2 uv : UV, int2 o : O) : SV_Target { return t.GatherRed(s, uv, o, -o, o.yx, o * 2); }";
+    let Some(module) = hlsl("frag", source) else { return };
+    assert_has(&module.unwrap(), "OpImageGather", 4);
+}
+
+#[test]
+fn a_choice_of_inputs_or_images_is_followed() {
+    for (value, times) in
+        [("i.all[k]", 3), ("k > 0 ? i.all[0] : i.one.yx", 2), ("i.one[k]", 1), ("chosen", 2)]
+    {
+        let source = format!(
+            "struct I {{ float2 all[3] : A; float2 one : B; }};
+            float2 main(I i, uint k : K) : SV_Target {{
+                float2 chosen = i.one; if (k > 2) {{ clip(k - 5.0); chosen = i.all[1]; }}
+                return EvaluateAttributeAtCentroid({value});
+            }}"
+        );
+        let Some(module) = hlsl("frag", &source) else { return };
+        assert_has(&module.unwrap(), "InterpolateAtCentroid", times);
+    }
+    let source = "RWTexture2D<uint> a, b; [numthreads(4, 1, 1)] void main(uint3 id : SV_DispatchThreadID) {
+        RWTexture2D<uint> to = a; if (id.x > 1) to = b; InterlockedAdd(to[id.xy], 3); }";
+    assert_has(&hlsl("comp", source).unwrap().unwrap(), "OpAtomicIAdd", 2);
+}
+
+#[test]
+fn append_buffers_are_passed_with_their_counters() {
+    let source = "AppendStructuredBuffer<uint> to; ConsumeStructuredBuffer<uint> from;
+        void pass_on(AppendStructuredBuffer<uint> a, ConsumeStructuredBuffer<uint> c) { a.Append(c.Consume()); }
+        [numthreads(4, 1, 1)] void main() { pass_on(to, from); }";
+    let Some(module) = hlsl("comp", source) else { return };
+    assert_has(&module.unwrap(), "OpAtomicIAdd", 2);
+}
+
+#[test]
+fn what_only_vulkan_forbids_in_a_stage_may_be_dead_too() {
+    let head = "OpMemoryModel Logical GLSL450  OpEntryPoint Fragment %main \"main\" %tile
+        OpExecutionMode %main OriginUpperLeft";
+    let declarations = "%Shared = OpTypePointer Workgroup %uint  %tile = OpVariable %Shared Workgroup
+        %two = OpConstant %uint 2";
+    let code = "%never = OpIEqual %bool %zero %one  OpSelectionMerge %end None  OpBranchConditional %never %then %end
+        %then = OpLabel  OpStore %tile %one  OpControlBarrier %two %two %zero  OpBranch %end  %end = OpLabel";
+    assert_has(&assembled(head, declarations, code), "OpControlBarrier", 0);
+}
+
+#[test]
+fn a_struct_is_passed_and_stored_whatever_its_layout() {
+    let head = "OpMemoryModel Logical GLSL450  OpEntryPoint GLCompute %main \"main\" %a %b
+        OpExecutionMode %main LocalSize 1 1 1  OpDecorate %Block Block  OpMemberDecorate %Block 0 Offset 0
+        OpMemberDecorate %Laid 0 Offset 4  OpMemberDecorate %Laid 1 Offset 0
+        OpDecorate %a DescriptorSet 0  OpDecorate %a Binding 0  OpDecorate %b DescriptorSet 0  OpDecorate %b Binding 1";
+    let declarations = "%Laid = OpTypeStruct %uint %uint  %Plain = OpTypeStruct %uint %uint  %Block = OpTypeStruct %Laid
+        %Buffer = OpTypePointer StorageBuffer %Block  %Guess = OpTypePointer Uniform %Laid
+        %Tile = OpTypePointer Workgroup %Plain  %Get = OpTypeFunction %Plain %Tile
+        %a = OpVariable %Buffer StorageBuffer  %b = OpVariable %Buffer StorageBuffer
+        %get = OpFunction %Plain None %Get  %from = OpFunctionParameter %Tile  %start = OpLabel
+        %old = OpLoad %Plain %from  %new = OpCompositeInsert %Plain %one %old 0  OpReturnValue %new  OpFunctionEnd";
+    let code = "%p = OpAccessChain %Guess %a %zero  %q = OpAccessChain %Guess %b %zero
+        %x = OpFunctionCall %Plain %get %p  OpStore %q %x";
+    let mut module = assembled(head, declarations, code);
+    module.env = Env::VULKAN_1_2;
+    assert_eq!(results(&module, &Options::new(), &[5, 6], &[0, 0]), [[5, 6], [5, 1]]);
+}
+
+#[test]
+fn a_ray_is_traced_in_the_scene_that_was_chosen() {
+    let head = "OpCapability RayQueryKHR  OpExtension \"SPV_KHR_ray_query\"  OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main \"main\" %a %b %id  OpExecutionMode %main LocalSize 2 1 1
+        OpDecorate %id BuiltIn LocalInvocationIndex
+        OpDecorate %a DescriptorSet 0  OpDecorate %a Binding 0  OpDecorate %b DescriptorSet 0  OpDecorate %b Binding 1";
+    let declarations =
+        "%Scene = OpTypeAccelerationStructureKHR  %Bound = OpTypePointer UniformConstant %Scene
+        %a = OpVariable %Bound UniformConstant  %b = OpVariable %Bound UniformConstant
+        %In = OpTypePointer Input %uint  %id = OpVariable %In Input  %Local = OpTypePointer Function %Scene
+        %Query = OpTypeRayQueryKHR  %Own = OpTypePointer Function %Query
+        %vec3 = OpTypeVector %float 3  %at = OpConstantNull %vec3  %t = OpConstant %float 1";
+    let code = "%scene = OpVariable %Local Function  %query = OpVariable %Own Function
+        %first = OpLoad %Scene %a  OpStore %scene %first  %i = OpLoad %uint %id  %other = OpIEqual %bool %i %one
+        OpSelectionMerge %end None  OpBranchConditional %other %then %end
+        %then = OpLabel  %second = OpLoad %Scene %b  OpStore %scene %second  OpBranch %end
+        %end = OpLabel  %chosen = OpLoad %Scene %scene  OpRayQueryInitializeKHR %query %chosen %zero %one %at %t %at %t
+        %more = OpRayQueryProceedKHR %bool %query";
+    assert_has(&assembled(head, declarations, code), "OpRayQueryInitializeKHR", 2);
+}
+
+#[test]
+fn an_array_of_arrays_of_descriptors_gets_one_dimension() {
+    let items = "var @grid: ptr<StorageBuffer, array<array<$Words, 3>, 2>> [DescriptorSet(1), Binding(0)]";
+    let code = "%p = access_chain @grid, 1, 2, 0, %id; %x = load %p
+        %row = access_chain @grid, %x; %q = access_chain %row, 1, 0, %id; store %q, %x";
+    for text in legal(&crate::kernel(1, items, code)) {
+        let has = |end: &str| text.lines().any(|line| line.contains(end));
+        assert!(has("OpTypeArray %Words %uint_6") && has("%grid %uint_5 %uint_0") && has("OpIMul"), "{text}");
+    }
+}

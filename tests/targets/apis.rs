@@ -43,13 +43,13 @@ fn a_vertex_has_the_index_of_its_api() {
 
 #[test]
 fn resources_that_an_api_lacks_are_refused_where_they_are_used() {
-    let block = "struct $B [Block] { f32 offset 0 }";
+    let block = "struct $B [Block] { f32 offset 0 }; spec @n: u32 [SpecId(0)] = 2";
     let (gl, vulkan) = (Env::OPENGL_4_5, Env::VULKAN_1_0);
     let bound = "[DescriptorSet(0), Binding(0)]";
     for (env, ty, marks, expected) in [
         (vulkan, "UniformConstant, f32", "[Location(0)]", "loose uniform"),
         (vulkan, "UniformConstant, sampler", "[Location(0)]", "without a Binding"),
-        (vulkan, "UniformConstant, array<array<sampler, 2>, 2>", bound, "arrays of descriptors"),
+        (vulkan, "UniformConstant, array<array<sampler, @n>, 2>", bound, "arrays of descriptors"),
         (gl, "PushConstant, $B", "", "push constants"),
         (gl, "UniformConstant, sampler", bound, "separate sampler"),
         (gl, "Uniform, $B", "[DescriptorSet(1), Binding(0)]", "set other than 0"),

@@ -17,6 +17,8 @@ pub struct HostFlags {
 enum Change {
     /// A variable for each element of an array of descriptors
     SplitDescriptors,
+    /// One array for each array of arrays of descriptors
+    FlattenDescriptorArrays,
     /// An image and a sampler for each combined image sampler
     SplitSamplers,
     /// Raise bindings until no entry point uses two variables at one
@@ -59,6 +61,7 @@ impl HostFlags {
         });
         self.host.iter().fold(moved, |host, change| match change {
             Change::SplitDescriptors => host.split_descriptors(),
+            Change::FlattenDescriptorArrays => host.flatten_descriptor_arrays(),
             Change::SplitSamplers => host.split_samplers(),
             Change::ResolveBindings => host.resolve_bindings(),
             Change::RelaxFloats => host.relax_floats(),

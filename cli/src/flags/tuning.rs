@@ -29,7 +29,8 @@ impl Tuning {
     /// The user's own passes, and then those that may optimise, which must follow all that comes before a level.
     pub fn before_level(&self, own: Pipeline) -> Pipeline {
         if self.legalize_hlsl {
-            own.push(named("legalize-offsets")).then(Host::new().split_descriptor_structs().pipeline())
+            own.push(named("legalize-offsets"))
+                .then(Host::new().split_descriptor_structs().flatten_descriptor_arrays().pipeline())
         } else {
             own
         }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use spirl::ir::Attribute;
 use spirl::pass::{Pass, PassReport, Pipeline};
-use spirl::spv::ExecutionMode;
+use spirl::spv::{ExecutionMode, FunctionControl};
 use spirl::{Bounds, Env, Error, ErrorKind, Hardening, Host, Level, Module, Options, Target, Workaround};
 
 use super::opt_flags::{self, Meaning};
@@ -132,12 +132,13 @@ impl Job {
             "eliminate-dead-variables" => self.add(Pipeline::parse("dead-bindings")?),
             "legalize-hlsl" => {
                 self.add(Pipeline::optimize(Level::Speed));
-                self.add(Host::new().split_descriptor_structs().pipeline());
+                self.add(Host::new().split_descriptor_structs().flatten_descriptor_arrays().pipeline());
                 self.add(
                     Pipeline::parse("legalize-offsets, legalize-pointers")?
                         .then(Pipeline::parse(DROP_UNUSED)?),
                 );
             }
+            "remove-dont-inline" => self.add(Pipeline::new().push(allow_inlining())),
             "graphics-robust-access" => self.add(Pipeline::harden(Hardening::new().bounds(Bounds::Clamp))),
             "set-spec-const-default-value" => {
                 let pairs = default_values(&value()?).map_err(misuse)?;
@@ -193,7 +194,7 @@ impl Job {
             target.workarounds.push(Workaround::NoUnreachableInLoops);
             module.set_target(Some(target));
         }
-        module.ensure_verified()?;
+        Options::new().admit(module)?;
         let passes = self.skipped.iter().fold(self.passes, Pipeline::skip);
         let passes = passes.then(Pipeline::legalize()).verify_each(self.verifies_each);
         if self.prints_each || self.reports_times {
@@ -212,6 +213,15 @@ impl Job {
         }
         spirl::pass::emit(module)
     }
+}
+
+fn allow_inlining() -> Pass {
+    Pass::module("remove-dont-inline", |module| {
+        for func in module.funcs().to_vec() {
+            module[func].control.0 &= !FunctionControl::DontInline.0;
+        }
+        Ok(true)
+    })
 }
 
 fn reconvergence(is_maximal: bool) -> Pass {

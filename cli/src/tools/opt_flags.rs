@@ -46,6 +46,7 @@ const FLAGS: &[(&str, Meaning)] = &[
         Meaning::Host(Host::split_descriptors),
     ),
     ("descriptor-composite-scalar-replacement", Meaning::Host(Host::split_descriptor_structs)),
+    ("legalize-multidim-array", Meaning::Host(Host::flatten_descriptor_arrays)),
     ("relax-float-ops", Meaning::Host(Host::relax_floats)),
     ("resolve-binding-conflicts", Meaning::Host(Host::resolve_bindings)),
     ("split-combined-image-sampler", Meaning::Host(Host::split_samplers)),
@@ -54,6 +55,7 @@ const FLAGS: &[(&str, Meaning)] = &[
     // Reading and emitting do these.
     ("compact-ids flatten-decorations unify-const remove-duplicates merge-return wrap-opkill", Nothing),
     ("spread-volatile-semantics interpolate-fixup inv-interlock-placement replace-invalid-opcode", Nothing),
+    ("fix-opextinst-opcodes", Nothing),
     // These are for the validator.
     ("before-hlsl-legalization relax-block-layout relax-logical-pointer relax-struct-store", Nothing),
     (
@@ -74,10 +76,7 @@ const FLAGS: &[(&str, Meaning)] = &[
     ("replace-desc-array-access-using-var-index", Nothing),
     ("amd-ext-to-khr", Lacking("write the shader with the KHR subgroup operations")),
     ("convert-to-sampled-image", Lacking("declare a combined image sampler in the source")),
-    (
-        "legalize-multidim-array",
-        Lacking("declare an array of one dimension, or use --descriptor-scalar-replacement"),
-    ),
+    ("convert-to-untyped", Lacking("keep the typed pointers, which every device takes")),
     ("struct-packing", Lacking("choose the layout in the front end")),
 ];
 

@@ -28,7 +28,7 @@ OpDecorate %idle Binding 9
 %Local = OpTypePointer Function %uint
 %used = OpVariable %Buffer StorageBuffer
 %idle = OpVariable %Buffer StorageBuffer
-%main = OpFunction %void None %Main
+%main = OpFunction %void DontInline %Main
 %entry = OpLabel
 %local = OpVariable %Local Function
 OpStore %local %n
@@ -70,6 +70,8 @@ fn flags_have_the_meaning_that_spirv_opt_gives_them() {
         ("--set-spec-const-default-value 0x11:7 --freeze-spec-const", &["OpConstant %uint 7"], &["OpSpec"]),
         ("--freeze-spec-const --set-spec-const-default-value=17:7", &["OpConstant %uint 4"], &["OpSpec"]),
         ("--switch-descriptorset=0:1 --switch-descriptorset=1:2", &["DescriptorSet 2"], &["DescriptorSet 1"]),
+        ("--fix-opextinst-opcodes", &["DontInline"], &[]),
+        ("--remove-dont-inline", &[], &["DontInline"]),
         ("--modify-maximal-reconvergence=add", &["MaximallyReconverges", "maximal_reconvergence"], &[]),
     ] {
         let result = output(

@@ -37,7 +37,7 @@ passes! {
     CONSTANT_OFFSETS = function("constant-offsets", support::image_offsets::constant_offsets).on(&IMAGE_OPS).keeps(Keeps::Reduced);
     LEGALIZE_OFFSETS = module("legalize-offsets", legalize::hlsl::offsets::legalize_offsets).on(&IMAGE_OPS);
     REQUIRE_CONSTANT_OFFSETS = module("require-constant-offsets", legalize::hlsl::offsets::require_constant_offsets).on(&IMAGE_OPS);
-    LEGALIZE_DESCRIPTORS = module("legalize-descriptors", link::host::aggregates::legalize_descriptor_structs);
+    LEGALIZE_DESCRIPTORS = module("legalize-descriptors", link::host::aggregates::legalize_descriptors);
     PLACE_INTERLOCKS = module("place-interlocks", legalize::hlsl::interlocks::place_interlocks);
     HOIST = function("hoist", opt::hoist::hoist).on(&BRANCHES).weighing_calls();
     REGROUP = function("regroup", opt::regroup::regroup).on(&SUMS);

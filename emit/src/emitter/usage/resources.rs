@@ -2,7 +2,7 @@
 
 use super::Usage;
 use spirl_ir::spv::{Capability, Decoration, Dim, FPEncoding, Opcode, StorageClass};
-use spirl_ir::{GlobalKind, ImageType, Type, TypeKind, Value};
+use spirl_ir::{Api, GlobalKind, ImageType, Type, TypeKind, Value};
 
 impl Usage<'_> {
     pub fn of_type(&mut self, ty: Type) {
@@ -55,7 +55,10 @@ impl Usage<'_> {
         }
         let is_array = cx.descriptor_indexing(value).is_some();
         if is_array && matches!(cx.type_kind(pointee), TypeKind::RuntimeArray { .. }) {
-            self.demand_in_vulkan(Capability::RuntimeDescriptorArray);
+            match self.module.env.api() {
+                Api::OpenGl => self.imply(Capability::RuntimeDescriptorArray),
+                _ => self.demand(Capability::RuntimeDescriptorArray),
+            }
         }
         is_array
     }

@@ -1,15 +1,17 @@
 //! Inlines and unrolls as far as it takes to know an operand, whatever that does to the size.
 
+use super::trial;
+use crate::Changed;
 use crate::cleanup::{
     dce::dce, dead_globals::dead_globals, localize_private::localize_private,
     split_aggregates::split_aggregates,
 };
-use crate::manager::{Analyses, Reducers, each_function};
+use crate::manager::{Analyses, Facts, Reducers, each_function};
 use crate::phase;
 use crate::support::roots;
 use spirl_ir::analysis::CallGraph;
-use spirl_ir::spv::LoopControl;
-use spirl_ir::{Context, Error, Function, Module, Op, OpData, OpKind};
+use spirl_ir::spv::{LoopControl, StorageClass};
+use spirl_ir::{Context, Error, Func, Function, GlobalKind, Module, Op, OpData, OpKind, Type, Value};
 
 /// How many ops inlining may add to the module, and unrolling to a function.
 const BUDGET: usize = 250_000;
@@ -17,6 +19,9 @@ const BUDGET: usize = 250_000;
 const MAX_DEPTH: u32 = 500;
 /// Each round unrolls one level of loops, or frees one level of variables.
 const MAX_ROUNDS: usize = 24;
+/// How many iterations a loop that can't be counted may have, and how many ops the trials of a function may copy.
+const TRIAL_TRIPS: usize = 256;
+const PATIENCE: usize = 4 * BUDGET;
 
 const SIMPLIFYING: Reducers =
     Reducers::PROMOTE_LOCALS.and(Reducers::FOLD).and(Reducers::CSE).and(Reducers::SIMPLIFY_CONTROL);
@@ -37,36 +42,107 @@ pub(super) fn inline_all(module: &mut Module) -> Result<(), Error> {
     localize_private(module).map(drop)
 }
 
+/// Whether an op has an operand that must yet be known.
+type IsOpen = fn(&Context, &OpData) -> bool;
+
 /// Folds, and for as long as some op is `open`, unrolls the loops around it and those that ask for it.
-pub(super) fn simplify(module: &mut Module, open: fn(&Context, &OpData) -> bool) -> Result<(), Error> {
-    let analyses = &mut Analyses::default();
+pub(super) fn simplify(module: &mut Module, open: IsOpen) -> Result<(), Error> {
+    let shared = module.cx.pointer_type(StorageClass::Workgroup, Type::U32);
+    let marker = module.cx.declare(shared, GlobalKind::Variable { initializer: None });
+    // A choice between two images must come out of its local.
+    let analyses = &mut Analyses::with_facts(Facts::new(module).joining_anything());
     each_function(module, |module, id| {
-        let mut budget = BUDGET;
-        for _ in 0..MAX_ROUNDS {
-            let changed = analyses.run_on(module, id, split_aggregates)
-                | phase::run_on(module, analyses, id, SIMPLIFYING)
-                | analyses.run_on(module, id, dce);
-            let loops = loops_in_the_way(&module[id], &module.cx, open);
-            if !phase::unroll_these(module, analyses, id, SIMPLIFYING, &loops, &mut budget) && !changed {
-                break;
-            }
+        let mut this = Flattener { module, analyses, id, budget: BUDGET, patience: PATIENCE };
+        this.unroll_counted(open);
+        while loops_in_the_way(&this.module[id], &this.module.cx, open)
+            .into_iter()
+            .any(|op| this.attempt(op, marker))
+        {
+            this.unroll_counted(open);
         }
         true
     });
+    module.cx.erase_global(marker);
     dead_globals(module).map(drop)
 }
 
-fn loops_in_the_way(func: &Function, cx: &Context, open: fn(&Context, &OpData) -> bool) -> Vec<Op> {
-    let (mut around, mut is_any_open) = (rustc_hash::FxHashSet::default(), false);
-    for op in func.ops().filter(|&op| open(cx, &func[op])) {
-        is_any_open = true;
-        std::iter::successors(func.parent(op), |&op| func.parent(op)).all(|outer| around.insert(outer));
+struct Flattener<'a> {
+    module: &'a mut Module,
+    analyses: &'a mut Analyses,
+    id: Func,
+    budget: usize,
+    /// How many ops trials may still copy.
+    patience: usize,
+}
+
+impl Flattener<'_> {
+    fn fold(&mut self) -> Changed {
+        self.analyses.run_on(self.module, self.id, split_aggregates)
+            | phase::run_on(self.module, self.analyses, self.id, SIMPLIFYING)
+            | self.analyses.run_on(self.module, self.id, dce)
     }
-    let asks = |data: &OpData| {
-        cx.literals(data.literals())
-            .first()
-            .is_some_and(|&hints| LoopControl(hints).contains(LoopControl::Unroll))
+
+    fn unroll_counted(&mut self, open: IsOpen) {
+        for _ in 0..MAX_ROUNDS {
+            let changed = self.fold();
+            let loops = loops_in_the_way(&self.module[self.id], &self.module.cx, open);
+            if !phase::unroll_these(
+                self.module,
+                self.analyses,
+                self.id,
+                SIMPLIFYING,
+                &loops,
+                &mut self.budget,
+            ) && !changed
+            {
+                break;
+            }
+        }
+    }
+
+    /// Makes a [trial] of a loop. If that fails, the function is as it was.
+    fn attempt(&mut self, op: Op, marker: Value) -> bool {
+        let (id, size) = (self.id, self.module[self.id].op_count());
+        if self.patience < size || self.budget < size {
+            return false;
+        }
+        let (before, mut budget) = (self.module[id].clone(), self.budget);
+        let inner = before.ops().skip_while(|&it| it != op).take_while(|&it| Some(it) != before[op].next());
+        let trips = TRIAL_TRIPS.min(budget / (2 * inner.count() + 32)) as u32;
+        self.analyses.run_on(self.module, id, |cx| trial::bound(cx.func, cx.cx, op, trips, marker).is_some());
+        let is_unrolled =
+            phase::unroll_these(self.module, self.analyses, id, SIMPLIFYING, &[op], &mut budget);
+        self.patience = self.patience.saturating_sub(size + self.module[id].op_count());
+        let overruns = |func: &Function| func.ops().any(|op| func[op].operands.contains(&marker));
+        for _ in 0..MAX_ROUNDS {
+            if !is_unrolled || !overruns(&self.module[id]) || !self.fold() {
+                break;
+            }
+        }
+        let holds = is_unrolled && !overruns(&self.module[id]);
+        if holds {
+            self.budget = self.budget.saturating_sub(self.module[id].op_count().saturating_sub(size));
+        } else {
+            self.module[id] = before;
+            self.analyses.note_change(&mut self.module[id], id);
+        }
+        holds
+    }
+}
+
+/// Those that ask to be unrolled come first, and inner ones before outer ones.
+fn loops_in_the_way(func: &Function, cx: &Context, open: IsOpen) -> Vec<Op> {
+    let mut around = rustc_hash::FxHashSet::default();
+    for op in func.ops().filter(|&op| open(cx, &func[op])) {
+        std::iter::successors(Some(op), |&op| func.parent(op)).all(|outer| around.insert(outer));
+    }
+    let asks = |op: Op| {
+        let hints = cx.literals(func[op].literals()).first();
+        hints.is_some_and(|&hints| LoopControl(hints).contains(LoopControl::Unroll))
     };
-    let loops = func.ops_of(|kind| kind == OpKind::Loop);
-    loops.filter(|(op, data)| is_any_open && (around.contains(op) || asks(data))).map(|(op, _)| op).collect()
+    let loops = func.ops().filter(|&op| func[op].kind == OpKind::Loop && !around.is_empty());
+    let mut loops: Vec<Op> = loops.filter(|op| around.contains(op) || asks(*op)).collect();
+    loops.reverse();
+    loops.sort_by_key(|&op| !asks(op));
+    loops
 }

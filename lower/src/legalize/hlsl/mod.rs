@@ -6,20 +6,24 @@
 pub mod interlocks;
 pub mod offsets;
 
+mod counters;
 mod flatten;
 mod origins;
+mod pointer_types;
 mod stand_ins;
+mod trial;
 mod volatile;
 
+use spirl_ir::spv::{Opcode, SourceLanguage};
 use spirl_ir::verify::verify_types;
-use spirl_ir::{Error, Module};
+use spirl_ir::{Error, Module, Provenance};
 use stand_ins::StandIns;
 
 /// Mends a module that has just been read, and verifies.
 #[doc(hidden)]
 #[inline]
 pub fn mend_verified(module: &mut Module) -> Result<(), Error> {
-    volatile::mark_changing_built_ins(module);
+    mend_declarations(module);
     if stand_ins::has_copied_image(module) {
         let stand_ins = StandIns::insert(module);
         resolve(module, &stand_ins)?;
@@ -35,11 +39,37 @@ pub fn mend_refused(module: &mut Module, fault: Error) -> Result<(), Error> {
     if verify_types(module).is_err() {
         return Err(fault);
     }
-    volatile::mark_changing_built_ins(module);
+    mend_declarations(module);
     if stand_ins.are_needed() || module.ensure_verified().is_err() {
         resolve(module, &stand_ins)?;
     }
     Ok(())
+}
+
+/// Verifies a module that has got its environment. What only that forbids in a stage may yet turn out dead.
+#[doc(hidden)]
+#[inline]
+pub fn mend_retargeted(module: &mut Module) -> Result<(), Error> {
+    match module.ensure_verified() {
+        Err(_) if module.provenance() == Provenance::Read && verify_types(module).is_ok() => {
+            resolve(module, &StandIns::default())
+        }
+        verdict => verdict,
+    }
+}
+
+#[inline]
+fn mend_declarations(module: &mut Module) {
+    volatile::mark_changing_built_ins(module);
+    if is_from_hlsl(module) {
+        counters::lay_out_counters(module);
+    }
+}
+
+#[inline]
+fn is_from_hlsl(module: &Module) -> bool {
+    let mut sources = module.notes().iter().filter(|note| note.opcode == Opcode::Source);
+    sources.any(|note| module.cx.literals(note.literals).first() == Some(&SourceLanguage::HLSL.0))
 }
 
 fn resolve(module: &mut Module, stand_ins: &StandIns) -> Result<(), Error> {
@@ -48,11 +78,14 @@ fn resolve(module: &mut Module, stand_ins: &StandIns) -> Result<(), Error> {
     stand_ins.restore_classes(module);
     verify_types(module)?;
     flatten::simplify(module, offsets::has_varying_offset)?;
+    if origins::spell_out_tables(module, stand_ins) {
+        flatten::simplify(module, |_, _| false)?;
+    }
     origins::restore(module, stand_ins)?;
     // The copies are now unused.
     flatten::simplify(module, |_, _| false)?;
     offsets::settle(module);
-    offsets::refuse_varying_gathers(module)?;
+    offsets::split_varying_gathers(module)?;
     module.retain_functions(|_, func| !stand_ins.has(func.value()));
     module.ensure_verified()
 }

@@ -4,13 +4,16 @@ use super::flatten;
 use crate::Changed;
 use crate::manager::{Analyses, each_function};
 use crate::support::image_offsets::{constant_offsets, position_of};
-use crate::support::{functions, has_op};
+use crate::support::{expand_where, functions, has_op};
 use spirl_ir::spv::ImageOperands as Mask;
-use spirl_ir::{Api, Context, Error, ErrorKind, Function, Module, Op, OpData, Role};
+use spirl_ir::{Api, Context, Error, ErrorKind, Function, KindSet, Module, Op, OpData, OpKind, Role};
 
 /// Vulkan takes an `Offset` only on a gather.
 pub fn require_constant_offsets(module: &mut Module) -> Result<Changed, Error> {
-    if module.env.api() != Api::Vulkan || !legalize_offsets(module)? {
+    if module.env.api() != Api::Vulkan {
+        // HLSL is compiled to SPIR-V only for Vulkan, whatever the environment is said to be.
+        return if super::is_from_hlsl(module) { legalize_offsets(module) } else { Ok(false) };
+    } else if !legalize_offsets(module)? {
         return Ok(false);
     }
     refuse(module, |cx, op| has_varying_offset(cx, op) && !op.kind.is(Role::GATHER)).map(|()| true)
@@ -62,7 +65,28 @@ pub(super) fn settle(module: &mut Module) {
     });
 }
 
-pub(super) fn refuse_varying_gathers(module: &Module) -> Result<(), Error> {
+/// Makes four gathers of one whose four offsets are known only at run time. Of each, the texel at the offset counts.
+pub(super) fn split_varying_gathers(module: &mut Module) -> Result<(), Error> {
+    const GATHERS: KindSet = KindSet::of(&[OpKind::ImageGather, OpKind::ImageDrefGather]);
+    expand_where(
+        module,
+        &GATHERS,
+        |cx, _, op| has_varying_offset(cx, op),
+        |s, op| {
+            let Some(position) = s.cx(|cx| position_of(cx, op, Mask::Offsets)) else { return Ok(None) };
+            let texels = s.parts(op.operands[position]).into_iter().filter_map(|offset| {
+                let mut operands = op.operands.clone();
+                operands[position] = offset;
+                let four = s.again(&operands)?;
+                s.edit(|cursor, _| {
+                    let gather = cursor.func.def_op(four)?;
+                    change_form(cursor.func, cursor.cx, gather, Mask::Offsets, Mask::Offset)
+                })?;
+                Some(s.part(four, 3))
+            });
+            Ok(Some(s.construct(s.result_type(), &texels.collect::<Vec<_>>())))
+        },
+    )?;
     refuse(module, |cx, op| op.kind.is(Role::GATHER) && has_varying_offset(cx, op))
 }
 

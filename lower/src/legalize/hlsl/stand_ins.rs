@@ -9,6 +9,7 @@
 //! need not verify, and what is not understood here is left for the verifier to refuse.
 
 use super::offsets;
+use super::pointer_types::{can_stand_for, follow};
 use crate::support::{functions, lane_width};
 use rustc_hash::FxHashMap;
 use spirl_builder::rewrite::Cursor;
@@ -50,7 +51,7 @@ impl StandIns {
             module[id].resolve_aliases();
             for op in module[id].ops().collect::<Vec<_>>() {
                 let (func, cx) = module.edit(id);
-                follow_class(func, cx, op);
+                follow(func, cx, op);
                 copy_for_conversion(func, cx, op);
                 this.has_offsets |= offsets::loosen(func, cx, op);
                 for Misfit { position, loaded, wanted: (storage, held) } in misfits(cx, func, &func[op]) {
@@ -97,7 +98,7 @@ impl StandIns {
         for id in module.funcs().to_vec() {
             let (func, cx) = module.edit(id);
             Cursor::new(func, cx).rewrite(|cursor, op| {
-                follow_class(cursor.func, cursor.cx, op);
+                follow(cursor.func, cursor.cx, op);
                 self.argument(&cursor.func[op])
                     .filter(|&it| cursor.cx.as_pointer(cursor.type_of(it)).is_some())
             });
@@ -123,32 +124,14 @@ fn misfits(cx: &Context, func: &Function, op: &OpData) -> Vec<Misfit> {
         (kind, _) if interpolates(kind) => Vec::from_iter(copied(StorageClass::Input)),
         (K::FunctionCall, TypeKind::Function { params, .. }) => {
             let misfit = |((position, &argument), &param): ((usize, &Value), &Type)| {
-                let (given, wanted) = (cx.as_pointer(func.type_of(cx, argument))?, cx.as_pointer(param)?);
-                (wanted == (StorageClass::Function, given.1) && given != wanted).then_some(Misfit {
-                    position,
-                    loaded: None,
-                    wanted,
-                })
+                let wanted =
+                    cx.as_pointer(param).filter(|_| can_stand_for(cx, func.type_of(cx, argument), param))?;
+                Some(Misfit { position, loaded: None, wanted })
             };
             op.operands.iter().enumerate().skip(1).zip(params).filter_map(misfit).collect()
         }
         _ => Vec::new(),
     }
-}
-
-/// Gives a chain or a copy that claims to be local the storage class of its base.
-fn follow_class(func: &mut Function, cx: &mut Context, op: Op) -> Option<()> {
-    let data = &func[op];
-    let base = data.as_plain_chain().map(|it| it.base).or(data
-        .operands
-        .first()
-        .copied()
-        .filter(|_| data.kind == K::CopyObject))?;
-    let (result, storage) = (data.result()?, cx.storage_class(func.type_of(cx, base))?);
-    let (_, held) =
-        cx.as_pointer(func[result].ty).filter(|it| it.0 == StorageClass::Function && it.0 != storage)?;
-    func[result].ty = cx.pointer_type(storage, held);
-    Some(())
 }
 
 /// A conversion to the same width can only mean the same bits.

@@ -18,8 +18,9 @@ use crate::support::branches::{as_integer, branch, select};
 use crate::{Changed, FuncContext};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirl_builder::rewrite::Cursor;
+use spirl_ir::spv::Opcode;
 use spirl_ir::{
-    Context, Effects, Error, ErrorKind, Function, Op, OpData, OpKind, Operands, Type, Value, ops,
+    Context, Effects, Error, ErrorKind, Function, Op, OpData, OpKind, Operands, Type, TypeKind, Value, ops,
 };
 
 /// Each sweep follows the back edges of loops once more.
@@ -280,12 +281,20 @@ fn rewrite_use(
             help,
         );
     };
+    let is_scene = |value| {
+        matches!(
+            cx.cx.type_kind(cx.type_of(value)),
+            TypeKind::Generic { opcode: Opcode::TypeAccelerationStructureKHR, .. }
+        )
+    };
     let effects = match data.kind {
         OpKind::FunctionCall => {
             data.as_call().map_or(Effects::ALL, |(callee, _)| calls.effects(cx.cx, callee))
         }
         // The pointer of a cooperative matrix is uniform, and so is the branch on it.
         OpKind::CooperativeMatrixLoadKHR | OpKind::CooperativeMatrixStoreKHR => Effects::WRITES,
+        // Each invocation traces its own ray.
+        _ if values.iter().all(|&it| is_scene(it)) => Effects::WRITES,
         _ => ops::effects_of(cx.cx, cx.func, data),
     };
     // A branch would split the invocations of a derivative, so each way is sampled and then one is chosen.

@@ -8,12 +8,13 @@
 //! An index that is not a constant becomes a choice among variables, which `legalize-pointers` makes a branch.
 
 use super::bindings::{descriptors, with_binding, with_number};
+use super::dimensions::{flatten_arrays, has_rows};
 use super::paths::{Place, Successor, redirect};
 use crate::Changed;
 use crate::support::{branches::select, type_at};
 use rustc_hash::FxHashMap;
 use spirl_builder::rewrite::Cursor;
-use spirl_ir::spv::Decoration;
+use spirl_ir::spv::{Decoration, StorageClass as S};
 use spirl_ir::{Api, Contents, Context, Error, GlobalKind, Module, OpKind, Type, TypeKind, Value};
 
 /// The most descriptors that one op may choose among, or load.
@@ -26,12 +27,17 @@ pub enum Split {
     All,
 }
 
-/// Vulkan has no descriptor that is a struct of others. OpenGL has.
-pub fn legalize_descriptor_structs(module: &mut Module) -> Result<Changed, Error> {
+/// Vulkan has no descriptor that is a struct of others, or an array of arrays. OpenGL has.
+pub fn legalize_descriptors(module: &mut Module) -> Result<Changed, Error> {
     let cx = &module.cx;
-    let is_such = |value| cx.as_pointer(cx.global(value).ty).is_some_and(|it| Split::Structs.takes(cx, it.1));
-    if module.env.api() == Api::Vulkan && cx.may_hold(Contents::HANDLE) && cx.declared().any(is_such) {
-        split(module, Split::Structs)
+    let is_such = |value| {
+        cx.as_pointer(cx.global(value).ty).is_some_and(|(storage, held)| {
+            Split::Structs.takes(cx, held)
+                || matches!(storage, S::UniformConstant | S::Uniform | S::StorageBuffer) && has_rows(cx, held)
+        })
+    };
+    if module.env.api() == Api::Vulkan && cx.declared().any(is_such) {
+        Ok(split(module, Split::Structs)? | flatten_arrays(module)?)
     } else {
         Ok(false)
     }
@@ -84,7 +90,10 @@ impl Successor for Parts {
 
     fn load(&mut self, cursor: &mut Cursor, place: &Place, ty: Type) -> Result<Value, String> {
         self.spent = 0;
-        self.gather(cursor, &mut place.clone(), ty)
+        let whole = held_by(cursor.cx, place.variable);
+        place
+            .clone()
+            .gather(cursor, ty, &mut |cursor, place| self.follow(cursor, place, &mut Vec::new(), whole))
     }
 }
 
@@ -125,22 +134,6 @@ impl Parts {
             }));
         }
         Ok(chosen)
-    }
-
-    fn gather(&mut self, cursor: &mut Cursor, place: &mut Place, ty: Type) -> Result<Value, String> {
-        if let Some(pointer) =
-            self.follow(cursor, place, &mut Vec::new(), held_by(cursor.cx, place.variable))?
-        {
-            let value = cursor.op(OpKind::Load, ty, &[pointer], &[]);
-            return Ok(place.mark(cursor, value));
-        }
-        let mut parts = Vec::new();
-        for position in 0..cursor.cx.part_count(ty).unwrap_or(0) {
-            place.indices.push(cursor.cx.u32(position));
-            parts.push(self.gather(cursor, place, cursor.cx.part_type(ty, position).unwrap_or(ty))?);
-            place.indices.pop();
-        }
-        Ok(cursor.op(OpKind::CompositeConstruct, ty, &parts, &[]))
     }
 
     fn variable(&mut self, cx: &mut Context, whole: Value, path: &[u32]) -> Result<Value, String> {

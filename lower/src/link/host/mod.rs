@@ -2,6 +2,7 @@
 
 pub mod aggregates;
 mod bindings;
+mod dimensions;
 mod paths;
 mod precision;
 mod samplers;
@@ -62,6 +63,11 @@ impl Host {
     /// As [`Self::split_descriptors`], but an array stays unless it holds structs of descriptors.
     pub fn split_descriptor_structs(self) -> Self {
         self.with("split-descriptor-structs", |module| aggregates::split(module, Split::Structs))
+    }
+
+    /// Gives each array of arrays of descriptors one dimension, row by row. A Vulkan target always does.
+    pub fn flatten_descriptor_arrays(self) -> Self {
+        self.with("flatten-descriptor-arrays", dimensions::flatten_arrays)
     }
 
     /// Makes an image and a sampler of each combined image sampler. Both have its binding.

@@ -40,6 +40,26 @@ impl Place {
         let chain = cursor.op(OpKind::AccessChain, ty, &[&[base], indices].concat(), &[]);
         self.mark(cursor, chain)
     }
+
+    /// The `ty` that is here, loaded part by part as far as `pointer` gives none for the whole.
+    pub fn gather(
+        &mut self,
+        cursor: &mut Cursor,
+        ty: Type,
+        pointer: &mut impl FnMut(&mut Cursor, &Self) -> Result<Option<Value>, String>,
+    ) -> Result<Value, String> {
+        if let Some(pointer) = pointer(cursor, self)? {
+            let value = cursor.op(OpKind::Load, ty, &[pointer], &[]);
+            return Ok(self.mark(cursor, value));
+        }
+        let mut parts = Vec::new();
+        for position in 0..cursor.cx.part_count(ty).ok_or("its length is not known")? {
+            self.indices.push(cursor.cx.u32(position));
+            parts.push(self.gather(cursor, cursor.cx.part_type(ty, position).unwrap_or(ty), pointer)?);
+            self.indices.pop();
+        }
+        Ok(cursor.op(OpKind::CompositeConstruct, ty, &parts, &[]))
+    }
 }
 
 /// What takes the place of the variables. An error is the reason why nothing can.

@@ -362,3 +362,23 @@ fn a_builder_has_bfloat16_and_a_refusal_names_its_line() {
         "{error}"
     );
 }
+
+#[test]
+fn debug_information_keeps_no_number_that_can_only_be_stored() {
+    let source = |more: &str| {
+        format!(
+            "#version 450
+            #extension GL_EXT_shader_explicit_arithmetic_types : require
+            layout(binding = 0) buffer A {{ uint8_t a[]; }}; layout(constant_id = 0) const uint N = 3;
+            {more} void main() {{ uint8_t x = a[0]; a[1] = x; a[2] = uint8_t(M); }}"
+        )
+    };
+    for more in ["uint M = N;", "const uint64_t M = uint64_t(N) + 1;"] {
+        let Some(words) = spirl_testkit::glslang(&["-gVS", "-S", "comp"], &source(more)) else { return };
+        let module = spirl::read(&words).unwrap();
+        let stores = [Capability::UniformAndStorageBuffer8BitAccess];
+        for options in [Options::new(), with_only(&stores), with_only(&[])] {
+            compiled(&module, &options.level(Level::Speed));
+        }
+    }
+}

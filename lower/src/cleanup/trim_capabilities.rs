@@ -4,8 +4,9 @@
 
 use crate::Changed;
 use crate::support::functions;
+use rustc_hash::FxHashSet;
 use spirl_ir::spv::{Capability as C, StorageClass};
-use spirl_ir::{Contents, Def, Error, Function, Module, OpKind as K, Type};
+use spirl_ir::{Contents, Def, Error, Function, Module, OpKind as K, Type, Value};
 
 /// Every use of these shows in an opcode, an enumerant or a type.
 const DERIVED: &[C] = &[
@@ -40,6 +41,10 @@ const DERIVED_IF_LACKING: &[&[C]] = &[
     &[C::Groups, C::GenericPointer, C::Pipes, C::DeviceEnqueue],
 ];
 
+/// For arithmetic on narrow numbers.
+const COMPUTED: [(C, Contents); 3] =
+    [(C::Int8, Contents::INT8), (C::Int16, Contents::INT16), (C::Float16, Contents::FLOAT16)];
+
 /// For narrow numbers in memory.
 const STORAGE: &[C] = &[
     C::StorageBuffer8BitAccess,
@@ -59,6 +64,7 @@ pub fn trim_capabilities(module: &mut Module) -> Result<Changed, Error> {
 
 /// Forgets what the target lacks. If it is needed after all, the emitter says where.
 pub fn forget_lacking(module: &mut Module) -> Result<Changed, Error> {
+    forget_lacking_records(module);
     Ok(module.target().is_some()
         && forget_where(module, |module, capability| {
             let is_derived = || {
@@ -69,6 +75,28 @@ pub fn forget_lacking(module: &mut Module) -> Result<Changed, Error> {
             };
             module.target().is_some_and(|target| !target.allows(capability)) && is_derived()
         }))
+}
+
+/// A debug record may not name a number that can only be stored.
+fn forget_lacking_records(module: &mut Module) {
+    let Some(target) = module.target().filter(|_| functions(module).any(Function::has_records)) else {
+        return;
+    };
+    let lacking = COMPUTED.into_iter().filter(|&(capability, _)| !target.allows(capability));
+    let lacking = lacking.fold(Contents::default(), |all, (_, one)| all | one);
+    for id in module.funcs().to_vec() {
+        let (func, cx) = module.edit(id);
+        let named: FxHashSet<Value> =
+            recorded(func).filter(|&it| cx.holds(func.type_of(cx, it), lacking)).collect();
+        func.retain_records(|record| !record.operands.iter().any(|it| named.contains(it)));
+    }
+}
+
+/// The values that debug records name.
+fn recorded(func: &Function) -> impl Iterator<Item = Value> {
+    let ops = func.has_records().then(|| func.ops()).into_iter().flatten();
+    let named = ops.flat_map(|op| func.records(op)).flat_map(|record| record.operands.iter().copied());
+    named.filter(|&value| value.is_global() || func.get(value).is_some())
 }
 
 /// Forgets capabilities, and the extensions that only they needed.
@@ -95,10 +123,8 @@ pub fn forget_where(module: &mut Module, is_idle: impl Fn(&Module, C) -> bool) -
 /// Whether it is about 8 or 16-bit numbers, and either nothing needs it or the emitter would find the reason.
 fn is_narrow(module: &Module, capability: C) -> bool {
     let cx = &module.cx;
-    let computed = match capability {
-        C::Int8 => Contents::INT8,
-        C::Int16 => Contents::INT16,
-        C::Float16 => Contents::FLOAT16,
+    let computed = match COMPUTED.into_iter().find(|&(own, _)| own == capability) {
+        Some((_, contents)) => contents,
         _ if STORAGE.contains(&capability) => Contents::default(),
         _ => return false,
     };
@@ -122,13 +148,15 @@ fn is_narrow(module: &Module, capability: C) -> bool {
             _ => false,
         })
     };
+    let records_one = |func: &Function| recorded(func).any(|it| cx.holds(func.type_of(cx, it), computed));
     let is_address = |it: &(StorageClass, Type)| it.0 == StorageClass::PhysicalStorageBuffer;
     let has_address = || cx.types().filter_map(|ty| cx.as_pointer(ty)).filter(is_address).any(relies_on_it);
     !(module.is_kernel()
         || module.capabilities().contains(&C::UntypedPointersKHR)
         || cx.declared().filter_map(|value| cx.as_pointer(cx.global(value).ty)).any(relies_on_it)
         || cx.may_hold(Contents::ADDRESS) && has_address()
-        || computed != Contents::default() && functions(module).any(makes_one))
+        || computed != Contents::default()
+            && functions(module).any(|func| makes_one(func) || records_one(func)))
 }
 
 /// Whether it is for indexing descriptors, and the module picks none of that sort at run time.

@@ -5,7 +5,7 @@
 use super::everywhere;
 use super::lacks::{Lacks, is_made_of};
 use crate::cleanup::dead_globals::dead_globals;
-use crate::support::{Synth, error_at_use};
+use crate::support::{Synth, error_at_use, forget_in_debug_information};
 use rustc_hash::FxHashSet;
 use spirl_ir::spv::Opcode;
 use spirl_ir::{Error, ErrorKind, GlobalKind, Module, OpKind, Value};
@@ -33,6 +33,10 @@ pub(super) fn compute_in_code(module: &mut Module, lacks: &Lacks) -> Result<(), 
         s.set_operands(&operands.collect::<Result<Vec<_>, _>>()?);
         Ok(None)
     })?;
+    forget_in_debug_information(&mut module.cx, |_, value| moving.contains(&value));
+    for id in module.funcs().to_vec() {
+        module[id].retain_records(|record| !record.operands.iter().any(|it| moving.contains(it)));
+    }
     dead_globals(module)?;
     let Some(left) = module.cx.declared().find(|it| moving.contains(it)) else { return Ok(()) };
     let message =

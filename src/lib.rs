@@ -54,7 +54,7 @@ pub use spirl_builder as builder;
 pub use spirl_emit::assembler::{Assembler, assemble};
 pub use spirl_ir::verify::verify;
 pub use spirl_ir::{Api, Env, Error, ErrorKind, Func, Module, Place, Type, Value, spv};
-pub use spirl_ir::{Limits, Target, Workaround};
+pub use spirl_ir::{Limits, Target, Workaround, target::BlockLayout};
 pub use spirl_lower::{Bounds, Hardening, Host, Level, Linker, Specialization, divergence_warnings};
 pub use spirl_lower::{KernelArgument, kernel_arguments};
 pub use spirl_read::disassembler::{Disassembler, disassemble};

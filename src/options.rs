@@ -124,7 +124,10 @@ impl Options {
 
     /// All the passes that [`compile`] runs.
     pub fn pipeline(&self) -> Pipeline {
-        self.leading_passes().then(self.optimizing_passes()).then(self.closing_passes())
+        self.leading_passes()
+            .then(self.admitting_passes())
+            .then(self.optimizing_passes())
+            .then(self.closing_passes())
     }
 
     /// Gives a module the target, and verifies it.
@@ -134,6 +137,10 @@ impl Options {
             module.retarget(target.clone());
         }
         spirl_lower::mend_retargeted(module)
+    }
+
+    pub(crate) fn admitting_passes(&self) -> Pipeline {
+        Pipeline::admit(self.level, self.host.pipeline())
     }
 
     pub(crate) fn optimizing_passes(&self) -> Pipeline {

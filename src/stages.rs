@@ -22,7 +22,7 @@ pub fn compile_stages(stages: &mut [Module], options: &Options) -> Result<Vec<Ve
     let blame = |index: usize| move |error| (index, error);
     let (structurize, optimize) =
         (Pipeline::parse("structurize").map_err(blame(0))?, options.optimizing_passes());
-    let leading = options.leading_passes().then(structurize);
+    let leading = options.leading_passes().then(structurize).then(options.admitting_passes());
     for (index, module) in stages.iter_mut().enumerate() {
         options.admit(module).and_then(|()| leading.run(module)).map_err(blame(index))?;
     }

@@ -69,6 +69,12 @@ impl Module {
         &self.capabilities
     }
 
+    /// Whether it declares a capability that is newer than the grammar, and may mean anything.
+    #[doc(hidden)]
+    pub fn has_unknown_capability(&self) -> bool {
+        self.capabilities.iter().any(|it| it.enumerant().is_none())
+    }
+
     /// [`Self::capabilities`], to change them.
     pub fn capabilities_mut(&mut self) -> &mut Vec<Capability> {
         &mut self.capabilities

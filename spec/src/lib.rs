@@ -6,6 +6,8 @@
 pub mod binary;
 pub mod error;
 pub mod grammar;
+#[doc(hidden)]
+pub mod judge;
 pub mod rules;
 pub mod spv;
 pub mod target;

@@ -6,7 +6,7 @@
 #![warn(missing_docs)]
 
 #[macro_use]
-mod fault;
+extern crate spirl_spec;
 
 mod code;
 mod declarations;
@@ -16,20 +16,16 @@ mod options;
 mod report;
 mod sets;
 
-pub use options::{Relaxation, Validator};
+pub use options::Validator;
 pub use report::Report;
-pub use spirl_spec::rules::environments::UniversalLimits;
+pub use spirl_spec::rules::environments::{Relaxation, UniversalLimits};
 
-use module::Module;
+use prelude::*;
 
 /// What every file of rules uses.
 mod prelude {
-    pub(crate) use crate::Relaxation;
-    pub(crate) use crate::fault::{Fault, Verdict};
-    pub(crate) use crate::module::{Holds, Inst, Module};
-    pub(crate) use spirl_spec::rules::shape::{BOOL, F32, FLOAT, I32, INT, NUMBER, SCALAR, U32, UINT};
-    pub(crate) use spirl_spec::rules::{Models, Shape, one_of, storage};
-    pub(crate) use spirl_spec::spv::{Capability, Decoration, ExecutionMode, Opcode, StorageClass, Version};
+    pub(crate) use crate::module::{Inst, Module};
+    pub(crate) use spirl_spec::judge::prelude::*;
 }
 
 impl Validator {

@@ -1,7 +1,7 @@
 //! What a module is judged against.
 
 use spirl_spec::Env;
-use spirl_spec::rules::environments::UniversalLimits;
+use spirl_spec::rules::environments::{Relaxation, UniversalLimits};
 
 /// The options of validating. The default is SPIR-V 1.6, for no API in particular, with every rule.
 #[derive(Clone, Debug)]
@@ -11,34 +11,6 @@ pub struct Validator {
     pub(crate) limits: UniversalLimits,
     pub(crate) raw_ids: bool,
     relaxations: u32,
-}
-
-/// A rule that a device feature lifts, or that a module need not keep yet. Each is a flag of spirv-val.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Relaxation {
-    /// Variables and functions may hold and return pointers under logical addressing.
-    LogicalPointer,
-    /// `VK_KHR_relaxed_block_layout`, which Vulkan has from 1.1.
-    BlockLayout,
-    /// The feature `uniformBufferStandardLayout`.
-    UniformBufferStandardLayout,
-    /// The feature `scalarBlockLayout`.
-    ScalarBlockLayout,
-    /// The feature `workgroupMemoryExplicitLayoutScalarBlockLayout`.
-    WorkgroupScalarBlockLayout,
-    /// Offsets and strides may be anything.
-    SkipBlockLayout,
-    /// A struct may be stored through a pointer to another of the same layout.
-    StructStore,
-    /// `LocalSizeId` before Vulkan 1.3, as with the feature `maintenance4`.
-    LocalSizeId,
-    /// The image operand `Offset` outside gathers, as with the feature `maintenance8`.
-    OffsetTextureOperand,
-    /// Bit operations on other widths than 32, as with the feature `maintenance9`.
-    BitwiseWidths,
-    /// What front ends for HLSL write before legalisation. It includes [`Self::LogicalPointer`].
-    BeforeHlslLegalization,
 }
 
 impl Default for Validator {

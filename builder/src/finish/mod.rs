@@ -25,6 +25,7 @@ impl State<'_> {
                     self.complete_fragment(stage, &stages)?;
                 }
             }
+            self.check_interfaces()?;
         }
         let needs_verifier = self.needs_verifier;
         let mut module = self.into_module()?;

@@ -1,13 +1,14 @@
 //! Finds what each entry point reaches, and refuses the ops and variables that its stage can't have.
 
-use crate::memory::interface::{builtin_of, stages_of};
+use crate::memory::interface::stages_of;
 use crate::state::State;
 use crate::{Result, misuse};
-use rustc_hash::{FxHashMap, FxHashSet};
 use spirl_ir::analysis::CallGraph;
+use spirl_ir::judge::judge_entry_points;
 use spirl_ir::ops::{Stages, call_path};
+use spirl_ir::rules::Models;
 use spirl_ir::spv::{Decoration, ExecutionMode, ExecutionModel, StorageClass};
-use spirl_ir::{Context, Error, Func, Place, Type, TypeKind, Value};
+use spirl_ir::{Context, Error, ErrorKind, Func, Place, Type, Value};
 
 /// An entry point, with all that it reaches.
 pub(super) struct Stage {
@@ -30,7 +31,7 @@ impl State<'_> {
             || self.program.limits.values().flatten().any(|limit| !limit.stages.intersects(Stages::COMPUTE))
             || pushes.count() > 1
             || variables()
-                .any(|value| is_view(cx, value) || !stages_of(cx, value).intersects(Stages::COMPUTE)))
+                .any(|value| is_view(cx, value) || !stages_of(cx, value).intersects(Models::COMPUTE)))
     }
 
     pub(super) fn stages(&mut self) -> Result<Vec<Stage>> {
@@ -82,51 +83,41 @@ impl State<'_> {
         Ok(())
     }
 
+    /// The builder knows the stages of inputs and outputs for every target, and which workgroup memory is a view.
     pub(super) fn check_variables(&self, stage: &Stage) -> Result {
         let cx = self.cx();
-        let in_storage =
-            |class| stage.variables.iter().copied().filter(move |&value| storage(cx, value) == Some(class));
-        if let Some(second) = in_storage(StorageClass::PushConstant).nth(1) {
-            return Err(self.blame(second, stage, "uses two sets of push constants".to_owned()));
+        let mut shared = stage
+            .variables
+            .iter()
+            .copied()
+            .filter(|&value| storage(cx, value) == Some(StorageClass::Workgroup));
+        if let Some(first) = shared.next()
+            && let Some(other) = shared.find(|&value| is_view(cx, value) != is_view(cx, first))
+        {
+            return Err(self.blame(other, stage, "uses both workgroup memory and views of it".to_owned()));
         }
-        let mut shared = in_storage(StorageClass::Workgroup);
-        if let Some(first) = shared.next() {
-            if !Stages::of(stage.model).intersects(Stages::WORKGROUPS) {
-                return Err(self.blame(first, stage, "has no workgroup memory".to_owned()));
-            }
-            if let Some(other) = shared.find(|&value| is_view(cx, value) != is_view(cx, first)) {
-                return Err(self.blame(
-                    other,
-                    stage,
-                    "uses both workgroup memory and views of it".to_owned(),
-                ));
-            }
+        let model =
+            if stage.model == ExecutionModel::Kernel { Models::COMPUTE } else { Models::of(stage.model) };
+        let Some(&stranger) = stage.variables.iter().find(|&&value| !stages_of(cx, value).intersects(model))
+        else {
+            return Ok(());
+        };
+        let name = cx.global(stranger).name.map_or("", |name| cx.name(name));
+        let class = storage(cx, stranger).unwrap_or(StorageClass::Input);
+        Err(self.blame(
+            stranger,
+            stage,
+            format!("is a {} shader, which can't have the {class} `{name}`", stage.model),
+        ))
+    }
+
+    /// Applies the target's rules now, while the line that declared each variable is known.
+    pub(super) fn check_interfaces(&mut self) -> Result {
+        let finding = judge_entry_points(self.module()?).err().filter(|it| it.mends.is_empty());
+        match finding.and_then(|it| Some((self.bindings.places.get(&it.variable?)?, it.error))) {
+            Some((place, error)) => Err(error.with_kind(ErrorKind::Misuse).at(place.clone())),
+            None => Ok(()),
         }
-        for class in [StorageClass::Input, StorageClass::Output] {
-            let (mut builtins, mut ranges) = (FxHashSet::default(), Vec::new());
-            for variable in in_storage(class) {
-                if !stages_of(cx, variable).intersects(Stages::of(stage.model)) {
-                    let name = cx.global(variable).name.map_or("", |name| cx.name(name));
-                    let fault = format!("is a {} shader, which can't have the {class} `{name}`", stage.model);
-                    return Err(self.blame(variable, stage, fault));
-                }
-                if let Some(builtin) = builtin_of(cx, variable).filter(|&builtin| !builtins.insert(builtin)) {
-                    return Err(self.blame(variable, stage, format!("uses {builtin} with two types")));
-                }
-                ranges.extend(locations(cx, variable, stage.model).map(|range| (range, variable)));
-            }
-            ranges.sort_by_key(|(range, _)| range.start);
-            if let Some([_, (range, variable)]) =
-                ranges.windows(2).find(|pair| pair[1].0.start < pair[0].0.end)
-            {
-                return Err(self.blame(
-                    *variable,
-                    stage,
-                    format!("has two {class}s at location {}", range.start),
-                ));
-            }
-        }
-        Ok(())
     }
 
     pub(super) fn blame(&self, variable: Value, stage: &Stage, fault: String) -> Error {
@@ -147,35 +138,4 @@ pub(super) fn pointee(cx: &Context, variable: Value) -> Type {
 fn is_view(cx: &Context, variable: Value) -> bool {
     storage(cx, variable) == Some(StorageClass::Workgroup)
         && cx.decoration(cx.type_data(pointee(cx, variable)).decorations, Decoration::Block).is_some()
-}
-
-/// The locations that a variable takes, where it takes them whole and has no array for the vertices.
-fn locations(cx: &Context, variable: Value, model: ExecutionModel) -> Option<std::ops::Range<u64>> {
-    let marks = cx.global(variable).decorations;
-    let shares = [Decoration::Component, Decoration::Index, Decoration::PerVertexKHR];
-    if !matches!(model, ExecutionModel::Vertex | ExecutionModel::Fragment)
-        || shares.iter().any(|&kind| cx.decoration(marks, kind).is_some())
-    {
-        return None;
-    }
-    let first = u64::from(cx.decoration_word(marks, Decoration::Location)?);
-    Some(first..first.saturating_add(location_count(cx, pointee(cx, variable), &mut FxHashMap::default())))
-}
-
-fn location_count(cx: &Context, ty: Type, known: &mut FxHashMap<Type, u64>) -> u64 {
-    if let Some(&count) = known.get(&ty) {
-        return count;
-    }
-    let count = match *cx.type_kind(ty) {
-        TypeKind::Vector { element, count: 3.. } if cx.width(element) == Some(64) => 2,
-        TypeKind::Matrix { column: part, .. } | TypeKind::Array { element: part, .. } => {
-            location_count(cx, part, known).saturating_mul(cx.part_count(ty).unwrap_or(1).into())
-        }
-        TypeKind::Struct { ref members } => {
-            members.iter().map(|member| location_count(cx, member.ty, known)).fold(0, u64::saturating_add)
-        }
-        _ => 1,
-    };
-    known.insert(ty, count);
-    count
 }

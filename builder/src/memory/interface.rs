@@ -2,7 +2,8 @@
 
 use crate::state::State;
 use crate::{Builder, Operand, Result, ensure, misuse};
-use spirl_ir::ops::Stages;
+use spirl_ir::rules::shape::{Component, Holder, Lanes};
+use spirl_ir::rules::{Models, built_ins};
 use spirl_ir::spv::{BuiltIn, Decoration, StorageClass, Version};
 use spirl_ir::{Attribute, Context, GlobalKind, OpKind, Type, TypeKind, Value};
 
@@ -106,24 +107,30 @@ impl State<'_> {
 
     /// The type that Vulkan gives a built-in, with `u32` for an integer.
     fn builtin_type(&mut self, builtin: BuiltIn) -> Result<Type> {
-        let row = BUILTINS.iter().find(|(_, _, builtins)| builtins.contains(&builtin));
-        let Some(&(lane, count, _)) = row else {
-            return match builtin {
-                BuiltIn::ObjectToWorldKHR | BuiltIn::WorldToObjectKHR => {
-                    let column = self.cx_mut().vector_type(Type::F32, 3);
-                    Ok(self.cx_mut().intern_type(TypeKind::Matrix { column, count: 4 }))
-                }
-                BuiltIn::SampleMask => self.array(Type::U32, 1.arg()),
-                BuiltIn::TessLevelOuter => self.array(Type::F32, 4.arg()),
-                BuiltIn::TessLevelInner => self.array(Type::F32, 2.arg()),
-                BuiltIn::WorkgroupSize => {
-                    Err(misuse("WorkgroupSize is no variable: use the size that `compute` was given"))
-                }
-                _ => Err(misuse(format!("the built-in {builtin} has no one type"))
-                    .with_help("use `builtin_variable`")),
-            };
+        let row = built_ins::row(builtin).filter(|_| builtin != BuiltIn::WorkgroupSize);
+        let no_type = || match builtin {
+            BuiltIn::WorkgroupSize => {
+                misuse("WorkgroupSize is no variable: use the size that `compute` was given")
+            }
+            _ => {
+                misuse(format!("the built-in {builtin} has no one type")).with_help("use `builtin_variable`")
+            }
         };
-        Ok(self.cx_mut().vector_type(lane, count))
+        let shape = row.ok_or_else(no_type)?.shape;
+        let lane = match shape.component {
+            Component::Bool => Type::BOOL,
+            Component::Float => Type::F32,
+            _ => Type::U32,
+        };
+        let part =
+            self.cx_mut().vector_type(lane, if let Lanes::Exactly(count) = shape.lanes { count } else { 1 });
+        match shape.holder {
+            Holder::None => Ok(part),
+            Holder::Matrix(count) => Ok(self.cx_mut().intern_type(TypeKind::Matrix { column: part, count })),
+            Holder::Array(Some(length)) => self.array(part, length.arg()),
+            Holder::Array(None) if builtin == BuiltIn::SampleMask => self.array(part, 1.arg()),
+            Holder::Array(None) => Err(no_type()),
+        }
     }
 
     fn located(&mut self, name: &str, storage: StorageClass, location: u32, ty: Type) -> Result<Value> {
@@ -140,77 +147,18 @@ impl State<'_> {
     }
 }
 
-macro_rules! builtins {
-    ($($name:ident)*) => { &[$(BuiltIn::$name),*] };
-}
-
-/// The lane type and lane count of the built-ins that are scalars or vectors.
-const BUILTINS: &[(Type, u32, &[BuiltIn])] = &[
-    (Type::BOOL, 1, builtins![FrontFacing HelperInvocation FullyCoveredEXT]),
-    (
-        Type::U32,
-        1,
-        builtins![VertexIndex InstanceIndex BaseVertex BaseInstance DrawIndex DeviceIndex ViewIndex InstanceId],
-    ),
-    (
-        Type::U32,
-        1,
-        builtins![PrimitiveId InvocationId Layer ViewportIndex PatchVertices SampleId FragStencilRefEXT],
-    ),
-    (
-        Type::U32,
-        1,
-        builtins![LocalInvocationIndex SubgroupSize NumSubgroups SubgroupId SubgroupLocalInvocationId],
-    ),
-    (Type::U32, 1, builtins![ShadingRateKHR PrimitiveShadingRateKHR FragInvocationCountEXT]),
-    (
-        Type::U32,
-        1,
-        builtins![InstanceCustomIndexKHR HitKindKHR IncomingRayFlagsKHR RayGeometryIndexKHR CullMaskKHR],
-    ),
-    (Type::U32, 2, builtins![FragSizeEXT]),
-    (
-        Type::U32,
-        3,
-        builtins![GlobalInvocationId LocalInvocationId WorkgroupId NumWorkgroups LaunchIdKHR LaunchSizeKHR],
-    ),
-    (Type::U32, 4, builtins![SubgroupEqMask SubgroupGeMask SubgroupGtMask SubgroupLeMask SubgroupLtMask]),
-    (Type::F32, 1, builtins![PointSize FragDepth RayTminKHR RayTmaxKHR]),
-    (Type::F32, 2, builtins![PointCoord SamplePosition]),
-    (Type::F32, 3, builtins![TessCoord BaryCoordKHR BaryCoordNoPerspKHR]),
-    (
-        Type::F32,
-        3,
-        builtins![WorldRayOriginKHR WorldRayDirectionKHR ObjectRayOriginKHR ObjectRayDirectionKHR],
-    ),
-    (Type::F32, 4, builtins![Position FragCoord]),
-];
-
 /// The stages that can have this input or output. All can, as far as this knows, for a rare built-in.
-pub fn stages_of(cx: &Context, variable: Value) -> Stages {
-    use {BuiltIn as B, Stages as S};
-    let later = S::TESSELLATION_CONTROL | S::TESSELLATION_EVALUATION | S::GEOMETRY;
-    let (input, output) = match builtin_of(cx, variable) {
-        None => (S::VERTEX | later | S::FRAGMENT, S::VERTEX | later | S::FRAGMENT | S::MESH),
-        Some(B::GlobalInvocationId | B::LocalInvocationId | B::LocalInvocationIndex | B::WorkgroupId)
-        | Some(B::NumWorkgroups | B::NumSubgroups | B::SubgroupId) => (S::WORKGROUPS, S::NONE),
-        Some(B::VertexIndex | B::InstanceIndex | B::BaseVertex | B::BaseInstance) => (S::VERTEX, S::NONE),
-        Some(B::FragCoord | B::FrontFacing | B::HelperInvocation | B::PointCoord | B::SampleId)
-        | Some(B::SamplePosition | B::BaryCoordKHR | B::BaryCoordNoPerspKHR) => (S::FRAGMENT, S::NONE),
-        Some(B::FragDepth | B::FragStencilRefEXT) => (S::NONE, S::FRAGMENT),
-        Some(B::SampleMask) => (S::FRAGMENT, S::FRAGMENT),
-        Some(B::Position | B::PointSize) => (later, S::VERTEX | later | S::MESH),
-        Some(B::Layer | B::ViewportIndex) => {
-            (S::FRAGMENT, S::VERTEX | S::TESSELLATION_EVALUATION | S::GEOMETRY | S::MESH)
+pub fn stages_of(cx: &Context, variable: Value) -> Models {
+    let graphics = Models::VERTEX.or(Models::TESSELLATION).or(Models::GEOMETRY).or(Models::FRAGMENT);
+    match (cx.storage_class(cx.global(variable).ty), builtin_of(cx, variable)) {
+        (Some(StorageClass::Input), None) => graphics,
+        (Some(StorageClass::Output), None) => graphics.or(Models::MESH),
+        // OpenGL has it in vertex shaders too.
+        (_, Some(BuiltIn::InstanceId)) => Models::ALL,
+        (Some(storage), Some(builtin)) => {
+            built_ins::row(builtin).map_or(Models::ALL, |row| row.models_in(storage))
         }
-        Some(B::TessCoord) => (S::TESSELLATION_EVALUATION, S::NONE),
-        Some(B::LaunchIdKHR | B::LaunchSizeKHR) => (S::RAY, S::NONE),
-        Some(_) => (S::ALL, S::ALL),
-    };
-    match cx.storage_class(cx.global(variable).ty) {
-        Some(StorageClass::Input) => input,
-        Some(StorageClass::Output) => output,
-        _ => S::ALL,
+        _ => Models::ALL,
     }
 }
 

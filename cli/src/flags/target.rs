@@ -1,7 +1,7 @@
 //! The flags that describe a target.
 
 use spirl::spv::Capability;
-use spirl::{Env, Error, Input, Module, Target, Workaround};
+use spirl::{BlockLayout, Env, Error, Input, Module, Target, Workaround};
 
 #[derive(clap::Args)]
 pub struct TargetFlags {
@@ -14,6 +14,9 @@ pub struct TargetFlags {
     /// Allow only these SPIR-V extensions
     #[arg(long, value_name = "A,B", value_parser = extensions, requires = "target_env")]
     allow_extensions: Option<List<String>>,
+    /// Allow only these optional block layouts: relaxed, uniform-standard, scalar, workgroup-scalar
+    #[arg(long, value_name = "A,B", value_parser = layouts, requires = "target_env")]
+    allow_layouts: Option<List<BlockLayout>>,
     /// Refuse more push constants than this
     #[arg(long, value_name = "BYTES", requires = "target_env")]
     max_push_constant_bytes: Option<u32>,
@@ -55,6 +58,10 @@ fn extensions(list: &str) -> Result<List<String>, String> {
     names(list).map(checked).collect()
 }
 
+fn layouts(list: &str) -> Result<List<BlockLayout>, Error> {
+    names(list).map(str::parse).collect()
+}
+
 fn workgroup_size(list: &str) -> Result<[u32; 3], &'static str> {
     let numbers: Option<Vec<u32>> = names(list).map(|number| number.parse().ok()).collect();
     numbers.and_then(|numbers| numbers.try_into().ok()).ok_or("it takes three numbers, as in 1024,1024,64")
@@ -67,6 +74,7 @@ impl TargetFlags {
         if let Some(mut target) = self.target_env.map(Target::new) {
             target.capabilities = self.allow_capabilities.as_deref().map(<[_]>::to_vec);
             target.extensions = self.allow_extensions.as_deref().map(<[_]>::to_vec);
+            target.layouts = self.allow_layouts.as_deref().map(<[_]>::to_vec);
             target.limits.push_constant_bytes = self.max_push_constant_bytes;
             target.limits.workgroup_bytes = self.max_workgroup_bytes;
             target.limits.workgroup_size = self.max_workgroup_size;

@@ -38,7 +38,8 @@ impl Tuning {
 
     pub fn apply(&self, mut pipeline: Pipeline) -> Pipeline {
         if self.legalize_hlsl {
-            pipeline = pipeline.push(named("legalize-pointers"));
+            // Such input is not valid until the optimiser has run.
+            pipeline = pipeline.skip(&named("check-input")).push(named("legalize-pointers"));
             // glslang declares counters for buffers that it passes, which are not valid and never used.
             pipeline = if self.preserve_bindings { pipeline } else { pipeline.push(named("dead-bindings")) };
         }

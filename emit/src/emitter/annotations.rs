@@ -72,6 +72,10 @@ impl Emitter<'_> {
         let mut literals: SmallVec<[u32; 8]> = member.into_iter().chain([decoration.kind.0]).collect();
         literals.extend_from_slice(&decoration.literals);
 
+        if entry.is_none() {
+            let words: Vec<_> = [id].iter().chain(&literals).chain(&ids[1..]).copied().collect();
+            return self.annotations.push(opcode, &words);
+        }
         // `gl_PerVertex` lists these whether or not a shader uses them, and only use needs the capability.
         let distances = [BuiltIn::ClipDistance.0, BuiltIn::CullDistance.0];
         if let (Some(index), Decoration::BuiltIn, &[built_in]) =

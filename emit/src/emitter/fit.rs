@@ -4,22 +4,9 @@
 //! is lacking is the code searched for the op to blame.
 
 use spirl_ir::grammar::{self, Category, OperandKind, OperandWalk, Requirements, mask_bits};
+use spirl_ir::rules::environments::first_version_of;
 use spirl_ir::spv::{Capability, Decoration, MemoryModel, Version};
 use spirl_ir::{Context, Error, ErrorKind, Function, Module, Op, OpData, Role, Type, TypeKind};
-
-/// Extensions that build on more than SPIR-V 1.0, which the grammar does not say.
-const FIRST_VERSIONS: &[(&str, Version)] = &[
-    ("SPV_KHR_vulkan_memory_model", Version::V1_3),
-    ("SPV_QCOM_cooperative_matrix_conversion", Version::V1_3),
-    ("SPV_KHR_workgroup_memory_explicit_layout", Version::V1_4),
-    ("SPV_EXT_mesh_shader", Version::V1_4),
-    ("SPV_EXT_shader_invocation_reorder", Version::V1_4),
-    ("SPV_NV_shader_invocation_reorder", Version::V1_4),
-    ("SPV_NV_cluster_acceleration_structure", Version::V1_4),
-    ("SPV_NV_linear_swept_spheres", Version::V1_4),
-    ("SPV_QCOM_image_processing", Version::V1_4),
-    ("SPV_QCOM_image_processing2", Version::V1_4),
-];
 
 pub(super) fn check(module: &Module, capabilities: &[Capability], extensions: &[&str]) -> Result<(), Error> {
     let (env, version, target) = (module.env, module.version(), module.target());
@@ -49,8 +36,8 @@ pub(super) fn check(module: &Module, capabilities: &[Capability], extensions: &[
         return Err(lack.blame(module, &format!("the {capability} capability, {why}")));
     }
     for &name in extensions {
-        let why = match FIRST_VERSIONS.iter().find(|&&(known, first)| known == name && first > version) {
-            Some(&(_, first)) => too_new(first),
+        let why = match Some(first_version_of(name)).filter(|&first| first > version) {
+            Some(first) => too_new(first),
             None if target.is_some_and(|target| !target.allows_extension(name)) => {
                 "which the target lacks".to_owned()
             }

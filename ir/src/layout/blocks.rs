@@ -3,10 +3,10 @@
 //! They are those of "Offset and Stride Assignment" in its specification. What follows none of them is
 //! taken to have the scalar layout.
 
-use super::{MatrixLayout, Sizes};
+use super::{Extent, Layout, MatrixLayout, Sizes};
+use crate::rules::layout::{Checker, Form, Member, Misplaced, Rules, Types};
 use crate::spv::StorageClass;
-use crate::{Context, Member, Type, TypeKind};
-use rustc_hash::FxHashMap;
+use crate::{Context, Type, TypeKind};
 
 /// How far a layout departs from the rules of Vulkan 1.0.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,34 +31,26 @@ pub fn laid_out_blocks(cx: &Context) -> impl Iterator<Item = (StorageClass, Type
     blocks.chain(cx.types().filter_map(|ty| cx.as_pointer(ty)).filter(|it| it.0 == S::PhysicalStorageBuffer))
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Rules {
-    /// Whether arrays, matrices and structs are aligned to 16 bytes, as in std140.
-    is_extended: bool,
-    /// Whether a vector needs only its scalars' alignment, as long as it does not straddle 16 bytes.
-    is_relaxed: bool,
-}
-
 /// Finds which rules of layout a block breaks.
-pub struct Judge<'a, 's> {
+pub struct Judge<'a> {
+    /// For storage buffers and for uniform buffers, the strict rules and the relaxed ones.
+    checkers: [[Checker<'a, Sizes<'a>>; 2]; 2],
     cx: &'a Context,
-    sizes: &'s mut Sizes<'a>,
-    /// By rules, struct and offset modulo 16.
-    verdicts: FxHashMap<(Rules, Type, u64), bool>,
-    alignments: FxHashMap<(Rules, Type), u64>,
 }
 
-impl<'a, 's> Judge<'a, 's> {
-    /// A judge that measures with `sizes`.
-    pub fn new(cx: &'a Context, sizes: &'s mut Sizes<'a>) -> Self {
-        Self { cx, sizes, verdicts: FxHashMap::default(), alignments: FxHashMap::default() }
+impl<'a> Judge<'a> {
+    /// A judge that takes the lengths of arrays from `sizes`.
+    pub fn new(cx: &'a Context, sizes: &'a Sizes<'a>) -> Self {
+        let both =
+            |strict| [strict, Rules { relaxed: true, ..strict }].map(|rules| Checker::new(sizes, rules));
+        Self { checkers: [Rules::STD430, Rules::STD140].map(both), cx }
     }
 
     /// The laxest layout that a block needs in this storage class.
     pub fn laxity(&mut self, storage: StorageClass, block: Type) -> Laxity {
-        let is_uniform = storage == StorageClass::Uniform && self.cx.is_block(block);
+        let is_uniform = self.is_uniform(storage, block);
         let mut follows = |is_extended, is_relaxed| {
-            self.fits(Rules { is_extended, is_relaxed }, block, 0, MatrixLayout::default())
+            self.checkers[usize::from(is_extended)][usize::from(is_relaxed)].check(block).is_ok()
         };
         if follows(is_uniform, false) {
             Laxity::None
@@ -71,71 +63,53 @@ impl<'a, 's> Judge<'a, 's> {
         }
     }
 
-    fn matrices(&self, member: &Member) -> MatrixLayout {
-        MatrixLayout::of(self.cx, member.decorations).unwrap_or_default()
+    /// The first member of a block that breaks the rules of Vulkan 1.0.
+    pub fn strict_fault(&mut self, storage: StorageClass, block: Type) -> Option<Misplaced<Type>> {
+        self.checkers[usize::from(self.is_uniform(storage, block))][0].check(block).err()
     }
 
-    fn alignment(&mut self, rules: Rules, ty: Type, matrices: MatrixLayout) -> u64 {
+    fn is_uniform(&self, storage: StorageClass, block: Type) -> bool {
+        storage == StorageClass::Uniform && self.cx.is_block(block)
+    }
+}
+
+/// As many elements as can start at different places within 16 bytes.
+const ENOUGH_ELEMENTS: u32 = 16;
+
+impl Types for Sizes<'_> {
+    type Id = Type;
+
+    fn form(&self, ty: Type) -> Form<Type> {
         let cx = self.cx;
-        let of_parts = match *cx.type_kind(ty) {
-            TypeKind::Matrix { column, count } => {
-                let (lane, rows) = cx.lanes(column);
-                self.sizes.of(lane).align
-                    * u64::from(if matrices.by_rows { count } else { rows }).next_power_of_two()
-            }
-            TypeKind::Array { element, .. } | TypeKind::RuntimeArray { element, .. } => {
-                self.alignment(rules, element, matrices)
-            }
-            TypeKind::Struct { ref members } => {
-                self.alignments.get(&(rules, ty)).copied().unwrap_or_else(|| {
-                    let most = members.iter().map(|it| self.alignment(rules, it.ty, self.matrices(it))).max();
-                    *self.alignments.entry((rules, ty)).or_insert(most.unwrap_or(1))
-                })
-            }
-            _ => return self.sizes.of(ty).align,
-        };
-        of_parts.max(if rules.is_extended { 16 } else { 1 })
-    }
-
-    /// Whether all inside a `ty` is in its place, if that starts `phase` bytes after a multiple of 16.
-    fn fits(&mut self, rules: Rules, ty: Type, phase: u64, matrices: MatrixLayout) -> bool {
-        let (cx, align) = (self.cx, self.alignment(rules, ty, matrices));
+        let bytes = |ty| Extent::of_plain(cx, ty, Layout::Scalar).map_or(0, |it| it.align as u32);
         match *cx.type_kind(ty) {
-            TypeKind::Vector { .. } => phase == 0 || phase + self.sizes.of(ty).size <= 16,
-            TypeKind::Matrix { .. } => u64::from(matrices.stride).is_multiple_of(align),
-            TypeKind::Array { element, stride, .. } | TypeKind::RuntimeArray { element, stride } => {
-                let (stride, count) = (stride.map_or(0, u64::from), cx.part_count(ty).unwrap_or(16));
-                // Only a struct can be well placed at one multiple of its alignment and not at the next.
-                let is_struct = matches!(cx.type_kind(element), TypeKind::Struct { .. });
-                let mut starts =
-                    (0..count.min(if is_struct { 16 } else { 1 })).map(|it| phase + u64::from(it) * stride);
-                stride.is_multiple_of(align)
-                    && starts.all(|start| self.fits(rules, element, start % 16, matrices))
+            TypeKind::Struct { ref members } => Form::Struct { members: members.len() as u32 },
+            TypeKind::Matrix { column, count } => {
+                Form::Matrix { bytes: bytes(column), rows: cx.lanes(column).1, columns: count }
             }
-            TypeKind::Struct { ref members } => {
-                self.verdicts.get(&(rules, ty, phase)).copied().unwrap_or_else(|| {
-                    let verdict = self.members_fit(rules, members, phase);
-                    *self.verdicts.entry((rules, ty, phase)).or_insert(verdict)
-                })
+            TypeKind::Array { element, length, stride } => Form::Array {
+                element,
+                length: self.number(length).map(|it| u32::try_from(it).unwrap_or(u32::MAX)),
+                stride,
+            },
+            TypeKind::RuntimeArray { element, stride } => {
+                Form::Array { element, length: Some(ENOUGH_ELEMENTS), stride }
             }
-            _ => true,
+            _ => Form::Vector { bytes: bytes(ty), count: cx.lanes(ty).1 },
         }
     }
 
-    fn members_fit(&mut self, rules: Rules, members: &[Member], phase: u64) -> bool {
-        let mut members: Vec<&Member> = members.iter().collect();
-        members.sort_by_key(|member| member.offset);
-        let mut free = 0;
-        members.into_iter().all(|member| {
-            let (offset, matrices) = (member.offset.map_or(0, u64::from), self.matrices(member));
-            let (lane, count) = self.cx.lanes(member.ty);
-            let align = self.alignment(rules, if rules.is_relaxed { lane } else { member.ty }, matrices);
-            let end = offset.saturating_add(self.sizes.of_member(member).size);
-            // Nothing may lie in the padding after an aggregate.
-            let next = if count > 1 { end } else { end.checked_next_multiple_of(align).unwrap_or(end) };
-            offset >= std::mem::replace(&mut free, next)
-                && offset.is_multiple_of(align)
-                && self.fits(rules, member.ty, (phase + offset) % 16, matrices)
-        })
+    fn member(&self, ty: Type, index: u32) -> Member<Type> {
+        let TypeKind::Struct { members } = self.cx.type_kind(ty) else {
+            unreachable!("only a struct has members")
+        };
+        let crate::Member { ty, offset, decorations, .. } = members[index as usize];
+        let matrix = MatrixLayout::of(self.cx, decorations);
+        Member {
+            ty,
+            offset,
+            matrix_stride: matrix.map(|it| it.stride),
+            row_major: matrix.is_some_and(|it| it.by_rows),
+        }
     }
 }

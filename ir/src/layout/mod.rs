@@ -20,6 +20,8 @@ pub use measure::Dictated;
 pub use sizes::{Extent, MatrixLayout, Sizes, Step, step};
 pub use twins::Layouts;
 
+use crate::rules::layout::Rules;
+
 /// A set of rules for offsets and strides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -32,6 +34,16 @@ pub enum Layout {
     Scalar,
     /// As `Std430`, but a vector of three also takes the room of four.
     OpenCl,
+}
+
+impl Layout {
+    fn rules(self) -> Rules {
+        match self {
+            Self::Std140 => Rules::STD140,
+            Self::Std430 | Self::OpenCl => Rules::STD430,
+            Self::Scalar => Rules::SCALAR,
+        }
+    }
 }
 
 /// The size, alignment and offsets of a type under some [`Layout`], in bytes.

@@ -8,7 +8,7 @@ use crate::spv::Decoration;
 use crate::{Context, Decorations, Member, Type, TypeKind, Value};
 use rustc_hash::FxHashMap;
 
-/// The room that a value takes, in bytes. All of spirl's arithmetic on layouts is here.
+/// The room that a value takes, in bytes.
 #[derive(Clone, Copy)]
 pub struct Extent {
     /// How many bytes a type takes.
@@ -29,16 +29,17 @@ impl Extent {
             _ => u64::from(cx.number_type(lane)?.width().div_ceil(8).max(1)),
         };
         let (size, padded) = (bytes * u64::from(count), bytes * u64::from(count).next_power_of_two());
-        Some(match layout {
-            Layout::Scalar => Self { size, align: bytes },
-            Layout::OpenCl => Self { size: padded, align: padded },
-            _ => Self { size, align: padded },
-        })
+        // Vulkan aligns no vector to more than four lanes, but the host's wider ones are aligned to their size.
+        let align = match layout.rules() {
+            rules if count > 4 && !rules.scalar => padded,
+            rules => rules.vector_alignment(bytes as u32, count).into(),
+        };
+        Some(Self { size: if layout == Layout::OpenCl { padded } else { size }, align })
     }
 
     /// It as an element of an array, or as a struct.
     pub(super) fn in_aggregate(self, layout: Layout) -> Self {
-        Self { align: if layout == Layout::Std140 { self.align.max(16) } else { self.align }, ..self }
+        Self { align: self.align.max(layout.rules().aggregate_alignment(1).into()), ..self }
     }
 
     /// The first offset from `end` on that suits it.
@@ -54,7 +55,7 @@ impl Extent {
 
 /// Measures types, each only once.
 pub struct Sizes<'a> {
-    cx: &'a Context,
+    pub(super) cx: &'a Context,
     /// Without them, all is taken at its least.
     defaults: Option<&'a Substitutes>,
     known: FxHashMap<Type, Extent>,

@@ -30,10 +30,14 @@ impl Traits {
     /// A demand on how an op computes, or one that is not known. Only that op can have it.
     pub(super) const OF_OP: Self = Self(1 << 5);
 
-    /// A decoration without a row is taken to be a demand on its op, which is the most cautious meaning.
+    /// A decoration without a row is taken to be a demand on its op. One that even the grammar lacks binds accesses too,
+    /// which is the most cautious meaning.
     pub(crate) fn of(decoration: D) -> Self {
         let mark = MARKS.iter().find(|mark| mark.decoration == decoration);
-        mark.map_or(Self::DEMAND | Self::OF_OP, |mark| mark.traits)
+        let is_unknown = || decoration > D::MaxByteOffsetId && decoration.enumerant().is_none();
+        let cautious =
+            || Self::DEMAND | Self::OF_OP | if is_unknown() { Self::OF_ACCESSES } else { Self::NONE };
+        mark.map_or_else(cautious, |mark| mark.traits)
     }
 
     #[inline]

@@ -145,6 +145,12 @@ pub(crate) struct Registry {
 }
 
 impl Context {
+    /// Whether a user's op has been defined.
+    #[doc(hidden)]
+    pub fn has_custom_ops(&self) -> bool {
+        !self.ops.ops.is_empty()
+    }
+
     /// Forgets the users' ops. No op may have their kinds any more.
     #[doc(hidden)]
     pub fn forget_custom_ops(&mut self) {

@@ -66,9 +66,6 @@ pub(super) fn check_header(module: &Module) -> Result<(), Fault> {
         "{} is not a known memory model",
         module.memory_model
     );
-    for capability in &module.capabilities {
-        require!(capability.enumerant().is_some(), "{capability} is not a known capability");
-    }
     Ok(())
 }
 

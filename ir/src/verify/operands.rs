@@ -68,7 +68,12 @@ pub(super) fn check(
 /// Checks a decoration or an execution mode.
 pub(super) fn check_attribute(cx: &Context, attribute: &Attribute<impl Enumerated>) -> Result<(), Error> {
     let (kind, word) = attribute.kind.kind_and_value();
-    let known = kind.enumerant(word).ok_or_else(|| invalid(format_args!("{word} is not a known {kind}")))?;
+    let Some(known) = kind.enumerant(word) else {
+        // A decoration that is newer than the grammar has only literals or only ids, as its instruction says.
+        let is_plain = attribute.values.is_empty() || attribute.literals.is_empty();
+        require!(kind == OperandKind::Decoration && is_plain, "{word} is not a known {kind}");
+        return Ok(());
+    };
     if attribute.values.is_empty() && known.takes_integers(attribute.literals.len()) {
         return Ok(());
     }

@@ -57,9 +57,11 @@ const STORAGE: &[C] = &[
 ];
 
 pub fn trim_capabilities(module: &mut Module) -> Result<Changed, Error> {
-    Ok(forget_where(module, |module, capability| {
-        DERIVED.contains(&capability) || is_narrow(module, capability)
-    }))
+    // An unknown capability may give the others new uses.
+    Ok(!module.has_unknown_capability()
+        && forget_where(module, |module, capability| {
+            DERIVED.contains(&capability) || is_narrow(module, capability)
+        }))
 }
 
 /// Forgets what the target lacks. If it is needed after all, the emitter says where.

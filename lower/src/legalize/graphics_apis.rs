@@ -7,8 +7,8 @@ use crate::Changed;
 use crate::support::{error_at_use, filtered, forget_in_debug_information, has_decoration, retype};
 use rustc_hash::FxHashSet;
 use spirl_ir::analysis::Reach;
+use spirl_ir::rules::built_ins::{Counterpart, counterpart};
 use spirl_ir::spv::{BuiltIn, Decoration as D, ExecutionMode as M, ExecutionModel, StorageClass as S};
-use spirl_ir::target::apis::{Counterpart, counterpart};
 use spirl_ir::{Api, Attribute, Contents, Context, Error, ErrorKind, Module, TypeKind, Value};
 
 enum Remedy {
@@ -107,7 +107,7 @@ fn remedy(cx: &Context, api: Api, has_vertices: bool, variable: Value) -> Option
             if cx.one_descriptor(held) != cx.innermost_element(held) {
                 Remedy::None("an array of arrays of descriptors", "give the array one dimension")
             } else if !has(D::Binding) {
-                // HLSL compilers leave unused counters so, and those are for `dead-bindings` to judge.
+                // Without a Location either, it is for `check-validity` to judge.
                 has(D::Location).then_some(Remedy::None("a resource without a Binding", "give it one"))?
             } else {
                 (has(D::Location) || !has(D::DescriptorSet)).then_some(Remedy::Bind)?

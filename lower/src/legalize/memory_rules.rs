@@ -8,15 +8,13 @@ use crate::support::{error_at_use, functions};
 use spirl_ir::analysis::Region;
 use spirl_ir::spv::{MemoryAccess, StorageClass};
 use spirl_ir::{
-    Api, Contents, Context, Error, ErrorKind, Function, GlobalKind, Literals, Module, OpData, OpKind, Role,
-    Type, TypeKind,
+    Api, Contents, Context, Error, ErrorKind, Function, Literals, Module, OpData, OpKind, Role, Type,
+    TypeKind,
 };
 
 pub fn check_memory(module: &mut Module) -> Result<Changed, Error> {
     let (cx, is_vulkan) = (&module.cx, module.env.api() == Api::Vulkan);
-    if is_vulkan {
-        check_initializers(module)?;
-    }
+
     for func in functions(module) {
         let fault = |data: &OpData| {
             odd_alignment(cx, data).or_else(|| is_vulkan.then(|| forbidden_access(cx, func, data))?)
@@ -109,22 +107,4 @@ fn ends_in_runtime_array(cx: &Context, ty: Type) -> bool {
             }
             _ => false,
         }
-}
-
-fn check_initializers(module: &Module) -> Result<(), Error> {
-    let cx = &module.cx;
-    for variable in cx.declared() {
-        let global = cx.global(variable);
-        let GlobalKind::Variable { initializer: Some(first) } = global.kind else { continue };
-        let is_null = matches!(cx.global(first).kind, GlobalKind::Null | GlobalKind::Scalar(0));
-        let why = match cx.storage_class(global.ty) {
-            None | Some(StorageClass::Private | StorageClass::Output) => continue,
-            Some(StorageClass::Workgroup) if is_null => continue,
-            Some(StorageClass::Workgroup) => "Workgroup memory start only as `null`".to_owned(),
-            Some(storage) => format!("no {storage} variable have one"),
-        };
-        let message = format!("`{}` has an initialiser, but Vulkan lets {why}", cx.global_name(variable));
-        return Err(error_at_use(module, variable, ErrorKind::Invalid, message));
-    }
-    Ok(())
 }

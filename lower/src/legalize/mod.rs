@@ -15,7 +15,7 @@ pub mod kernel;
 pub mod limits;
 pub mod memory_model;
 pub mod memory_rules;
-pub mod modes;
+
 pub mod non_uniform;
 pub mod notes;
 pub mod ordering;
@@ -25,5 +25,6 @@ pub mod sampled_images;
 pub mod sized_copies;
 pub mod small_floats;
 pub mod strides;
+pub mod validity;
 pub mod version;
 pub mod wide_vectors;

@@ -5,8 +5,8 @@
 use crate::Changed;
 use crate::support::{error_at_use, functions};
 use rustc_hash::FxHashMap;
+use spirl_ir::rules::storage::may_store;
 use spirl_ir::spv::{FPEncoding, StorageClass};
-use spirl_ir::target::apis::may_store;
 use spirl_ir::{
     Contents, Context, Error, ErrorKind, Function, Module, OpKind as K, Provenance, Role, Type, TypeKind,
 };

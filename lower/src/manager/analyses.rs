@@ -9,6 +9,7 @@ use std::rc::Rc;
 
 #[derive(Default)]
 pub(crate) struct Analyses {
+    pub judged: Option<super::Judged>,
     facts: Option<Facts>,
     graph: Option<Rc<CallGraph>>,
     functions: SecondaryMap<Func, Known>,

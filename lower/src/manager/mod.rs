@@ -3,12 +3,14 @@
 mod analyses;
 mod context;
 mod facts;
+mod judged;
 mod pass;
 mod reducers;
 
 pub(crate) use analyses::{Analyses, tidy};
 pub use context::FuncContext;
 pub(crate) use facts::Facts;
+pub(crate) use judged::Judged;
 pub(crate) use pass::{BuiltIn, Keeps};
 pub use pass::{Changed, Pass};
 pub(crate) use reducers::Reducers;

@@ -1,5 +1,6 @@
 //! The pipelines: which passes run at each level, in which order, and why.
 
+mod admission;
 mod passes;
 
 use crate::harden::loops::bound_loops_to;
@@ -132,7 +133,6 @@ impl Pipeline {
             &PLACE_NON_UNIFORM,
             // Refusals come before rewrites, so that they name what the user wrote.
             &REFUSE_RECURSION,
-            &CHECK_MODES,
             &CHECK_VARIABLES,
             &CHECK_MEMORY,
             &CHECK_SMALL_FLOATS,
@@ -167,8 +167,21 @@ impl Pipeline {
             // Last, since any pass may make an undef or an `unreachable`, or be the last to need a capability.
             &APPLY_WORKAROUNDS,
             &FORGET_LACKING,
+            &CHECK_VALIDITY,
         ];
         Self::of(PASSES.iter().map(|pass| Pass::of(pass)))
+    }
+
+    /// The pass that refuses at any level what `-O0` refuses as invalid. It belongs before those that optimise.
+    #[doc(hidden)]
+    pub fn admit(level: Level, host: Self) -> Self {
+        match level {
+            Level::None => Self::new(),
+            _ if host.passes().is_empty() => Self::of([Pass::of(&CHECK_INPUT)]),
+            _ => Self::of([Pass::module(CHECK_INPUT.name, move |module| {
+                admission::check_with(module, &mut Default::default(), &host)
+            })]),
+        }
     }
 
     /// The passes that harden a module. They belong before those that optimise.

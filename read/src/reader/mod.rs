@@ -181,11 +181,7 @@ impl<'w> Reader<'w> {
             Opcode::Nop => {}
             Opcode::Capability => {
                 let ([capability], _) = leading(inst)?;
-                self.module.require_capability(Capability(enumerant(
-                    inst,
-                    OperandKind::Capability,
-                    capability,
-                )?));
+                self.module.require_capability(Capability(capability));
             }
             Opcode::Extension => self.module.require_extension(&string(inst, inst.operands)?.0),
             Opcode::ExtInstImport | Opcode::String => {

@@ -4,6 +4,7 @@ use super::ids::Ids;
 use super::{enumerant, fault};
 use spirl_ir::binary::RawInstruction;
 use spirl_ir::grammar::{self, Category, Instruction, Operand, OperandKind, OperandWalk};
+use spirl_ir::spv::Opcode;
 use spirl_ir::{Context, Error, ErrorKind, List, Literals, Operands};
 
 pub(super) const NEWER: &str =
@@ -46,7 +47,15 @@ impl Ids {
         if kind.enumerant(value).is_some_and(|entry| entry.takes_integers(words.len())) {
             return Ok((values, Words::from_slice(words)));
         }
-        let grammar = kind.enumerant(enumerant(inst, kind, value)?).map_or(&[][..], |entry| entry.parameters);
+        let grammar = match kind.enumerant(value) {
+            Some(entry) => entry.parameters,
+            // The instruction says whether the parameters of an unknown decoration are ids.
+            None if matches!(inst.opcode, Opcode::DecorateId | Opcode::MemberDecorateIdEXT) => {
+                &[Operand::ANY_IDS]
+            }
+            None if kind == OperandKind::Decoration => return Ok((values, Words::from_slice(words))),
+            None => return enumerant(inst, kind, value).map(|_| Default::default()),
+        };
         let literals = self.walk(cx, inst, grammar, words, &mut values)?;
         Ok((values, literals))
     }

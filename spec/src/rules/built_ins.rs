@@ -2,6 +2,7 @@
 
 use super::shape::{BOOL, F32, I32, INT, U32};
 use super::{Models as M, Shape};
+use crate::Api;
 use crate::spv::{BuiltIn, ExecutionMode, StorageClass};
 
 /// What Vulkan asks of one built-in.
@@ -74,7 +75,40 @@ impl Row {
 
 /// The row of a built-in, if Vulkan has rules for it.
 pub fn row(built_in: BuiltIn) -> Option<&'static Row> {
-    ROWS.iter().find(|row| row.built_in == built_in)
+    static POSITIONS: [u8; super::NEAR] = {
+        let (mut positions, mut at) = ([u8::MAX; super::NEAR], 0);
+        while at < ROWS.len() {
+            if (ROWS[at].built_in.0 as usize) < super::NEAR {
+                positions[ROWS[at].built_in.0 as usize] = at as u8;
+            }
+            at += 1;
+        }
+        positions
+    };
+    match POSITIONS.get(built_in.0 as usize) {
+        Some(&at) => ROWS.get(usize::from(at)),
+        None => ROWS.iter().find(|row| row.built_in == built_in),
+    }
+}
+
+/// What becomes of an input of a vertex shader that only the other graphics API has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Counterpart {
+    /// This one has the same value.
+    Same(BuiltIn),
+    /// This one differs by the draw's first instance.
+    Shifted(BuiltIn),
+}
+
+/// What an API has in the place of a vertex shader's built-in, if it lacks that.
+pub fn counterpart(api: Api, built_in: BuiltIn) -> Option<Counterpart> {
+    match (api, built_in) {
+        (Api::Vulkan, BuiltIn::VertexId) => Some(Counterpart::Same(BuiltIn::VertexIndex)),
+        (Api::Vulkan, BuiltIn::InstanceId) => Some(Counterpart::Shifted(BuiltIn::InstanceIndex)),
+        (Api::OpenGl, BuiltIn::VertexIndex) => Some(Counterpart::Same(BuiltIn::VertexId)),
+        (Api::OpenGl, BuiltIn::InstanceIndex) => Some(Counterpart::Shifted(BuiltIn::InstanceId)),
+        _ => None,
+    }
 }
 
 const NO: M = M::NONE;

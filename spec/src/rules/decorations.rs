@@ -54,9 +54,25 @@ impl fmt::Display for Target {
 }
 
 /// The row of a decoration. One without a row of its own may decorate anything.
+#[inline]
 pub fn row(decoration: D) -> &'static Row {
     static FREE: Row = on(Target::Any, &[]).and_members();
-    ROWS.iter().find(|row| row.decorations.contains(&decoration)).unwrap_or(&FREE)
+    static NEAR: [&Row; super::NEAR] = {
+        let (mut rows, mut at) = ([&FREE; super::NEAR], 0);
+        while at < ROWS.len() {
+            let mut rest = ROWS[at].decorations;
+            while let [decoration, others @ ..] = rest {
+                if (decoration.0 as usize) < super::NEAR {
+                    rows[decoration.0 as usize] = &ROWS[at];
+                }
+                rest = others;
+            }
+            at += 1;
+        }
+        rows
+    };
+    let far = || ROWS.iter().find(|row| row.decorations.contains(&decoration)).unwrap_or(&FREE);
+    NEAR.get(decoration.0 as usize).copied().unwrap_or_else(far)
 }
 
 /// Whether one target may have a decoration several times.

@@ -5,7 +5,9 @@
 
 use std::hash::Hash;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::Memo;
 
 /// How strictly a block's members are aligned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -157,10 +159,12 @@ pub struct Checker<'a, T: Types> {
     types: &'a T,
     rules: Rules,
     relaxes_structs: bool,
-    structs: FxHashMap<T::Id, (u32, u64)>,
-    /// Structs that are right when they start this far into 16 bytes.
-    checked: FxHashSet<(T::Id, u8)>,
+    structs: Memo<T::Id, (u32, u64)>,
+    /// The verdicts on structs, by how far into 16 bytes they start.
+    checked: Memo<(T::Id, u8), Placed<T::Id>>,
 }
+
+type Placed<T> = Result<(), Misplaced<T>>;
 
 /// More than any offset, and little enough that sums don't overflow.
 const HUGE: u64 = 1 << 60;
@@ -168,13 +172,7 @@ const HUGE: u64 = 1 << 60;
 impl<'a, T: Types> Checker<'a, T> {
     /// A checker that has seen nothing yet.
     pub fn new(types: &'a T, rules: Rules) -> Self {
-        Self {
-            types,
-            rules,
-            relaxes_structs: false,
-            structs: FxHashMap::default(),
-            checked: FxHashSet::default(),
-        }
+        Self { types, rules, relaxes_structs: false, structs: Memo::default(), checked: Memo::default() }
     }
 
     /// Under relaxed rules, lets a struct be as little aligned as the components of its vectors. Vulkan does not
@@ -185,8 +183,13 @@ impl<'a, T: Types> Checker<'a, T> {
 
     /// The alignment and the size, without padding at the end, of `ty` as `member` or as an element of it.
     pub fn measure(&mut self, ty: T::Id, member: &Member<T::Id>) -> (u32, u64) {
+        self.measure_form(ty, self.types.form(ty), member)
+    }
+
+    #[inline]
+    fn measure_form(&mut self, ty: T::Id, form: Form<T::Id>, member: &Member<T::Id>) -> (u32, u64) {
         let rules = self.rules;
-        match self.types.form(ty) {
+        match form {
             Form::Vector { bytes, count } => {
                 (rules.vector_alignment(bytes, count), u64::from(bytes) * u64::from(count))
             }
@@ -210,7 +213,7 @@ impl<'a, T: Types> Checker<'a, T> {
                 (rules.aggregate_alignment(alignment), size)
             }
             Form::Struct { members } => {
-                if let Some(&known) = self.structs.get(&ty) {
+                if let Some(known) = self.structs.get(ty) {
                     return known;
                 }
                 let (mut alignment, mut size) = (rules.aggregate_alignment(1), 0);
@@ -223,8 +226,7 @@ impl<'a, T: Types> Checker<'a, T> {
                     });
                     size = size.max(u64::from(member.offset.unwrap_or(0)) + length).min(HUGE);
                 }
-                self.structs.insert(ty, (alignment, size));
-                (alignment, size)
+                self.structs.set(ty, (alignment, size))
             }
         }
     }
@@ -236,16 +238,25 @@ impl<'a, T: Types> Checker<'a, T> {
     }
 
     fn check_struct(&mut self, ty: T::Id, count: u32, start: u64) -> Result<(), Misplaced<T::Id>> {
-        if !self.checked.insert((ty, (start % 16) as u8)) {
-            return Ok(());
+        let key = (ty, if self.rules.scalar { 0 } else { (start % 16) as u8 });
+        self.checked.get(key).unwrap_or_else(|| {
+            let verdict = self.check_members(ty, count, start);
+            self.checked.set(key, verdict)
+        })
+    }
+
+    fn check_members(&mut self, ty: T::Id, count: u32, start: u64) -> Result<(), Misplaced<T::Id>> {
+        let mut members: SmallVec<[_; 16]> =
+            (0..count).map(|index| (index, self.types.member(ty, index))).collect();
+        if !members.is_sorted_by_key(|(_, member)| member.offset) {
+            members.sort_by_key(|(_, member)| member.offset);
         }
-        let mut members: Vec<_> = (0..count).map(|index| (index, self.types.member(ty, index))).collect();
-        members.sort_by_key(|(_, member)| member.offset);
         let mut free = 0;
-        for (index, member) in members {
+        for &(index, member) in &members {
             let Some(offset) = member.offset else { continue };
             let blame = |flaw| Misplaced { ty, member: index, flaw };
-            let (form, (alignment, size)) = (self.types.form(member.ty), self.measure(member.ty, &member));
+            let form = self.types.form(member.ty);
+            let (alignment, size) = self.measure_form(member.ty, form, &member);
             let at = u64::from(offset);
             let (is_placed, flaw) = match form {
                 Form::Vector { bytes, count } if self.rules.relaxed && is_aligned(at, bytes) => {
@@ -259,7 +270,9 @@ impl<'a, T: Types> Checker<'a, T> {
             if at < free {
                 return Err(blame(Flaw::Overlaps { offset, free }));
             }
-            self.check_inside(&member, start + at, blame)?;
+            if !matches!(form, Form::Vector { .. }) {
+                self.check_inside(&member, start + at, blame)?;
+            }
             free = match form {
                 Form::Array { .. } | Form::Struct { .. } => self.rules.after_aggregate(at + size, alignment),
                 _ => at + size,
@@ -277,11 +290,12 @@ impl<'a, T: Types> Checker<'a, T> {
     ) -> Result<(), Misplaced<T::Id>> {
         let (mut ty, mut elements) = (member.ty, (1, 0));
         loop {
-            let alignment = self.measure(ty, member).0;
-            match (self.types.form(ty), member.matrix_stride) {
+            let form = self.types.form(ty);
+            match (form, member.matrix_stride) {
                 (Form::Array { element, length, stride }, _) => {
                     if let Some(stride) = stride {
-                        let size = self.measure(element, member).1;
+                        let (inner, size) = self.measure(element, member);
+                        let alignment = self.rules.aggregate_alignment(inner);
                         if !is_aligned(stride.into(), alignment) {
                             return Err(blame(Flaw::ArrayStride { stride, alignment }));
                         } else if stride == 0 || u64::from(stride) < size {
@@ -291,6 +305,7 @@ impl<'a, T: Types> Checker<'a, T> {
                     (ty, elements) = (element, (length.unwrap_or(1), u64::from(stride.unwrap_or(0))));
                 }
                 (Form::Matrix { bytes, rows, columns }, Some(stride)) => {
+                    let alignment = self.measure_form(ty, form, member).0;
                     let size = u64::from(bytes) * u64::from(if member.row_major { columns } else { rows });
                     if !is_aligned(stride.into(), alignment) {
                         return Err(blame(Flaw::MatrixStride { stride, alignment }));
@@ -304,7 +319,8 @@ impl<'a, T: Types> Checker<'a, T> {
                 // A vector may straddle 16 bytes in a later element alone.
                 (Form::Struct { members }, _) => {
                     let mut starts =
-                        (0..elements.0.min(16)).map(|index| start + u64::from(index) * elements.1);
+                        (0..elements.0.min(if self.rules.relaxed && !self.rules.scalar { 16 } else { 1 }))
+                            .map(|index| start + u64::from(index) * elements.1);
                     return starts.try_for_each(|start| self.check_struct(ty, members, start));
                 }
                 _ => return Ok(()),

@@ -49,12 +49,17 @@ pub fn is_arrayed(model: Models, class: StorageClass, has: impl Fn(Decoration) -
 /// The components that are taken in one interface, each by an owner.
 #[derive(Clone, Debug, Default)]
 pub struct Taken<T> {
-    owners: rustc_hash::FxHashMap<u32, T>,
+    owners: Vec<Option<T>>,
 }
 
 impl<T: Copy> Taken<T> {
     /// No device has this many locations, and those beyond it are not tracked.
     pub const MAX_LOCATIONS: u32 = 4096;
+
+    /// How many components it has room for.
+    pub fn span(&self) -> usize {
+        self.owners.len()
+    }
 
     /// Takes components, counted from the start of `location`. A clash gives its location and component, and
     /// their owner.
@@ -65,8 +70,12 @@ impl<T: Copy> Taken<T> {
                 .saturating_add(component)
                 .min(Self::MAX_LOCATIONS * COMPONENTS)
         };
-        for slot in at(components.start)..at(components.end) {
-            if let Some(other) = self.owners.insert(slot, owner) {
+        let end = at(components.end);
+        if self.owners.len() < end as usize {
+            self.owners.resize((end as usize).next_multiple_of(64), None);
+        }
+        for slot in at(components.start)..end {
+            if let Some(other) = self.owners[slot as usize].replace(owner) {
                 return Err((slot / COMPONENTS, slot % COMPONENTS, other));
             }
         }

@@ -8,11 +8,13 @@ pub mod decorations;
 pub mod environments;
 pub mod layout;
 pub mod locations;
+mod memo;
 mod models;
 pub mod modes;
 pub mod shape;
 pub mod storage;
 
+pub(crate) use memo::Memo;
 pub use models::Models;
 pub use shape::Shape;
 
@@ -34,3 +36,6 @@ pub fn one_of<T: std::fmt::Display>(choices: impl IntoIterator<Item = T>) -> Str
     let last = names.pop().unwrap_or_default();
     if names.is_empty() { last } else { format!("{} or {last}", names.join(", ")) }
 }
+
+/// Values below this are found by their number, and the others by a search.
+const NEAR: usize = 64;

@@ -1,7 +1,8 @@
 //! Storage classes: who has each, and what its variables may hold.
 
 use super::Models as M;
-use crate::spv::{Capability as C, StorageClass as S};
+use crate::Api;
+use crate::spv::{Capability as C, FPEncoding, StorageClass as S};
 
 /// What holds for one storage class.
 #[derive(Clone, Copy, Debug)]
@@ -68,6 +69,17 @@ pub fn row(class: S) -> &'static Row {
 #[inline]
 pub fn is(class: S, traits: Traits) -> bool {
     row(class).traits & traits != 0
+}
+
+/// Whether memory of a storage class may hold floats of an encoding that is not IEEE's.
+pub fn may_store(api: Api, encoding: FPEncoding, storage: S) -> bool {
+    match encoding {
+        // These have no size in bytes.
+        FPEncoding::Float4E2M1EXT | FPEncoding::Float6E2M3EXT | FPEncoding::Float6E3M2EXT => {
+            matches!(storage, S::Function | S::Private)
+        }
+        _ => api != Api::Vulkan || !matches!(storage, S::Input | S::Output),
+    }
 }
 
 const fn with(class: S, traits: Traits) -> Row {

@@ -1,12 +1,11 @@
 //! What a module is compiled for: an environment, narrowed to what some device or engine has.
 
-#[doc(hidden)]
-pub mod apis;
 mod env;
 
 pub use env::{Api, Env};
 
 use crate::error::{Error, ErrorKind};
+use crate::rules::environments;
 use crate::spv::Capability;
 use std::str::FromStr;
 
@@ -28,6 +27,8 @@ pub struct Target {
     pub capabilities: Option<Vec<Capability>>,
     /// The SPIR-V extensions that devices have. `None` allows any.
     pub extensions: Option<Vec<String>>,
+    /// The layouts of blocks that devices take beyond those of the environment. `None` leaves that to the host.
+    pub layouts: Option<Vec<BlockLayout>>,
     /// How much devices take.
     pub limits: Limits,
     /// The widths of float for which devices can preserve signed zeros, infinities and NaNs.
@@ -52,6 +53,20 @@ pub struct Limits {
     pub workgroup_invocations: Option<u32>,
 }
 
+/// Offsets and strides that take a feature of a Vulkan device. Parsed from its [name](Self::name).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum BlockLayout {
+    /// `VK_KHR_relaxed_block_layout`, which every device has from Vulkan 1.1.
+    Relaxed,
+    /// `uniformBufferStandardLayout`.
+    UniformStandard,
+    /// `scalarBlockLayout`.
+    Scalar,
+    /// `workgroupMemoryExplicitLayoutScalarBlockLayout`.
+    WorkgroupScalar,
+}
+
 /// Valid SPIR-V that some driver gets wrong. Parsed from its [name](Self::name).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -73,6 +88,7 @@ impl Target {
             env,
             capabilities: None,
             extensions: None,
+            layouts: None,
             limits: Limits::default(),
             exact_float_widths: Vec::new(),
             has_signed_remainder: false,
@@ -82,12 +98,9 @@ impl Target {
 
     /// Whether a module may declare a capability.
     pub fn allows(&self, capability: Capability) -> bool {
-        let is_open = self.capabilities.is_none()
-            && !(self.env.api() == Api::OpenCl
-                && self.env.api_version() < (3, 0)
-                && apis::OF_OPENCL_EXTENSIONS.contains(&capability));
+        let is_open = self.capabilities.is_none() && !environments::is_of_api_extension(self.env, capability);
         self.env.could_have(capability)
-            && (is_open || self.env.always_has(capability) || self.lists(capability))
+            && (is_open || environments::always_has(self.env, capability) || self.lists(capability))
     }
 
     /// Whether a capability is listed, or implied by one that is. Only then is it used unasked.
@@ -99,6 +112,11 @@ impl Target {
     /// Whether a module may declare an extension.
     pub fn allows_extension(&self, name: &str) -> bool {
         self.extensions.is_none() || self.lists_extension(name)
+    }
+
+    /// Whether a block may have a layout.
+    pub fn allows_layout(&self, layout: BlockLayout) -> bool {
+        self.layouts.as_ref().is_none_or(|layouts| layouts.contains(&layout))
     }
 
     /// Whether an extension is listed. Only then is it used unasked.
@@ -142,11 +160,39 @@ impl FromStr for Workaround {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        Self::ALL.iter().copied().find(|it| it.name() == name).ok_or_else(|| {
-            let names: Vec<_> = Self::ALL.iter().map(|it| it.name()).collect();
-            Error::new(ErrorKind::Misuse, format!("there is no workaround `{name}`"))
-                .with_note(format!("the workarounds are {}", names.join(", ")))
-                .suggesting(name, names)
-        })
+        named(name, "workaround", Self::ALL, Self::name)
     }
+}
+
+impl BlockLayout {
+    /// Every layout.
+    pub const ALL: &'static [Self] =
+        &[Self::Relaxed, Self::UniformStandard, Self::Scalar, Self::WorkgroupScalar];
+
+    /// Its name, such as `uniform-standard`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Relaxed => "relaxed",
+            Self::UniformStandard => "uniform-standard",
+            Self::Scalar => "scalar",
+            Self::WorkgroupScalar => "workgroup-scalar",
+        }
+    }
+}
+
+impl FromStr for BlockLayout {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        named(name, "layout", Self::ALL, Self::name)
+    }
+}
+
+fn named<T: Copy>(name: &str, what: &str, all: &[T], name_of: fn(T) -> &'static str) -> Result<T, Error> {
+    all.iter().copied().find(|&it| name_of(it) == name).ok_or_else(|| {
+        let names: Vec<_> = all.iter().copied().map(name_of).collect();
+        Error::new(ErrorKind::Misuse, format!("there is no {what} `{name}`"))
+            .with_note(format!("the {what}s are {}", names.join(", ")))
+            .suggesting(name, names)
+    })
 }

@@ -78,7 +78,7 @@ impl<'t> Parser<'t> {
     }
 
     fn capability(&mut self) -> Result<(), Error> {
-        self.known(Capability::KIND).map(|word| self.module.capabilities_mut().push(Capability(word)))
+        self.enumerant(Capability::KIND).map(|word| self.module.capabilities_mut().push(Capability(word)))
     }
 
     fn known(&mut self, kind: grammar::OperandKind) -> Result<u32, Error> {

@@ -183,11 +183,15 @@ impl<'t> Parser<'t> {
             if word & part != 0 {
                 return Err(self.error(token, format!("{} is given twice", shown(token))));
             }
-            self.parameters(
-                token.text,
-                kind.enumerant(part).map_or(&[], |it| it.parameters),
-                &mut parameters,
-            )?;
+            match kind.enumerant(part) {
+                None if kind == OperandKind::Decoration && self.eat(b'(') => {
+                    self.free_operands(&mut parameters)?;
+                    self.expect(b')')?;
+                }
+                known => {
+                    self.parameters(token.text, known.map_or(&[], |it| it.parameters), &mut parameters)?
+                }
+            }
             word |= part;
             parts.push((part, parameters));
             if kind.category() != Category::BitEnum || !self.eat(b'|') {

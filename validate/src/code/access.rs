@@ -3,7 +3,6 @@
 use spirl_spec::spv::{BuiltIn, MemoryAccess};
 
 use super::scopes;
-use crate::module::Need;
 use crate::prelude::*;
 
 /// What an instruction does through a pointer.
@@ -128,8 +127,7 @@ fn have_one_layout(m: &Module, a: u32, b: u32) -> Verdict<bool> {
     }
     m.spend(1 + ours.args.len())?;
     for (index, (&x, &y)) in (0..).zip(ours.args.iter().zip(theirs.args)) {
-        let offsets =
-            [a, b].map(|ty| m.member_decoration(ty, index, Decoration::Offset).map(|it| it.value()));
+        let offsets = [a, b].map(|ty| m.member_decoration(ty, index, Decoration::Offset));
         if matches!(offsets, [Some(x), Some(y)] if x != y) || x != y && !have_one_layout(m, x, y)? {
             return Ok(false);
         }

@@ -2,7 +2,6 @@
 
 use spirl_spec::grammar::Class;
 
-use crate::module::Need;
 use crate::prelude::*;
 
 #[inline]
@@ -10,7 +9,7 @@ pub(super) fn check(m: &Module, inst: &Inst) -> Verdict {
     let operands = m.uses(inst);
     let types = || operands.iter().map(|&operand| m.type_of(operand));
     match inst.op {
-        op!(LessOrGreater) => return check(m, &Inst { op: Opcode::FOrdNotEqual, ..*inst }),
+        op!(LessOrGreater) => return check(m, &inst.recast(Opcode::FOrdNotEqual, inst.args)),
         op!(FmaKHR) => {
             m.result_is(inst, FLOAT.or_vector())?;
             operands.iter().try_for_each(|&operand| m.value_has_type(operand, inst.ty))?;

@@ -131,7 +131,7 @@ fn element(m: &Module, inst: &Inst, base: u32, ty: u32, class: StorageClass) -> 
         let is_free = inst.is_untyped_chain() && has!(m, UntypedPointersKHR);
         ensure!(matches!(class, any!(StorageClass: Workgroup StorageBuffer)) || is_free,
             ["Base-07650"] "in Vulkan, a pointer into {class} can't be stepped");
-        ensure!(pointers::may_vary(m, class) || is_free,
+        ensure!(m.may_vary(class) || is_free,
             ["Base-07651"] "stepping a pointer into {class} needs a VariablePointers capability");
     }
     Ok(())
@@ -175,7 +175,7 @@ pub(super) fn compare(m: &Module, inst: &Inst) -> Verdict {
     ensure!(a.0 == b.0, "the pointers point into {} and {}", a.0, b.0);
     match m.addressing {
         AddressingModel::Logical => {
-            ensure!(pointers::may_vary(m, a.0), "pointers into {} can't be compared", a.0)
+            ensure!(m.may_vary(a.0), "pointers into {} can't be compared", a.0)
         }
         _ => {
             ensure!(a.0 != StorageClass::PhysicalStorageBuffer, "addresses can't be compared as pointers";

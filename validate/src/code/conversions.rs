@@ -20,7 +20,7 @@ pub(super) fn check(m: &Module, inst: &Inst) -> Verdict {
         op!(ConvertUToPtr) => address(m, inst, inst.ty, m.type_of(value), INT),
         op!(PtrCastToGeneric GenericCastToPtr GenericCastToPtrExplicit) => generic_cast(m, inst),
         op!(Bitcast) => bitcast(m, inst),
-        _ => super::signatures::check(m, inst),
+        _ => super::check_instruction(m, inst),
     }
 }
 

@@ -1,5 +1,6 @@
 //! Cooperative matrices and cooperative vectors.
 
+use spirl_spec::judge;
 use spirl_spec::spv::{
     ComponentType, CooperativeMatrixLayout, CooperativeMatrixReduce, CooperativeMatrixUse, Scope,
 };
@@ -15,13 +16,13 @@ const USE: usize = 4;
 const NAMES: [&str; 5] = ["component", "scope", "number of rows", "number of columns", "use"];
 
 impl<'a> Module<'a> {
-    pub(super) fn cooperative_matrix(&self, ty: u32) -> Verdict<&Inst<'a>> {
+    pub(super) fn cooperative_matrix(&self, ty: u32) -> Verdict<judge::Inst<'a>> {
         ensure!(self.is_cooperative_matrix(ty), "%{ty} must be a cooperative matrix");
-        Ok(self.def(ty))
+        Ok(self.def(ty).plain)
     }
 
     /// Demands that operands of two matrix types are equal, as far as that is known before specialisation.
-    fn agree(&self, (a, ours): (&Inst, usize), (b, theirs): (&Inst, usize)) -> Verdict {
+    fn agree(&self, (a, ours): (judge::Inst, usize), (b, theirs): (judge::Inst, usize)) -> Verdict {
         let values = self.constant(a.arg(ours)).zip(self.constant(b.arg(theirs)));
         ensure!(
             values.is_none_or(|(x, y)| x == y),
@@ -48,7 +49,7 @@ impl<'a> Module<'a> {
         {
             return Ok(());
         }
-        self.agree((self.def(result), USE), (self.def(source), USE))
+        self.agree((self.def(result).plain, USE), (self.def(source).plain, USE))
     }
 
     fn has_use(&self, ty: u32, role: CooperativeMatrixUse) -> bool {
@@ -91,7 +92,7 @@ pub(super) fn check(m: &Module, inst: &Inst) -> Verdict {
                     || m.has_use(result.id, CooperativeMatrixUse::MatrixBKHR),
                 "a transposed matrix has the use MatrixB"
             );
-            let is_accumulator = |ty: &Inst| {
+            let is_accumulator = |ty: judge::Inst| {
                 m.constant_u32(ty.arg(USE)).map(|role| role == CooperativeMatrixUse::MatrixAccumulatorKHR.0)
             };
             ensure!(
@@ -113,7 +114,7 @@ pub(super) fn shared_pointer(m: &Module, pointer: u32) -> Verdict<(StorageClass,
     Ok((class, pointee))
 }
 
-fn transfer(m: &Module, inst: &Inst, matrix: &Inst, operands: &[u32], access: Access) -> Verdict {
+fn transfer(m: &Module, inst: &Inst, matrix: judge::Inst, operands: &[u32], access: Access) -> Verdict {
     let (pointer, is_old) = (inst.arg(0), is!(matrix, TypeCooperativeMatrixNV));
     let (class, pointee) =
         if is_old || m.is_vulkan() { shared_pointer(m, pointer)? } else { access::accessed(m, pointer)? };

@@ -2,25 +2,24 @@
 
 mod access;
 mod arithmetic;
-mod atomics;
+
 mod chains;
 mod composites;
 mod control;
 mod conversions;
 mod cooperative;
-mod groups;
-mod image_operands;
-mod images;
+
+mod image_processing;
 mod op_table;
 pub(crate) mod pointers;
-pub(crate) mod scopes;
-mod signatures;
+
 mod tensors;
 
 pub(crate) use arithmetic::same_lengths;
 pub(crate) use op_table::OpTable;
 
 use spirl_spec::grammar::Class;
+use spirl_spec::judge::{check_instruction, scopes};
 
 use crate::prelude::*;
 use crate::{declarations, sets};
@@ -28,7 +27,7 @@ use crate::{declarations, sets};
 #[inline]
 pub(crate) fn check(m: &Module, inst: &Inst) -> Verdict {
     by_family(m, inst)?;
-    if inst.function != crate::module::NONE && !m.is_remark(inst) {
+    if inst.function != NONE && !m.is_remark(inst) {
         for &id in m.uses(inst) {
             check_operand(m, inst, m.def(id))?;
         }
@@ -42,13 +41,13 @@ fn by_family(m: &Module, inst: &Inst) -> Verdict {
         op!(Store) => access::store(m, inst),
         op!(Label Branch SelectionMerge FunctionEnd Unreachable NoLine Nop FunctionParameter) => Ok(()),
         op!(ExtInst ExtInstWithForwardRefsKHR) => sets::check(m, inst),
-        op!(Variable UntypedVariableKHR) => declarations::variables::check(m, inst),
+        op!(Variable UntypedVariableKHR) => declarations::variable(m, inst),
         op!(CopyMemory CopyMemorySized) => access::copy(m, inst),
         op!(ArrayLength UntypedArrayLengthKHR) => chains::array_length(m, inst),
         op!(PtrEqual PtrNotEqual PtrDiff) => chains::compare(m, inst),
         op!(BufferPointerEXT) => chains::buffer_pointer(m, inst),
         op!(BitwiseFunctionINTEL) => Ok(()),
-        op!(BitcastExtractEXT) => m.value_is(inst.arg(1), INT),
+
         op!(FDot2MixAcc32VALVE FDot2MixAcc16VALVE FDot4MixAcc32VALVE) => {
             arithmetic::mixed_dot_product(m, inst)
         }
@@ -68,23 +67,17 @@ fn by_family(m: &Module, inst: &Inst) -> Verdict {
             CooperativeMatrixTransposeNV CooperativeVectorLoadNV CooperativeVectorStoreNV CooperativeVectorMatrixMulNV
             CooperativeVectorMatrixMulAddNV CooperativeVectorOuterProductAccumulateNV
             CooperativeVectorReduceSumAccumulateNV) => cooperative::check(m, inst),
-        op!(CooperativeMatrixLoadTensorNV CooperativeMatrixStoreTensorNV CreateTensorLayoutNV CreateTensorViewNV
-            TensorLayoutSetDimensionNV TensorLayoutSetStrideNV TensorLayoutSliceNV TensorLayoutSetClampValueNV
-            TensorLayoutSetBlockSizeNV TensorViewSetDimensionNV TensorViewSetStrideNV TensorViewSetClipNV) => {
-            tensors::addressing(m, inst)
+        op!(CooperativeMatrixLoadTensorNV CooperativeMatrixStoreTensorNV) => tensors::transfer(m, inst),
+        op!(ImageTexelPointer UntypedImageTexelPointerEXT GroupNonUniformRotateKHR ReadClockKHR BitcastExtractEXT) => {
+            check_instruction(m, inst)
         }
-        op!(ImageTexelPointer UntypedImageTexelPointerEXT) => images::texel_pointer(m, inst),
-        op!(GroupNonUniformRotateKHR ReadClockKHR) => groups::check(m, inst),
         _ => match inst.class {
             Class::Arithmetic | Class::Bit | Class::RelationalAndLogical | Class::Derivative => {
                 arithmetic::check(m, inst)
             }
             Class::Conversion => conversions::check(m, inst),
             Class::Composite => composites::check(m, inst),
-            Class::Image => images::check(m, inst),
-            Class::Atomic => atomics::check(m, inst),
-            Class::Barrier => atomics::barrier(m, inst),
-            Class::NonUniform | Class::Group => groups::check(m, inst),
+            Class::Image => image_processing::check(m, inst).and_then(|()| check_instruction(m, inst)),
             Class::Tensor => tensors::access(m, inst),
             Class::Graph => declarations::graphs::check(m, inst),
             Class::TypeDeclaration => declarations::types::check(m, inst),
@@ -92,7 +85,7 @@ fn by_family(m: &Module, inst: &Inst) -> Verdict {
             Class::Debug | Class::Annotation | Class::Extension | Class::ModeSetting => {
                 declarations::preamble::check(m, inst)
             }
-            _ => signatures::check(m, inst),
+            _ => check_instruction(m, inst),
         },
     }
 }

@@ -4,26 +4,15 @@ use std::collections::{HashMap, HashSet};
 
 use spirl_spec::grammar::Class;
 
-use crate::module::{NONE, Need};
 use crate::prelude::*;
 
 fn is_abstract(m: &Module, class: StorageClass) -> bool {
     m.is_logical() && class != StorageClass::PhysicalStorageBuffer && !m.relaxes(Relaxation::LogicalPointer)
 }
 
-/// Whether pointers into a storage class may be chosen at run time.
-pub(crate) fn may_vary(m: &Module, class: StorageClass) -> bool {
-    match class {
-        StorageClass::StorageBuffer => has!(m, VariablePointersStorageBuffer),
-        StorageClass::Workgroup => has!(m, VariablePointers),
-        _ => false,
-    }
-}
-
 fn note_storage(m: &Module, user: &Inst, class: StorageClass) {
-    let row = storage::row(class);
-    if row.models != Models::ALL && (m.is_vulkan() || row.traits & storage::VULKAN_STAGES == 0) {
-        m.demand(user, Need::Storage(class));
+    if let Some(need) = spirl_spec::judge::entry_points::need_of_storage(m, class) {
+        m.demand(user, need);
     }
 }
 
@@ -48,7 +37,7 @@ pub(super) fn check_use(m: &Module, user: &Inst, pointer: &Inst, class: StorageC
         ["2.16.1"]
         "%{id} is a logical pointer, which {} can't take", user.op);
     if is!(user, ReturnValue PtrEqual PtrNotEqual PtrDiff PtrAccessChain UntypedPtrAccessChainKHR) {
-        ensure!(may_vary(m, class), ["2.16.1"] "{} can take %{id} only as a variable pointer", user.op;
+        ensure!(m.may_vary(class), ["2.16.1"] "{} can take %{id} only as a variable pointer", user.op;
             "those point into StorageBuffer or Workgroup, and need a VariablePointers capability");
     }
     Ok(())
@@ -71,7 +60,7 @@ pub(super) fn check_result(m: &Module, inst: &Inst) -> Verdict {
         ensure!(makes_pointers, ["2.16.1"] "{op} can't give a logical pointer");
         return Ok(());
     }
-    ensure!(may_vary(m, class), ["2.16.1"] "{op} can give a pointer into {class} only as a variable pointer";
+    ensure!(m.may_vary(class), ["2.16.1"] "{op} can give a pointer into {class} only as a variable pointer";
         "those point into StorageBuffer or Workgroup, and need a VariablePointers capability");
     if is!(inst, Function) {
         return Ok(());

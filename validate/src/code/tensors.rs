@@ -6,31 +6,7 @@ use super::access::{self, Access};
 use super::cooperative::{callback, shared_pointer};
 use crate::prelude::*;
 
-pub(super) fn addressing(m: &Module, inst: &Inst) -> Verdict {
-    if is!(inst, CooperativeMatrixLoadTensorNV CooperativeMatrixStoreTensorNV) {
-        return transfer(m, inst);
-    }
-    let is_view =
-        is!(inst, CreateTensorViewNV TensorViewSetDimensionNV TensorViewSetStrideNV TensorViewSetClipNV);
-    let ty =
-        m.result_of(inst, if is_view { Opcode::TypeTensorViewNV } else { Opcode::TypeTensorLayoutNV })?;
-    let [old, values @ ..] = inst.args else { return Ok(()) };
-    m.value_has_type(*old, inst.ty)?;
-    if let Some(dimensions) =
-        m.constant(ty.arg(0)).filter(|_| !is!(inst, TensorLayoutSetClampValueNV TensorViewSetClipNV))
-    {
-        let wanted = dimensions.saturating_mul(if is!(inst, TensorLayoutSliceNV) { 2 } else { 1 });
-        ensure!(
-            values.len() as u64 == wanted,
-            "{} takes {wanted} values here, not {}",
-            inst.op,
-            values.len()
-        );
-    }
-    values.iter().try_for_each(|&value| m.value_is(value, I32))
-}
-
-fn transfer(m: &Module, inst: &Inst) -> Verdict {
+pub(super) fn transfer(m: &Module, inst: &Inst) -> Verdict {
     let (class, _) = shared_pointer(m, inst.arg(0))?;
     let matrix = m.value_of(inst.arg(1), Opcode::TypeCooperativeMatrixKHR)?;
     let layout = m.value_of(inst.arg(2), Opcode::TypeTensorLayoutNV)?;

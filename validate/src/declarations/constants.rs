@@ -150,6 +150,5 @@ fn operation(m: &Module, inst: &Inst) -> Verdict {
         }
         _ => return Err(fault!("{op} can't compute a specialisation constant")),
     }
-    let class = spirl_spec::grammar::instruction(op).map_or(inst.class, |entry| entry.class);
-    crate::code::check(m, &Inst { op, class, args: inst.args_from(1), ..*inst })
+    crate::code::check(m, &inst.recast(op, inst.args_from(1)))
 }

@@ -1,43 +1,24 @@
-//! Entry points, and what the functions that they reach ask of them.
+//! Finds what each entry point lists and reaches, and checks that its list is whole.
 
 use std::collections::HashSet;
-use std::fmt;
 
-use spirl_spec::grammar::Class;
-use spirl_spec::rules::modes::{DERIVATIVE_GROUPS, INTERLOCKS};
+use spirl_spec::judge::entry_points::{self as shared, Entry, Listed};
+use spirl_spec::judge::modes;
 use spirl_spec::spv::{BuiltIn, ExecutionModel, FPFastMathMode};
 
-use super::{built_ins, interfaces, locations, modes};
 use crate::flow::Calls;
-use crate::module::{Demand, Need};
+use crate::module::{Demand, MAX_MODES};
 use crate::prelude::*;
-
-pub(super) struct Entry<'m, 'a> {
-    pub inst: &'m Inst<'a>,
-    pub function: u32,
-    pub model: Models,
-    pub interface: &'m [u32],
-    /// The globals that its functions use, each with its first user.
-    pub used: Vec<(&'m Inst<'a>, &'m Inst<'a>)>,
-    /// The module's `WorkgroupSize`.
-    pub size_constant: Option<&'m Inst<'a>>,
-}
-
-impl fmt::Display for Entry<'_, '_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name: String =
-            Inst { args: &self.inst.args[..self.inst.args.len().min(20)], ..*self.inst }.string(2);
-        write!(f, "the {} entry point `{name}`", ExecutionModel(self.inst.arg(0)))
-    }
-}
 
 pub(super) fn check(m: &Module, calls: &Calls) {
     let functions: HashSet<_> = m.entry_points.iter().map(|&entry| m.at(entry).arg(1)).collect();
+    let mut sees_size_ids = false;
     for inst in m.globals().iter().filter(|inst| is!(inst, ExecutionMode ExecutionModeId)) {
         let is_known =
             functions.contains(&inst.arg(0)) || has!(m, FunctionVariantsINTEL SpecConditionalINTEL);
         let known = if is_known { Ok(()) } else { Err(fault!("%{} is not an entry point", inst.arg(0))) };
         m.judge(inst, known.and_then(|()| modes::check_operands(m, inst)));
+        sees_size_ids |= inst.arg(1) == ExecutionMode::LocalSizeId.0;
     }
     for (callee, call) in calls.all(m).filter(|(callee, _)| functions.contains(&callee.id)) {
         m.judge(
@@ -47,62 +28,61 @@ pub(super) fn check(m: &Module, calls: &Calls) {
         );
     }
 
-    let is_size = |it: &&crate::module::Decorated| {
-        it.kind == Decoration::BuiltIn && BuiltIn(it.value()) == BuiltIn::WorkgroupSize
-    };
-    let size_constant = m.all_decorations().iter().find(is_size).map(|it| m.def(it.target));
+    let is_size =
+        |it: &&Decorated| it.kind == Decoration::BuiltIn && BuiltIn(it.value) == BuiltIn::WorkgroupSize;
+    let size_constant = m.all_decorations().iter().find(is_size).map(|it| it.target);
     let mut demands = m.demands.take();
     demands.extend(contraction_demands(m));
     demands.sort_by_key(|demand| demand.inst);
     let (mut names, mut all_models) = (HashSet::new(), Models::NONE);
     for (number, inst) in m.entry_points.iter().map(|&entry| m.at(entry)).enumerate() {
-        let (function, model) = (inst.arg(1), Models::of(ExecutionModel(inst.arg(0))));
+        let (function, execution_model, name) = (inst.arg(1), ExecutionModel(inst.arg(0)), inst.string(2));
+        let mut ids = m.uses(inst)[1..].to_vec();
+        ids.sort_unstable();
+        let repeated = ids.windows(2).find(|pair| pair[0] == pair[1]).map(|pair| pair[0]);
+        ids.dedup();
+        let variables = ids.iter().map(|&id| m.def(id)).filter(|def| def.is_variable());
         let entry = Entry {
-            inst,
+            site: inst.index,
             function,
-            model,
-            interface: &m.uses(inst)[1..],
-            used: calls.globals(m, number),
+            name: &name,
+            execution_model,
+            model: Models::of(execution_model),
+            modes: &m.modes(function).take(MAX_MODES).map(|mode| mode.plain).collect::<Vec<_>>(),
+            listed: &variables.map(|variable| Listed::new(m, variable)).collect::<Vec<_>>(),
+            used: &calls.globals(m, number),
             size_constant,
+            sees_size_ids,
         };
-        if !names.insert((inst.arg(0), inst.string(2))) {
+        if !names.insert((execution_model, name.clone())) {
             m.judge(
                 inst,
                 Err(fault!("{entry} is declared twice"; "give each entry point of a stage its own name")),
             );
         }
-        all_models = all_models.or(model);
-        for check in [signature, modes::check, interfaces::check, locations::check, built_ins::check_entry] {
-            m.judge(inst, m.spend(entry.used.len() + 1).and_then(|()| check(m, &entry)));
-        }
+        all_models = all_models.or(entry.model);
+        m.judge(inst, signature(m, &entry));
+        m.judge(inst, list(m, &entry, &ids));
+        m.judge(inst, repeated.map_or(Ok(()), |id| listed_twice(m, &entry, id)));
+        shared::check(m, &entry);
         for &function in calls.functions(number) {
             let insts = &m.functions[function as usize].insts;
             let [first, end] =
                 [insts.start, insts.end].map(|bound| demands.partition_point(|demand| demand.inst < bound));
-            m.judge(
-                inst,
-                m.spend(end - first).map(|()| {
-                    demands[first..end]
-                        .iter()
-                        .for_each(|demand| m.judge(m.at(demand.inst), meets(m, &entry, demand)));
-                }),
-            );
+            let meet = |demand: &Demand| {
+                m.judge_at(demand.inst, shared::meets(m, &entry, m.at(demand.inst), demand.need))
+            };
+            m.judge(inst, m.spend(end - first).map(|()| demands[first..end].iter().for_each(meet)));
         }
     }
-    let [old, new] = [Models::MESH_NV.or(Models::TASK_NV), Models::MESH_EXT.or(Models::TASK_EXT)]
-        .map(|models| all_models.intersects(models));
-    if old && new && m.is_vulkan() {
-        m.judge_whole(Err(
-            fault!(["MeshEXT-07102"] "the module has mesh or task shaders of both NV and EXT"),
-        ));
-    }
+    m.judge_whole(shared::check_models(m, all_models));
 }
 
 fn contraction_demands<'m>(m: &'m Module) -> impl Iterator<Item = Demand> + 'm {
-    let is_old = |it: &&crate::module::Decorated| {
+    let is_old = |it: &&Decorated| {
         it.kind == Decoration::NoContraction
             || it.kind == Decoration::FPFastMathMode
-                && FPFastMathMode(it.value()).contains(FPFastMathMode::Fast)
+                && FPFastMathMode(it.value).contains(FPFastMathMode::Fast)
     };
     let decorations = if has!(m, FloatControls2) { m.all_decorations() } else { &[] };
     decorations
@@ -117,47 +97,39 @@ fn signature(m: &Module, entry: &Entry) -> Verdict {
     ensure!(is!(m.def(function.ty), TypeVoid), ["None-04633"] "{entry} must return void");
     ensure!(entry.model == Models::KERNEL || m.def(function.arg(1)).args.len() <= 1,
         ["None-04633"] "{entry} can't have parameters");
-    ensure!(!m.is_decorated(id, Decoration::LinkageAttributes), ["2.16.1"] "{entry} can't have LinkageAttributes");
     Ok(())
 }
 
-fn meets(m: &Module, entry: &Entry, demand: &Demand) -> Verdict {
-    let has_one = |modes: &[ExecutionMode]| modes.iter().any(|&mode| m.mode(entry.function, mode).is_some());
-    let (op, model) = (m.at(demand.inst).op, entry.model);
-    match demand.need {
-        Need::Stage(models, what, rule) => {
-            ensure!(models.intersects(model), [rule] "{what} is for {models}, but {entry} reaches it")
-        }
-        Need::Storage(class) => {
-            let row = storage::row(class);
-            ensure!(row.models.intersects(model), [row.models_rule] "{entry} can't use the storage class {class}");
-        }
-        Need::Derivatives if model == Models::FRAGMENT => {}
-        Need::Derivatives => {
-            ensure!(model.intersects(Models::COMPUTE.or(Models::MESH_EXT).or(Models::TASK_EXT)),
-                "{op} needs derivatives, which {entry} does not have"; "give the level of detail explicitly");
-            if !has_one(DERIVATIVE_GROUPS) {
-                let is_certain = m.at(demand.inst).class == Class::Image
-                    || has!(m, ComputeDerivativeGroupQuadsKHR ComputeDerivativeGroupLinearKHR);
-                let fault =
-                    fault!("{op} needs derivatives, so {entry} needs the mode {}", one_of(DERIVATIVE_GROUPS));
-                m.judge_if(is_certain, m.at(demand.inst), Err(fault));
-            }
-        }
-        Need::Interlock => ensure!(has_one(INTERLOCKS), "{op} needs an interlock mode, which {entry} lacks"),
-        Need::AtLeast(mode, count) => {
-            let declared = m.mode(entry.function, mode).map_or(count, |mode| mode.arg(2));
-            ensure!(count <= declared, "{op} asks for {count}, but {entry} has {mode} {declared}");
-        }
-        Need::NoFastMathDefault => {
-            ensure!(!has_one(&[ExecutionMode::FPFastMathDefault]),
-                ["SPV_KHR_float_controls2"]
-                "{entry} has FPFastMathDefault, so it can't reach NoContraction or Fast");
-        }
-        Need::NoMaximalReconvergence(reason) => {
-            ensure!(!has_one(&[ExecutionMode::MaximallyReconvergesKHR]),
-                ["SPV_KHR_maximal_reconvergence"] "{entry} reconverges maximally, so {reason}");
+/// `listed` is in order.
+fn list(m: &Module, entry: &Entry, listed: &[u32]) -> Verdict {
+    let is_interface = |variable: &Inst| {
+        m.version >= Version::V1_4
+            || matches!(StorageClass(variable.arg(0)), any!(StorageClass: Input Output))
+    };
+    for variable in listed.iter().map(|&id| m.def(id)) {
+        let (id, class) = (variable.id, StorageClass(variable.arg(0)));
+        ensure!(
+            variable.is_variable() && class != StorageClass::Function,
+            "{entry} lists %{id}, which is not a global variable"
+        );
+        ensure!(
+            is_interface(variable),
+            "before SPIR-V 1.4, an entry point lists only inputs and outputs, and %{id} is in {class}"
+        );
+    }
+    for variable in entry.used.iter().map(|&(id, _)| m.def(id)).filter(|def| def.is_variable()) {
+        if is_interface(variable) && listed.binary_search(&variable.id).is_err() {
+            let fault =
+                fault!("{entry} uses %{}, but does not list it", variable.id; "add it to the OpEntryPoint");
+            m.report(entry.site, fault, true);
         }
     }
+    Ok(())
+}
+
+fn listed_twice(m: &Module, entry: &Entry, id: u32) -> Verdict {
+    let is_built_in = m.has_built_in_members(m.data_type(m.def(id)))
+        || m.is_vulkan() && m.is_decorated(id, Decoration::BuiltIn);
+    ensure!(m.version < Version::V1_4 && !is_built_in, "{entry} lists %{id} twice");
     Ok(())
 }

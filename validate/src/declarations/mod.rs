@@ -1,17 +1,14 @@
 //! The rules of what stands outside functions, and of the module as a whole.
 
-mod built_ins;
 pub(crate) mod constants;
 mod decorations;
 mod entry_points;
 pub(crate) mod graphs;
-mod interfaces;
+
 mod layouts;
-mod locations;
-mod modes;
+
 pub(crate) mod preamble;
 pub(crate) mod types;
-pub(crate) mod variables;
 
 use crate::flow::Calls;
 use crate::prelude::*;
@@ -22,7 +19,13 @@ pub(crate) fn check(m: &Module, calls: &Calls) {
     types::check_uniqueness(m);
     decorations::check(m);
     layouts::check(m);
-    built_ins::check_declarations(m);
+
     entry_points::check(m, calls);
     graphs::check_module(m);
+}
+
+pub(crate) fn variable(m: &Module, inst: &Inst) -> Verdict {
+    ensure!((inst.arg(0) == StorageClass::Function.0) == (inst.function != NONE),
+        ["2.4"] "a function's variables are in Function, and no others are");
+    spirl_spec::judge::variables::check(m, inst)
 }

@@ -1,10 +1,9 @@
 //! Capabilities, extensions, models, names and the form of annotations.
 
-use spirl_spec::grammar::{Category, OperandKind};
+use spirl_spec::judge::modes::takes_ids;
 use spirl_spec::rules::environments;
-use spirl_spec::spv::{LinkageType, MemoryModel};
+use spirl_spec::spv::MemoryModel;
 
-use crate::module::NONE;
 use crate::prelude::*;
 
 pub(crate) fn check(m: &Module, inst: &Inst) -> Verdict {
@@ -94,12 +93,6 @@ pub(crate) fn check(m: &Module, inst: &Inst) -> Verdict {
     Ok(())
 }
 
-/// Whether the operands of a decoration or a mode are ids.
-pub(super) fn takes_ids(kind: OperandKind, value: u32) -> bool {
-    kind.enumerant(value)
-        .is_some_and(|entry| entry.parameters.iter().any(|it| it.kind.category() == Category::Id))
-}
-
 fn member(m: &Module, ty: u32, index: u32) -> Verdict {
     let def = m.def(ty);
     ensure!(is!(def, TypeStruct), "%{ty} has no members, since it is not a struct type");
@@ -147,14 +140,9 @@ pub(super) fn check_module(m: &Module) {
     }
 }
 
-pub(super) fn is_imported(m: &Module, id: u32) -> bool {
-    let linkage = m.member_decoration(id, NONE, Decoration::LinkageAttributes);
-    linkage.is_some_and(|it| it.parameters.last() == Some(&LinkageType::Import.0))
-}
-
 fn linkage(m: &Module, function: u32, has_body: bool) -> Verdict {
-    ensure!(has_body || is_imported(m, function), ["2.16.1"] "%{function} has no body, and is not imported";
+    ensure!(has_body || m.is_imported( function), ["2.16.1"] "%{function} has no body, and is not imported";
         "give it LinkageAttributes with Import");
-    ensure!(!has_body || !is_imported(m, function), ["2.16.1"] "%{function} is imported, so it can't have a body");
+    ensure!(!has_body || !m.is_imported( function), ["2.16.1"] "%{function} is imported, so it can't have a body");
     Ok(())
 }

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use crate::module::NONE;
 use crate::prelude::*;
 
 pub(crate) struct Calls {
@@ -90,14 +89,14 @@ impl Calls {
     }
 
     /// The global variables and composite constants that an entry point uses, each once and with its first user.
-    pub fn globals<'m, 'a>(&self, m: &'m Module<'a>, entry: usize) -> Vec<(&'m Inst<'a>, &'m Inst<'a>)> {
+    pub fn globals(&self, m: &Module, entry: usize) -> Vec<(u32, u32)> {
         let mut uses: Vec<_> =
             self.functions(entry).iter().flat_map(|&function| self.uses_of(function)).collect();
         uses.sort_unstable();
         uses.dedup_by_key(|(def, _)| *def);
         uses.into_iter()
-            .map(|&(def, user)| (m.at(def), m.at(user)))
-            .filter(|(def, _)| !is!(def, Function))
+            .filter(|&&(def, _)| !is!(m.at(def), Function))
+            .map(|&(def, user)| (m.at(def).id, user))
             .collect()
     }
 

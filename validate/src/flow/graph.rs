@@ -1,6 +1,6 @@
 //! A graph in flat arrays, and its dominator tree by Georgiadis's Semi-NCA algorithm. Node 0 is the entry.
 
-use crate::module::NONE;
+use spirl_spec::judge::NONE;
 
 #[derive(Default)]
 pub(super) struct Graph {

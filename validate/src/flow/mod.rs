@@ -6,7 +6,7 @@ mod structure;
 
 pub(crate) use calls::Calls;
 
-use crate::module::{Function, NONE, Need};
+use crate::module::Function;
 use crate::prelude::*;
 use graph::{Dominators, Graph};
 

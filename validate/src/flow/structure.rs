@@ -6,7 +6,6 @@
 
 use super::graph::{Dominators, Graph};
 use super::{Flow, targets};
-use crate::module::NONE;
 use crate::prelude::*;
 
 const RULE: &str = "2.11";

@@ -6,7 +6,7 @@ use spirl_spec::spv::{AddressingModel, MemoryModel};
 use spirl_spec::{Error, ErrorKind, Place};
 
 use super::sections::Sections;
-use super::{Import, MISSING, NONE, SetKind};
+use super::{Import, MISSING, SetKind};
 use crate::prelude::*;
 
 #[derive(Default)]
@@ -104,16 +104,16 @@ impl<'a> Module<'a> {
         let Some((results, args)) = raw.operands.split_at_checked(results) else {
             return Err(fault!(["2.3"] "{} lacks its result", raw.opcode));
         };
-        let mut inst = Inst {
+        let plain = spirl_spec::judge::Inst {
             op: raw.opcode,
-            class: class_of(entry),
+            class: spirl_spec::judge::Inst::class_of(entry),
             ty: if entry.has_result_type { results[0] } else { 0 },
             id: results.last().copied().unwrap_or(0),
             args,
-            offset: raw.offset as u32,
             index: self.insts.len() as u32,
-            ..MISSING
         };
+        let mut inst = Inst { plain, offset: raw.offset as u32, ..MISSING };
+        self.decoding = inst.offset;
         ensure!(!results.contains(&0), ["2.3"] "0 is not an id");
 
         let first_use = self.uses.len();
@@ -211,7 +211,7 @@ impl<'a> Module<'a> {
                 "%{id} is not semantic, so {} can't use it", user.op);
         } else if def.is_type() {
             let op = if user.op == Opcode::SpecConstantOp { Opcode(user.arg(0) as u16) } else { user.op };
-            let user = Inst { op, ..*user };
+            let user = spirl_spec::judge::Inst { op, ..user.plain };
             let takes_types = user.class == Class::TypeDeclaration
                 || user.is_untyped_chain()
                 || is!(user, Function CooperativeMatrixLengthKHR CooperativeMatrixLengthNV UntypedVariableKHR
@@ -268,7 +268,7 @@ impl<'a> Module<'a> {
             Opcode::EntryPoint => self.entry_points.push(inst.index),
             Opcode::ExecutionMode | Opcode::ExecutionModeId => self.modes.push(inst.index),
             Opcode::TypeForwardPointer => _ = progress.forward_pointers.insert(inst.arg(0)),
-            _ if inst.is_type() => inst.holds = self.contents(inst)?,
+            _ if inst.is_type() => inst.holds = Holds::of(self, inst)?,
             _ => {}
         }
         Ok(())
@@ -285,21 +285,6 @@ impl<'a> Module<'a> {
         ensure!(*slot == NONE, ["2.16.1"] "%{id} is defined twice"; "give each result an id of its own");
         *slot = inst.index;
         Ok(())
-    }
-}
-
-/// The grammar leaves the types and constants of some extensions out of their classes.
-#[inline]
-fn class_of(entry: &Instruction) -> Class {
-    match entry.class {
-        Class::Reserved | Class::Exclude | Class::Pipe | Class::Graph => match entry.name.as_bytes() {
-            [_, _, b'T', b'y', b'p', b'e', ..] => Class::TypeDeclaration,
-            name if name.starts_with(b"OpConstant") || name.starts_with(b"OpSpecConstant") => {
-                Class::ConstantCreation
-            }
-            _ => entry.class,
-        },
-        class => class,
     }
 }
 

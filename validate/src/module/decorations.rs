@@ -1,32 +1,10 @@
 //! The decorations of each id and member, with groups spelled out.
 
-use super::NONE;
 use crate::prelude::*;
 
-#[derive(Clone, Copy)]
-pub(crate) struct Decorated<'a> {
-    pub target: u32,
-    /// `NONE` for the id itself.
-    pub member: u32,
-    pub kind: Decoration,
-    pub parameters: &'a [u32],
-    /// The position of the instruction that applies it.
-    pub inst: u32,
-}
-
-impl Decorated<'_> {
-    pub fn value(&self) -> u32 {
-        self.parameters.first().copied().unwrap_or(0)
-    }
-
-    pub fn is_on_member(&self) -> bool {
-        self.member != NONE
-    }
-}
-
-impl<'a> Module<'a> {
+impl Module<'_> {
     pub(super) fn index_decorations(&mut self) -> Verdict {
-        let order = |it: &Decorated| (it.target, it.member, it.kind, it.inst);
+        let order = |it: &Decorated| (it.target, it.member, it.kind, it.site);
         let mut all = Vec::new();
         for inst in self.globals() {
             let (member, rest) = match inst.op {
@@ -37,12 +15,18 @@ impl<'a> Module<'a> {
                 _ => continue,
             };
             if let [kind, parameters @ ..] = rest {
+                let kind = Decoration(*kind);
+                let value = if kind == Decoration::LinkageAttributes {
+                    parameters.last()
+                } else {
+                    parameters.first()
+                };
                 all.push(Decorated {
                     target: inst.arg(0),
                     member,
-                    kind: Decoration(*kind),
-                    parameters,
-                    inst: inst.index,
+                    kind,
+                    value: value.copied().unwrap_or(0),
+                    site: inst.index,
                 });
             }
         }
@@ -56,7 +40,7 @@ impl<'a> Module<'a> {
                 self.spend(16 * (end - first))?;
                 let member = target.get(1).map_or(NONE, |&member| member.min(NONE - 1));
                 for position in first..end {
-                    all.push(Decorated { target: target[0], member, inst: inst.index, ..all[position] });
+                    all.push(Decorated { target: target[0], member, site: inst.index, ..all[position] });
                 }
             }
         }
@@ -72,43 +56,13 @@ impl<'a> Module<'a> {
     }
 
     /// In order of target, member and kind.
-    pub fn all_decorations(&self) -> &[Decorated<'a>] {
+    pub fn all_decorations(&self) -> &[Decorated] {
         &self.decorated
     }
 
-    /// The first decoration of a kind on a member, or on the id itself for `NONE`.
-    #[inline]
-    pub fn member_decoration(&self, id: u32, member: u32, kind: Decoration) -> Option<&Decorated<'a>> {
-        let rest = self.decorated.get(self.def(id).first_decoration as usize..)?;
-        let found =
-            rest.get(rest.partition_point(|it| (it.target, it.member, it.kind) < (id, member, kind)))?;
-        ((found.target, found.member, found.kind) == (id, member, kind)).then_some(found)
-    }
-
-    /// The first parameter of a decoration, or 0 if it has none.
-    #[inline]
-    pub fn decoration(&self, id: u32, kind: Decoration) -> Option<u32> {
-        self.member_decoration(id, NONE, kind).map(Decorated::value)
-    }
-
-    #[inline]
-    pub fn is_decorated(&self, id: u32, kind: Decoration) -> bool {
-        self.decoration(id, kind).is_some()
-    }
-
     /// The decorations of an id and of its members.
-    pub fn decorations(&self, id: u32) -> &[Decorated<'a>] {
+    pub fn decorations(&self, id: u32) -> &[Decorated] {
         let rest = self.decorated.get(self.def(id).first_decoration as usize..).unwrap_or_default();
         &rest[..rest.partition_point(|it| it.target == id)]
-    }
-
-    /// Whether a struct is a `Block` or a `BufferBlock`.
-    pub fn is_block(&self, ty: u32) -> bool {
-        self.is_decorated(ty, Decoration::Block) || self.is_decorated(ty, Decoration::BufferBlock)
-    }
-
-    /// Whether a struct's members are built-ins. If one is, all must be.
-    pub fn has_built_in_members(&self, ty: u32) -> bool {
-        self.member_decoration(ty, 0, Decoration::BuiltIn).is_some()
     }
 }

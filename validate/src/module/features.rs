@@ -34,6 +34,16 @@ impl Features {
         }
     }
 
+    #[inline]
+    pub fn has(&self, capability: Capability) -> bool {
+        let bits = self.capabilities.get(capability.0 as usize / 64);
+        bits.is_some_and(|bits| bits >> (capability.0 % 64) & 1 != 0)
+    }
+
+    pub fn has_extension(&self, name: &str) -> bool {
+        self.extensions.contains(name)
+    }
+
     pub fn add_extension(&mut self, name: String) {
         self.extensions.insert(name);
     }
@@ -48,22 +58,6 @@ impl Features {
 }
 
 impl Module<'_> {
-    #[inline]
-    pub fn has(&self, capability: Capability) -> bool {
-        let bits = self.features.capabilities.get(capability.0 as usize / 64);
-        bits.is_some_and(|bits| bits >> (capability.0 % 64) & 1 != 0)
-    }
-
-    pub fn has_extension(&self, name: &str) -> bool {
-        self.features.extensions.contains(name)
-    }
-
-    /// Whether a 16-bit number can be stored, if not computed with.
-    pub fn stores_16_bits(&self) -> bool {
-        has!(self, StorageBuffer16BitAccess StoragePushConstant16 StorageInputOutput16
-            WorkgroupMemoryExplicitLayout16BitAccessKHR)
-    }
-
     /// Checks that the module declares what its instructions and their enumerants need.
     pub fn check_features(&self) {
         // Reporting an opcode once is enough, and most are met early.
@@ -161,11 +155,5 @@ impl Module<'_> {
                 Ok(())
             }
         }
-    }
-
-    /// A fault unless the module has a capability that `what` needs.
-    pub fn need(&self, capability: Capability, what: impl std::fmt::Display) -> Verdict {
-        ensure!(self.has(capability), "{what} needs the capability {capability}"; "add `OpCapability {capability}`");
-        Ok(())
     }
 }

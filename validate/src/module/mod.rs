@@ -8,44 +8,32 @@ mod decorations;
 mod features;
 mod operands;
 mod sections;
-mod types;
-mod values;
+mod view;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
-use std::ops::Range;
+use std::ops::{Deref, Range};
 
 use spirl_spec::grammar::{self, Class, ExtSet};
+use spirl_spec::judge;
 use spirl_spec::spv::{AddressingModel, MemoryModel};
-use spirl_spec::{Api, ErrorKind};
 
-pub(crate) use decorations::Decorated;
 pub(crate) use operands::Piece;
-pub(crate) use types::{Holds, Image};
 
 use crate::Validator;
 use crate::code::OpTable;
 use crate::code::pointers::Inflows;
 use crate::prelude::*;
 
-/// The index of no block, function or member.
-pub(crate) const NONE: u32 = u32::MAX;
-
 /// Enough to mend at one sitting. More would only bury the first, and cost time on hostile input.
 pub(crate) const MAX_FINDINGS: usize = 100;
 
+/// An instruction, with where it stands.
 #[derive(Clone, Copy)]
 pub(crate) struct Inst<'a> {
-    pub op: Opcode,
-    pub class: Class,
-    /// The result type and the result, or 0.
-    pub ty: u32,
-    pub id: u32,
-    /// The words after those.
-    pub args: &'a [u32],
+    pub plain: judge::Inst<'a>,
     pub offset: u32,
-    /// Its position among the instructions. Those of its function and its block follow.
-    pub index: u32,
+    /// The positions of its function and of its block.
     pub function: u32,
     pub block: u32,
     /// Where its operands that are ids end in [`Module::uses`].
@@ -57,13 +45,8 @@ pub(crate) struct Inst<'a> {
 }
 
 static MISSING: Inst = Inst {
-    op: Opcode::Nop,
-    class: Class::Miscellaneous,
-    ty: 0,
-    id: 0,
-    args: &[],
+    plain: judge::Inst::MISSING,
     offset: 0,
-    index: NONE,
     function: NONE,
     block: NONE,
     uses_end: 0,
@@ -71,49 +54,20 @@ static MISSING: Inst = Inst {
     holds: Holds::NOTHING,
 };
 
+impl<'a> Deref for Inst<'a> {
+    type Target = judge::Inst<'a>;
+
+    #[inline]
+    fn deref(&self) -> &Self::Target {
+        &self.plain
+    }
+}
+
 impl<'a> Inst<'a> {
-    #[inline]
-    pub fn arg(&self, index: usize) -> u32 {
-        self.args.get(index).copied().unwrap_or(0)
-    }
-
-    #[inline]
-    pub fn args_from(&self, index: usize) -> &'a [u32] {
-        self.args.get(index..).unwrap_or_default()
-    }
-
-    pub fn string(&self, index: usize) -> String {
-        grammar::decode_string(self.args_from(index)).unwrap_or_default().0
-    }
-
-    #[inline]
-    pub fn is_type(&self) -> bool {
-        self.class == Class::TypeDeclaration && self.id != 0
-    }
-
-    pub fn is_variable(&self) -> bool {
-        is!(self, Variable UntypedVariableKHR)
-    }
-
-    /// Whether it is a constant or a specialisation constant.
-    pub fn is_constant(&self) -> bool {
-        self.class == Class::ConstantCreation
-    }
-
-    pub fn is_specialized(&self) -> bool {
-        is!(self, SpecConstantTrue SpecConstantFalse SpecConstant SpecConstantComposite SpecConstantOp
-            SpecConstantCompositeReplicateEXT SpecConstantStringAMDX SpecConstantDataKHR SpecConstantTargetINTEL
-            SpecConstantArchitectureINTEL SpecConstantCapabilitiesINTEL ConstantSizeOfEXT)
-    }
-
-    pub fn is_access_chain(&self) -> bool {
-        is!(self, AccessChain InBoundsAccessChain PtrAccessChain InBoundsPtrAccessChain)
-            || self.is_untyped_chain()
-    }
-
-    pub fn is_untyped_chain(&self) -> bool {
-        is!(self, UntypedAccessChainKHR UntypedInBoundsAccessChainKHR UntypedPtrAccessChainKHR
-            UntypedInBoundsPtrAccessChainKHR)
+    /// The same place and result, with another opcode and operands.
+    pub fn recast(&self, op: Opcode, args: &'a [u32]) -> Self {
+        let class = grammar::instruction(op).map_or(self.class, |entry| entry.class);
+        Self { plain: judge::Inst { op, class, args, ..self.plain }, ..*self }
     }
 }
 
@@ -151,20 +105,6 @@ pub(crate) struct Demand {
     pub need: Need,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Need {
-    /// One of these stages, for what the first string names, by the rule that the second does.
-    Stage(Models, &'static str, &'static str),
-    Storage(StorageClass),
-    Derivatives,
-    Interlock,
-    /// The operand of a mode is at least this.
-    AtLeast(ExecutionMode, u32),
-    NoFastMathDefault,
-    /// With what that mode would forbid.
-    NoMaximalReconvergence(&'static str),
-}
-
 pub(crate) struct Finding {
     pub fault: Fault,
     /// The word at fault, if it is not the module as a whole.
@@ -191,7 +131,9 @@ pub(crate) struct Module<'a> {
     dense: Vec<u32>,
     sparse: HashMap<u32, u32>,
     uses: Vec<u32>,
-    decorated: Vec<Decorated<'a>>,
+    decorated: Vec<Decorated>,
+    /// The offset of the instruction that is being decoded.
+    decoding: u32,
     imports: rustc_hash::FxHashMap<u32, Import>,
     features: features::Features,
     pub op_table: RefCell<OpTable>,
@@ -202,7 +144,7 @@ pub(crate) struct Module<'a> {
     pub findings: RefCell<Vec<Finding>>,
     counts: Cell<[usize; 2]>,
     /// How many more steps the rules that are not linear may take.
-    budget: Cell<u64>,
+    budget: Cell<usize>,
     /// Whether the module has something unknown, which may lift any rule.
     pub is_beyond_grammar: bool,
     errors_are_doubtful: Cell<bool>,
@@ -226,6 +168,7 @@ impl<'a> Module<'a> {
             sparse: HashMap::new(),
             uses: Vec::new(),
             decorated: Vec::new(),
+            decoding: 0,
             imports: Default::default(),
             features: Default::default(),
             op_table: Default::default(),
@@ -234,7 +177,7 @@ impl<'a> Module<'a> {
             demands: Default::default(),
             findings: Default::default(),
             counts: Cell::default(),
-            budget: Cell::new((1 << 22) + 32 * words.len() as u64),
+            budget: Cell::new((1 << 22) + words.len().saturating_mul(32)),
             is_beyond_grammar: false,
             errors_are_doubtful: Cell::new(false),
         }
@@ -282,13 +225,28 @@ impl<'a> Module<'a> {
         &self.uses[self.at(inst.index.wrapping_sub(1)).uses_end as usize..inst.uses_end as usize]
     }
 
+    #[inline]
+    pub fn type_def(&self, value: u32) -> &Inst<'a> {
+        self.def(self.def(value).ty)
+    }
+
+    /// The pointer that a chain of accesses and copies starts from.
+    pub fn root(&self, pointer: u32) -> Verdict<&Inst<'a>> {
+        let (mut def, mut steps) = (self.def(pointer), 0);
+        while def.is_access_chain() || is!(def, CopyObject) {
+            def = self.def(def.arg(usize::from(def.is_untyped_chain())));
+            steps += 1;
+        }
+        self.spend(steps).map(|()| def)
+    }
+
     pub fn import(&self, id: u32) -> Option<Import> {
         self.imports.get(&id).copied()
     }
 
     /// The set of an extended instruction.
     #[inline]
-    pub fn set_of(&self, inst: &Inst) -> Option<SetKind> {
+    pub fn set_of(&self, inst: &judge::Inst) -> Option<SetKind> {
         is!(inst, ExtInst ExtInstWithForwardRefsKHR).then(|| Some(self.import(inst.arg(0))?.kind)).flatten()
     }
 
@@ -317,67 +275,8 @@ impl<'a> Module<'a> {
         self.modes(function).take(MAX_MODES).find(|inst| inst.arg(1) == mode.0)
     }
 
-    #[inline]
-    pub fn is_vulkan(&self) -> bool {
-        self.options.env.api() == Api::Vulkan
-    }
-
-    pub fn is_opencl(&self) -> bool {
-        self.options.env.api() == Api::OpenCl
-    }
-
-    /// Whether pointers are abstract, apart from those into `PhysicalStorageBuffer`.
-    pub fn is_logical(&self) -> bool {
-        matches!(self.addressing, any!(AddressingModel: Logical PhysicalStorageBuffer64))
-    }
-
-    pub fn relaxes(&self, relaxation: Relaxation) -> bool {
-        self.options.relaxes(relaxation)
-    }
-
-    /// Notes what an instruction needs of the entry points that reach it.
-    pub fn demand(&self, inst: &Inst, need: Need) {
-        let mut demands = self.demands.borrow_mut();
-        let mut recent = demands.iter().rev().take(4);
-        if !recent.any(|other| other.need == need && self.at(other.inst).function == inst.function) {
-            demands.push(Demand { inst: inst.index, need });
-        }
-    }
-
-    /// Keeps an instruction to some stages.
-    pub fn only_in(&self, inst: &Inst, models: Models) {
-        self.demand(inst, Need::Stage(models, inst.op.name().unwrap_or_default(), ""));
-    }
-
-    /// Pays for work that a small module could ask any amount of.
-    pub fn spend(&self, steps: usize) -> Verdict {
-        let left = self.budget.get().checked_sub(steps as u64);
-        self.budget.set(left.unwrap_or(0));
-        left.map(drop)
-            .ok_or_else(|| fault!("the module takes too long to judge for its size").kind(ErrorKind::Limit))
-    }
-
-    #[inline]
-    pub fn judge(&self, inst: &Inst, verdict: Verdict) {
-        if let Err(fault) = verdict {
-            self.record(Some(inst.offset).filter(|&offset| offset != 0), fault, true);
-        }
-    }
-
     pub fn judge_whole(&self, verdict: Verdict) {
-        self.judge(&MISSING, verdict);
-    }
-
-    /// As [`Self::judge`], with a warning for a fault.
-    pub fn advise(&self, inst: &Inst, verdict: Verdict) {
-        if let Err(fault) = verdict {
-            self.record(Some(inst.offset), fault, false);
-        }
-    }
-
-    /// For a rule that spirv-val enforces only in some cases.
-    pub fn judge_if(&self, is_enforced: bool, inst: &Inst, verdict: Verdict) {
-        if is_enforced { self.judge(inst, verdict) } else { self.advise(inst, verdict) }
+        self.judge_at(NONE, verdict);
     }
 
     pub fn begin_rules_that_extensions_relax(&self) {

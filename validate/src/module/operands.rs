@@ -83,13 +83,9 @@ impl<'a> Module<'a> {
     }
 
     /// The grammar's entry for an instruction, or for the extended instruction that it holds.
-    pub fn entry_of(&self, inst: &Inst) -> Option<&'static grammar::Instruction> {
+    pub fn entry_of(&self, inst: &spirl_spec::judge::Inst) -> Option<&'static grammar::Instruction> {
         let extended =
             self.set_of(inst).and_then(|_| self.import(inst.arg(0))?.grammar?.instruction(inst.arg(1)));
         extended.or_else(|| grammar::instruction(inst.op))
-    }
-
-    pub fn name_of(&self, inst: &Inst) -> &'static str {
-        self.entry_of(inst).map_or("an unknown instruction", |entry| entry.name)
     }
 }

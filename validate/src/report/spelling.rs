@@ -34,16 +34,7 @@ impl<'m, 'a> Spelling<'m, 'a> {
 
     /// A message with each `%7` spelled out.
     pub fn message(&self, message: &str) -> String {
-        let mut parts = message.split('%');
-        let mut spelled = parts.next().unwrap_or_default().to_owned();
-        for part in parts {
-            let rest = part.trim_start_matches(|letter: char| letter.is_ascii_digit());
-            match part[..part.len() - rest.len()].parse() {
-                Ok(id) => spelled += &format!("`{}`{rest}", self.ty(id, 4)),
-                Err(_) => spelled.extend(["%", part]),
-            }
-        }
-        spelled
+        spirl_spec::judge::spell_ids(message, |id| format!("`{}`", self.ty(id, 4)))
     }
 
     fn id(&self, id: u32) -> String {
@@ -100,7 +91,7 @@ impl<'m, 'a> Spelling<'m, 'a> {
             (_, Category::ValueEnum | Category::BitEnum) => operand.kind.write_value(words[0], text),
             (OperandKind::LiteralExtInstInteger, _) => text.write_str(self.m.name_of(inst)),
             (OperandKind::LiteralString, _) => {
-                let string = Inst { args: words, ..*inst }.string(0);
+                let string = spirl_spec::judge::Inst { args: words, ..inst.plain }.string(0);
                 write!(text, "{:?}", string.chars().take(MAX_NAME).collect::<String>())
             }
             (OperandKind::LiteralContextDependentNumber, _) if self.m.fits(inst.ty, F32) => {

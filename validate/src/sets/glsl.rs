@@ -40,7 +40,7 @@ pub(super) fn check(m: &Module, inst: &Inst) -> Verdict {
 
 fn interpolate(m: &Module, inst: &Inst, function: Glsl) -> Verdict {
     m.need(Capability::InterpolationFunction, function)?;
-    m.demand(inst, crate::module::Need::Stage(Models::FRAGMENT, m.name_of(inst), ""));
+    m.demand(inst, Need::Stage(Models::FRAGMENT, m.name_of(inst), ""));
     m.result_is(
         inst,
         if m.has_extension("SPV_AMD_gpu_shader_half_float") { FLOAT } else { F32 }.or_vector(),

@@ -1,10 +1,9 @@
 //! Scopes and memory semantics.
 
-use spirl_spec::grammar::Class;
-use spirl_spec::spv::{MemoryModel, MemorySemantics as S, Scope};
+use crate::grammar::Class;
+use crate::spv::{MemoryModel, MemorySemantics as S, Scope};
 
-use crate::module::Need;
-use crate::prelude::*;
+use super::prelude::*;
 
 const SHARING: Models = Models::WORKGROUPS.or(Models::CONTROL);
 const ACQUIRES: S = S(S::Acquire.0 | S::AcquireRelease.0);
@@ -14,7 +13,7 @@ const VULKAN_MEMORIES: S =
     S(S::UniformMemory.0 | S::WorkgroupMemory.0 | S::ImageMemory.0 | S::OutputMemory.0);
 
 /// The value of a scope or of semantics, unless a kernel computes it or specialisation decides it.
-fn evaluate(m: &Module, id: u32, what: &str) -> Verdict<Option<u32>> {
+fn evaluate(m: &impl View, id: u32, what: &str) -> Verdict<Option<u32>> {
     m.value_is(id, I32)?;
     let value = m.constant_u32(id);
     let may_be_specialized = has!(m, CooperativeMatrixNV CooperativeMatrixKHR) && m.def(id).is_constant();
@@ -23,7 +22,7 @@ fn evaluate(m: &Module, id: u32, what: &str) -> Verdict<Option<u32>> {
     Ok(value)
 }
 
-pub(crate) fn any(m: &Module, id: u32) -> Verdict<Option<Scope>> {
+pub fn any(m: &impl View, id: u32) -> Verdict<Option<Scope>> {
     let scope = evaluate(m, id, "scope")?.map(Scope);
     match scope {
         Some(scope) if scope.name().is_none() => Err(fault!("%{id} is {scope}, which is not a scope")),
@@ -31,7 +30,7 @@ pub(crate) fn any(m: &Module, id: u32) -> Verdict<Option<Scope>> {
     }
 }
 
-pub(crate) fn execution(m: &Module, inst: &Inst, id: u32) -> Verdict {
+pub fn execution(m: &impl View, inst: &Inst, id: u32) -> Verdict {
     let Some(scope) = any(m, id)? else { return Ok(()) };
     let is_small = matches!(scope, any!(Scope: Workgroup Subgroup));
     let is_non_uniform = inst.class == Class::NonUniform || is!(inst, GroupNonUniformRotateKHR);
@@ -48,7 +47,7 @@ pub(crate) fn execution(m: &Module, inst: &Inst, id: u32) -> Verdict {
     Ok(())
 }
 
-pub(super) fn memory(m: &Module, inst: &Inst, id: u32) -> Verdict {
+pub fn memory(m: &impl View, inst: &Inst, id: u32) -> Verdict {
     match any(m, id)? {
         Some(Scope::QueueFamily) => m.need(Capability::VulkanMemoryModel, "the scope QueueFamily")?,
         Some(Scope::Device) if has!(m, VulkanMemoryModel) => {
@@ -58,14 +57,14 @@ pub(super) fn memory(m: &Module, inst: &Inst, id: u32) -> Verdict {
         Some(Scope::CrossDevice) => {
             return Err(fault!(["None-04638"] "Vulkan has no memory scope CrossDevice"; "use Device"));
         }
-        Some(Scope::Subgroup) if m.options.env.api_version() == (1, 0) => {
+        Some(Scope::Subgroup) if m.env().api_version() == (1, 0) => {
             ensure!(has!(m, SubgroupBallotKHR SubgroupVoteKHR GroupNonUniformPartitionedEXT), ["SubgroupVoteKHR-07951"]
                 "the memory scope Subgroup needs a capability for subgroups");
         }
         Some(Scope::ShaderCallKHR) => {
             m.demand(inst, Need::Stage(Models::RAYS, "the memory scope ShaderCallKHR", "None-04640"))
         }
-        Some(Scope::Workgroup) if m.memory_model == MemoryModel::GLSL450 => {
+        Some(Scope::Workgroup) if m.memory_model() == MemoryModel::GLSL450 => {
             m.demand(
                 inst,
                 Need::Stage(
@@ -84,7 +83,7 @@ pub(super) fn memory(m: &Module, inst: &Inst, id: u32) -> Verdict {
 }
 
 /// Checks semantics that go with the memory scope `scope`, and gives them if they are known.
-pub(super) fn semantics(m: &Module, inst: &Inst, id: u32, scope: u32) -> Verdict<Option<S>> {
+pub fn semantics(m: &impl View, inst: &Inst, id: u32, scope: u32) -> Verdict<Option<S>> {
     let Some(all) = evaluate(m, id, "semantics")?.map(S) else { return Ok(None) };
     let (op, order) = (inst.op, all & ORDERS);
     if all.contains(S::UniformMemory) {
@@ -95,7 +94,7 @@ pub(super) fn semantics(m: &Module, inst: &Inst, id: u32, scope: u32) -> Verdict
         m.need(Capability::VulkanMemoryModel, of_vulkan_model)?;
     }
     ensure!(order.0.count_ones() <= 1, ["MemorySemantics-10865"] "the semantics have several orders: {order}");
-    ensure!(order != S::SequentiallyConsistent || !m.is_vulkan() && m.memory_model != MemoryModel::Vulkan,
+    ensure!(order != S::SequentiallyConsistent || !m.is_vulkan() && m.memory_model() != MemoryModel::Vulkan,
         ["MemorySemantics-10866"]
         "Vulkan has no SequentiallyConsistent order"; "use AcquireRelease");
     ensure!(!is!(inst, AtomicStore AtomicFlagClear) || !order.intersects(ACQUIRES),
@@ -107,7 +106,7 @@ pub(super) fn semantics(m: &Module, inst: &Inst, id: u32, scope: u32) -> Verdict
         ["MemorySemantics-10873"] "MakeVisible needs Acquire or AcquireRelease");
     ensure!(!all.contains(S::Volatile) || inst.class == Class::Atomic,
         ["MemorySemantics-10874"] "only an atomic can be Volatile");
-    if m.is_vulkan() || m.memory_model == MemoryModel::Vulkan {
+    if m.is_vulkan() || m.memory_model() == MemoryModel::Vulkan {
         let memories = all & VULKAN_MEMORIES;
         ensure!(!is!(inst, MemoryBarrier) || !order.is_empty(),
             ["MemorySemantics-10869"] "a memory barrier can't be relaxed");
@@ -123,7 +122,7 @@ pub(super) fn semantics(m: &Module, inst: &Inst, id: u32, scope: u32) -> Verdict
 }
 
 /// The semantics of a compare-exchange that fails, beside those of one that succeeds.
-pub(super) fn unequal(m: &Module, unequal: S, equal: Option<S>) -> Verdict {
+pub fn unequal(m: &impl View, unequal: S, equal: Option<S>) -> Verdict {
     ensure!(!unequal.intersects(RELEASES),
         ["UnequalMemorySemantics-10875"] "a failed comparison writes nothing, so it can't release");
     let Some(equal) = equal else { return Ok(()) };

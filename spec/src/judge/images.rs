@@ -1,29 +1,14 @@
 //! Sampling, reading, writing and querying images.
 
-use spirl_spec::spv::{Dim, ImageFormat, ImageOperands};
+use crate::spv::{Dim, ImageFormat, ImageOperands};
 
 use super::image_operands::{self, Lookup};
-use crate::module::{Image, Need};
-use crate::prelude::*;
+
+use super::prelude::*;
 
 const OPENCL: &str = "OpenCL SPIR-V Environment, Validation Rules";
 
-impl Image {
-    /// How many coordinates name a point within a layer.
-    pub(super) fn plane(&self) -> u32 {
-        match self.dim {
-            any!(Dim: Dim1D Buffer) => 1,
-            any!(Dim: Dim3D Cube) => 3,
-            _ => 2,
-        }
-    }
-
-    pub(super) fn has_levels(&self) -> bool {
-        matches!(self.dim, any!(Dim: Dim1D Dim2D Dim3D Cube))
-    }
-}
-
-pub(super) fn check(m: &Module, inst: &Inst) -> Verdict {
+pub fn check(m: &impl View, inst: &Inst) -> Verdict {
     if let Some(lookup) = Lookup::of(inst.op) {
         return access(m, inst, lookup);
     }
@@ -33,16 +18,6 @@ pub(super) fn check(m: &Module, inst: &Inst) -> Verdict {
         op!(ImageSparseTexelsResident) => m.result_is(inst, BOOL).and_then(|()| m.value_is(inst.arg(0), INT)),
         op!(ImageQuerySizeLod ImageQuerySize ImageQueryFormat ImageQueryOrder ImageQueryLevels ImageQuerySamples
             ImageQueryLod) => query(m, inst),
-        op!(ImageSampleWeightedQCOM) => processed(m, inst.arg(2), Decoration::WeightTextureQCOM),
-        op!(ImageBlockMatchSSDQCOM ImageBlockMatchSADQCOM ImageBlockMatchGatherSSDQCOM ImageBlockMatchGatherSADQCOM
-            ImageBlockMatchWindowSSDQCOM ImageBlockMatchWindowSADQCOM) => {
-            [inst.arg(0), inst.arg(2)].into_iter().try_for_each(|image| {
-                if is!(inst, ImageBlockMatchWindowSSDQCOM ImageBlockMatchWindowSADQCOM) {
-                    processed(m, image, Decoration::BlockMatchSamplerQCOM)?;
-                }
-                processed(m, image, Decoration::BlockMatchTextureQCOM)
-            })
-        }
         op!(ColorAttachmentReadEXT) => {
             super::signatures::check(m, inst)?;
             let image = image_of(m, inst.arg(0), Opcode::TypeImage)?;
@@ -59,28 +34,13 @@ pub(super) fn check(m: &Module, inst: &Inst) -> Verdict {
     }
 }
 
-fn image_of(m: &Module, value: u32, op: Opcode) -> Verdict<Image> {
+fn image_of(m: &impl View, value: u32, op: Opcode) -> Verdict<Image> {
     m.image(m.value_of(value, op)?.id).ok_or_else(|| fault!("%{value} is not of an image type"))
 }
 
-/// The variable that an image or a sampler is loaded from.
-fn source<'m, 'a>(m: &'m Module<'a>, value: u32, of_sampler: bool) -> Option<&'m Inst<'a>> {
-    let def = m.def(value);
-    let load = if is!(def, SampledImage) { m.def(def.arg(of_sampler.into())) } else { def };
-    is!(load, Load).then(|| m.def(load.arg(0)))
-}
-
-/// The images of Qualcomm's image processing come from variables that are decorated for it.
-fn processed(m: &Module, value: u32, decoration: Decoration) -> Verdict {
-    let variable = source(m, value, decoration == Decoration::BlockMatchSamplerQCOM);
-    ensure!(variable.is_some_and(|variable| m.is_decorated(variable.id, decoration)), ["SPV_QCOM_image_processing"]
-        "%{value} must be loaded from a variable with {decoration}");
-    Ok(())
-}
-
-fn sampled_image(m: &Module, inst: &Inst) -> Verdict {
+fn sampled_image(m: &impl View, inst: &Inst) -> Verdict {
     let wanted = m.result_of(inst, Opcode::TypeSampledImage)?.arg(0);
-    let (value, ty) = (inst.arg(0), m.type_def(inst.arg(0)));
+    let (value, ty) = (inst.arg(0), m.def(m.type_of(inst.arg(0))));
     let image = image_of(m, value, Opcode::TypeImage)?;
     // The depth is only a hint.
     let mut operands = ty.args.iter().zip(m.def(wanted).args).enumerate();
@@ -93,28 +53,17 @@ fn sampled_image(m: &Module, inst: &Inst) -> Verdict {
     m.value_of(inst.arg(1), Opcode::TypeSampler).map(drop)
 }
 
-fn access(m: &Module, inst: &Inst, lookup: Lookup) -> Verdict {
+fn access(m: &impl View, inst: &Inst, lookup: Lookup) -> Verdict {
     let (op, value, coordinate) = (inst.op, inst.arg(0), inst.arg(1));
     let image =
         image_of(m, value, if lookup.samples() { Opcode::TypeSampledImage } else { Opcode::TypeImage })?;
-    if has!(m, TextureSampleWeightedQCOM TextureBlockMatchQCOM TextureBlockMatch2QCOM) {
-        let special = [
-            Decoration::WeightTextureQCOM,
-            Decoration::BlockMatchTextureQCOM,
-            Decoration::BlockMatchSamplerQCOM,
-        ];
-        let mut variables = [false, true].into_iter().filter_map(|of_sampler| source(m, value, of_sampler));
-        ensure!(!variables.any(|variable| special.iter().any(|&kind| m.is_decorated(variable.id, kind))),
-            ["SPV_QCOM_image_processing"]
-            "%{value} is decorated for image processing, so {op} can't use it");
-    }
     let texel = texel(m, inst, lookup, &image)?;
 
     let takes_either = is!(inst, ImageSampleExplicitLod ImageSparseSampleExplicitLod) && has!(m, Kernel)
         || matches!(lookup, Lookup::Read | Lookup::Write);
     let shape = if lookup.samples() { FLOAT } else { INT }.or_vector();
     m.value_is(coordinate, if takes_either { NUMBER.or_vector() } else { shape })?;
-    if !has!(m, Kernel) {
+    if m.advises() && !has!(m, Kernel) {
         m.advise(inst, m.value_is(coordinate, shape));
     }
     let is_storage = matches!(lookup, Lookup::Read | Lookup::Write);
@@ -176,7 +125,7 @@ fn access(m: &Module, inst: &Inst, lookup: Lookup) -> Verdict {
     image_operands::check(m, inst, lookup, &image, texel, words)
 }
 
-fn coordinate_width(m: &Module, coordinate: u32) -> Verdict {
+fn coordinate_width(m: &impl View, coordinate: u32) -> Verdict {
     let width = m.width(m.type_of(coordinate));
     ensure!(
         width == 32 || width == 16 && has!(m, Float16ImageAMD),
@@ -186,11 +135,11 @@ fn coordinate_width(m: &Module, coordinate: u32) -> Verdict {
 }
 
 /// Checks the type of the texel that is read or written, and gives it.
-fn texel(m: &Module, inst: &Inst, lookup: Lookup, image: &Image) -> Verdict<u32> {
+fn texel(m: &impl View, inst: &Inst, lookup: Lookup, image: &Image) -> Verdict<u32> {
     let (op, mut ty) = (inst.op, inst.ty);
     if lookup == Lookup::Write {
         ty = m.type_of(inst.arg(2));
-    } else if inst.op.name().is_some_and(|name| name.starts_with("OpImageSparse")) {
+    } else if (Opcode::ImageSparseSampleImplicitLod..=Opcode::ImageSparseRead).contains(&op) {
         let pair = m.result_of(inst, Opcode::TypeStruct)?;
         ensure!(
             pair.args.len() == 2 && m.fits(pair.arg(0), INT),
@@ -215,15 +164,16 @@ fn texel(m: &Module, inst: &Inst, lookup: Lookup, image: &Image) -> Verdict<u32>
     Ok(ty)
 }
 
-fn storage_access(m: &Module, inst: &Inst, image: &Image) -> Verdict {
+fn storage_access(m: &impl View, inst: &Inst, image: &Image) -> Verdict {
     let (op, is_write) = (inst.op, is!(inst, ImageWrite));
     ensure!(image.sampled != 1, "{op} needs a storage image"; "use OpImageFetch on a sampled image");
     ensure!(image.dim != Dim::TileImageDataEXT, "{op} can't access a tile image");
     if image.dim == Dim::SubpassData {
         ensure!(is!(inst, ImageRead), "{op} can't access a subpass input");
-        let at = m.def(inst.arg(1));
+        let (at, mut parts) =
+            (m.def(inst.arg(1)), (0..).map_while(|index| m.constituent(inst.arg(1), index)));
         let is_origin = is!(at, ConstantNull)
-            || is!(at, ConstantComposite) && at.args.iter().all(|&part| m.constant(part) == Some(0));
+            || is!(at, ConstantComposite) && parts.all(|part| m.constant(part) == Some(0));
         ensure!(is_origin || !m.is_vulkan(), ["SubpassData-04660"] "a subpass input is read at the constant (0, 0)");
         m.demand(inst, Need::Stage(Models::FRAGMENT, "reading a subpass input", ""));
     } else if m.is_vulkan() && image.format == ImageFormat::Unknown {
@@ -246,7 +196,7 @@ fn storage_access(m: &Module, inst: &Inst, image: &Image) -> Verdict {
     m.need(capability, "access to such a storage image")
 }
 
-fn query(m: &Module, inst: &Inst) -> Verdict {
+fn query(m: &impl View, inst: &Inst) -> Verdict {
     let op = inst.op;
     let image = image_of(
         m,
@@ -292,7 +242,7 @@ fn query(m: &Module, inst: &Inst) -> Verdict {
     }
 }
 
-pub(super) fn texel_pointer(m: &Module, inst: &Inst) -> Verdict {
+pub fn texel_pointer(m: &impl View, inst: &Inst) -> Verdict {
     let (class, pointee) = m.pointer_result(inst)?;
     ensure!(class == StorageClass::Image, "the result must point into Image, not {class}");
     let skip = usize::from(is!(inst, UntypedImageTexelPointerEXT));

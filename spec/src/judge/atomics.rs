@@ -1,11 +1,11 @@
 //! Atomics and barriers.
 
-use spirl_spec::spv::MemorySemantics;
+use crate::spv::MemorySemantics;
 
+use super::prelude::*;
 use super::scopes;
-use crate::prelude::*;
 
-pub(super) fn check(m: &Module, inst: &Inst) -> Verdict {
+pub fn check(m: &impl View, inst: &Inst) -> Verdict {
     let (op, pointer) = (inst.op, inst.arg(0));
     let is_half_vector = |ty| {
         has!(m, AtomicFloat16VectorNV) && [2, 4].iter().any(|&lanes| m.fits(ty, FLOAT.bits(16).vec(lanes)))
@@ -50,7 +50,7 @@ pub(super) fn check(m: &Module, inst: &Inst) -> Verdict {
     inst.args_from(3 + usize::from(compares)).iter().try_for_each(|&value| m.value_has_type(value, ty))
 }
 
-fn float_capability(m: &Module, inst: &Inst) -> Verdict {
+fn float_capability(m: &impl View, inst: &Inst) -> Verdict {
     m.result_is(inst, FLOAT)?;
     let capability = match (is!(inst, AtomicFAddEXT), m.width(inst.ty)) {
         (true, 16) => Capability::AtomicFloat16AddEXT,
@@ -63,25 +63,25 @@ fn float_capability(m: &Module, inst: &Inst) -> Verdict {
     m.need(capability, format_args!("{} on %{}", inst.op, inst.ty))
 }
 
-fn storage_class(m: &Module, inst: &Inst, class: StorageClass) -> Verdict {
+fn storage_class(m: &impl View, inst: &Inst, class: StorageClass) -> Verdict {
     ensure!(storage::is(class, storage::ATOMICS), ["2.16.1"] "{} can't work on {class}", inst.op);
     ensure!(!m.is_vulkan() || storage::is(class, storage::VULKAN_ATOMICS),
         ["None-04686"] "in Vulkan, atomics can't work on {class}");
     ensure!(!has!(m, Shader) || class != StorageClass::Function,
         ["2.16.2"] "in a shader, atomics can't work on Function");
     if m.is_opencl() {
-        let has_generic = m.options.env.api_version() >= (2, 0);
+        let has_generic = m.env().api_version() >= (2, 0);
         ensure!(matches!(class, any!(StorageClass: Function Workgroup CrossWorkgroup))
             || class == StorageClass::Generic && has_generic,
-            ["OpenCL SPIR-V Environment, Validation Rules"] "in {}, atomics can't work on {class}", m.options.env);
+            ["OpenCL SPIR-V Environment, Validation Rules"] "in {}, atomics can't work on {class}", m.env());
     }
     Ok(())
 }
 
-pub(super) fn barrier(m: &Module, inst: &Inst) -> Verdict {
+pub fn barrier(m: &impl View, inst: &Inst) -> Verdict {
     match inst.op {
         op!(ControlBarrier) => {
-            if m.version < Version::V1_3 {
+            if m.version() < Version::V1_3 {
                 m.only_in(inst, Models::WORKGROUPS.or(Models::CONTROL).or(Models::KERNEL));
             }
             scopes::execution(m, inst, inst.arg(0))?;

@@ -1,54 +1,52 @@
 //! The locations of a Vulkan shader's inputs and outputs.
 
-use rustc_hash::FxHashMap;
-use spirl_spec::rules::locations::{self as rules, Taken};
+use crate::rules::locations::{self as rules, Taken};
 
-use super::entry_points::Entry;
-use crate::prelude::*;
+use super::entry_points::{Entry, Listed};
+use super::prelude::*;
 
-pub(super) const GRAPHICS: Models =
+pub const GRAPHICS: Models =
     Models::VERTEX.or(Models::TESSELLATION).or(Models::GEOMETRY).or(Models::FRAGMENT);
 
-pub(super) fn check(m: &Module, entry: &Entry) -> Verdict {
-    if !m.is_vulkan() {
+pub(super) fn check(m: &impl View, entry: &Entry) -> Verdict {
+    let is_enforced = entry.model.intersects(GRAPHICS);
+    if !m.is_vulkan() || !is_enforced && !m.advises() {
         return Ok(());
     }
-    let mut listed = entry.interface.to_vec();
-    listed.sort_unstable();
-    listed.dedup();
     // Patches, and the second source of blending, have locations of their own.
-    let mut spaces = FxHashMap::default();
-    for variable in listed.iter().map(|&id| m.def(id)).filter(|def| def.is_variable()) {
-        let (id, class) = (variable.id, StorageClass(variable.arg(0)));
-        if matches!(class, any!(StorageClass: Input Output)) {
-            let is_second = class == StorageClass::Output
-                && entry.model == Models::FRAGMENT
-                && m.decoration(id, Decoration::Index) == Some(1);
-            let taken = spaces.entry((class, is_second, m.is_decorated(id, Decoration::Patch))).or_default();
-            let verdict =
-                Placer { m, taken, variable: id, class }.place_variable(entry, m.data_type(variable));
-            m.judge_if(entry.model.intersects(GRAPHICS), variable, verdict);
-        }
+    let mut spaces: [Taken<u32>; 6] = Default::default();
+    for &Listed { id, class, ty, site, .. } in entry.listed.iter().filter(|it| it.built_in.is_none()) {
+        let space = match class {
+            StorageClass::Input => 0,
+            StorageClass::Output
+                if entry.model == Models::FRAGMENT && m.decoration(id, Decoration::Index) == Some(1) =>
+            {
+                1
+            }
+            StorageClass::Output => 2,
+            _ => continue,
+        };
+        let taken = &mut spaces[2 * space + usize::from(m.is_decorated(id, Decoration::Patch))];
+        m.judge_if_at(is_enforced, site, Placer { m, taken, variable: id, class }.place_variable(entry, ty));
     }
-    Ok(())
+    m.spend(spaces.iter().map(Taken::span).sum::<usize>() / 16)
 }
 
-struct Placer<'p, 'a> {
-    m: &'p Module<'a>,
+struct Placer<'p, V> {
+    m: &'p V,
     taken: &'p mut Taken<u32>,
     variable: u32,
     class: StorageClass,
 }
 
-impl Placer<'_, '_> {
+impl<V: View> Placer<'_, V> {
     fn place_variable(&mut self, entry: &Entry, mut ty: u32) -> Verdict {
         let (m, id) = (self.m, self.variable);
         if rules::is_arrayed(entry.model, self.class, |kind| m.is_decorated(id, kind)) {
             ty = m.element(ty);
         }
-        if m.is_decorated(id, Decoration::BuiltIn)
-            || m.has_built_in_members(ty)
-            || m.is_decorated(id, Decoration::PerTaskNV) && !entry.model.intersects(GRAPHICS)
+        if m.has_built_in_members(ty)
+            || !entry.model.intersects(GRAPHICS) && m.is_decorated(id, Decoration::PerTaskNV)
         {
             return Ok(());
         }
@@ -58,9 +56,9 @@ impl Placer<'_, '_> {
                 .map(drop);
         }
         ensure!(m.is_decorated(ty, Decoration::Block), ["Location-04917"] "%{id} has no Location";
-            "add `OpDecorate` with a Location");
+            "decorate it with Location");
         for (index, &member) in (0..).zip(m.def(ty).args) {
-            let find = |kind| m.member_decoration(ty, index, kind).map(|it| it.value());
+            let find = |kind| m.member_decoration(ty, index, kind);
             let Some(location) = find(Decoration::Location) else {
                 return Err(
                     fault!(["Location-04919"] "neither %{id} nor member {index} of its block has a Location"),
@@ -87,8 +85,7 @@ impl Placer<'_, '_> {
                 })
             }
             op!(TypeStruct) => {
-                m.spend(m.decorations(ty).len())?;
-                ensure!(!m.decorations(ty).iter().any(|it| it.kind == Decoration::Location), ["Location-04918"]
+                ensure!(!m.any_member_has(ty, Decoration::Location), ["Location-04918"]
                     "%{id} gives the members of %{ty} their locations, so they can't have their own");
                 def.args.iter().try_fold(location, |next, &member| self.place(member, next, 0, true))
             }

@@ -1,15 +1,14 @@
 //! The optional operands of an access to an image.
 
-use spirl_spec::grammar::mask_bits;
-use spirl_spec::spv::{Dim, ImageOperands as O};
+use crate::grammar::mask_bits;
+use crate::spv::{Dim, ImageOperands as O};
 
+use super::prelude::*;
 use super::scopes;
-use crate::module::Image;
-use crate::prelude::*;
 
 /// How an instruction gets at texels. The sparse instructions are as their plain twins.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Lookup {
+pub enum Lookup {
     Sample { is_implicit: bool, compares: bool, projects: bool },
     Gather { compares: bool },
     Fetch,
@@ -51,7 +50,7 @@ impl Lookup {
     }
 
     /// Whether it may have an operand, given the others.
-    fn takes(self, m: &Module, operand: O, mask: O) -> bool {
+    fn takes(self, m: &impl View, operand: O, mask: O) -> bool {
         let is_implicit = matches!(self, Self::Sample { is_implicit: true, .. });
         let is_explicit = matches!(self, Self::Sample { is_implicit: false, .. });
         let gathers_levels = self == Self::Gather { compares: false } && has!(m, ImageGatherBiasLodAMD);
@@ -72,8 +71,8 @@ impl Lookup {
 }
 
 /// `words` are the mask and its parameters, or nothing.
-pub(super) fn check(
-    m: &Module,
+pub fn check(
+    m: &impl View,
     inst: &Inst,
     lookup: Lookup,
     image: &Image,
@@ -101,7 +100,7 @@ pub(super) fn check(
     let is_explicit = matches!(lookup, Lookup::Sample { is_implicit: false, .. });
     advise!(m, inst, !is_explicit || mask.intersects(O::Lod | O::Grad), "{op} needs Lod or Grad");
 
-    let format = image.format.name().unwrap_or_default();
+    let format = image.format.name().filter(|_| image.format.0 != 0).unwrap_or_default();
     if m.is_vulkan() && format.ends_with('i') {
         let is_signed =
             mask.contains(O::SignExtend) || !mask.contains(O::ZeroExtend) && !m.fits(image.texel, UINT);

@@ -1,10 +1,9 @@
 //! Instructions whose rule is a list of types and a set of stages: ray tracing, mesh shading, votes, kernels' queues.
 
+use crate::spv::AccessQualifier;
 use Slot::*;
-use spirl_spec::spv::AccessQualifier;
 
-use crate::module::Need;
-use crate::prelude::*;
+use super::prelude::*;
 
 /// What an operand or a result must be.
 #[derive(Clone, Copy)]
@@ -19,6 +18,7 @@ enum Slot {
     In(&'static [StorageClass]),
     LikeResult,
     Handle,
+    Pointer,
 }
 
 const I: Slot = Is(I32);
@@ -67,6 +67,8 @@ signatures! {
     SetMeshOutputsEXT: Models::MESH_EXT, (U, U) -> Any;
     AssumeTrueKHR: ALL, (B) -> Any;
     ExpectKHR: ALL, (LikeResult, LikeResult) -> Is(SCALAR.or_vector());
+    BufferPointerEXT: ALL, (Pointer) -> Pointer;
+    BitcastExtractEXT: ALL, (Any, Is(INT)) -> Any;
     FreezeKHR: ALL, (LikeResult) -> Any;
 
     GroupNonUniformElect: ALL, () -> B;
@@ -167,7 +169,13 @@ signatures! {
     CreatePipeFromPipeStorage: ALL, (Of(Opcode::TypePipeStorage)) -> Of(Opcode::TypePipe);
 }
 
-pub(super) fn check(m: &Module, inst: &Inst) -> Verdict {
+pub fn check(m: &impl View, inst: &Inst) -> Verdict {
+    if is!(inst, CreateTensorLayoutNV CreateTensorViewNV TensorLayoutSetDimensionNV TensorLayoutSetStrideNV
+        TensorLayoutSliceNV TensorLayoutSetClampValueNV TensorLayoutSetBlockSizeNV TensorViewSetDimensionNV
+        TensorViewSetStrideNV TensorViewSetClipNV)
+    {
+        return tensor_addressing(m, inst);
+    }
     let Some((models, operands, result)) = signature(inst.op) else { return Ok(()) };
     // spirv-val does not look at these.
     if is!(inst, HitObjectRecordHitMotionNV HitObjectRecordHitWithIndexMotionNV HitObjectRecordMissMotionNV FreezeKHR
@@ -182,10 +190,11 @@ pub(super) fn check(m: &Module, inst: &Inst) -> Verdict {
     check_types(m, inst, operands, result)
 }
 
-fn check_types(m: &Module, inst: &Inst, operands: &[Slot], result: Slot) -> Verdict {
+fn check_types(m: &impl View, inst: &Inst, operands: &[Slot], result: Slot) -> Verdict {
     match result {
         Is(shape) => m.result_is(inst, shape)?,
         Of(op) => _ = m.result_of(inst, op)?,
+        Pointer => _ = m.pointer_result(inst)?,
         _ => {}
     }
     for (&slot, &value) in operands.iter().zip(inst.args) {
@@ -216,8 +225,8 @@ fn check_types(m: &Module, inst: &Inst, operands: &[Slot], result: Slot) -> Verd
     Ok(())
 }
 
-fn pipe(m: &Module, inst: &Inst, access: AccessQualifier) -> Verdict {
-    let mut types = inst.args.iter().map(|&operand| m.type_def(operand));
+fn pipe(m: &impl View, inst: &Inst, access: AccessQualifier) -> Verdict {
+    let mut types = inst.args.iter().map(|&operand| m.def(m.type_of(operand)));
     ensure!(
         types.any(|ty| is!(ty, TypePipe) && ty.arg(0) == access.0),
         "{} needs a pipe that is {access}",
@@ -226,7 +235,7 @@ fn pipe(m: &Module, inst: &Inst, access: AccessQualifier) -> Verdict {
     Ok(())
 }
 
-fn check_operand(m: &Module, inst: &Inst, slot: Slot, value: u32) -> Verdict {
+fn check_operand(m: &impl View, inst: &Inst, slot: Slot, value: u32) -> Verdict {
     match slot {
         Any => {}
         Is(shape) => m.value_is(value, shape)?,
@@ -241,6 +250,7 @@ fn check_operand(m: &Module, inst: &Inst, slot: Slot, value: u32) -> Verdict {
                 one_of(classes)
             );
         }
+        Pointer => _ = m.pointer_value(value)?,
         LikeResult => m.value_has_type(value, inst.ty)?,
         Handle => ensure!(
             m.is_64_bit_handle(m.type_of(value)),
@@ -248,4 +258,25 @@ fn check_operand(m: &Module, inst: &Inst, slot: Slot, value: u32) -> Verdict {
         ),
     }
     Ok(())
+}
+
+fn tensor_addressing(m: &impl View, inst: &Inst) -> Verdict {
+    let is_view =
+        is!(inst, CreateTensorViewNV TensorViewSetDimensionNV TensorViewSetStrideNV TensorViewSetClipNV);
+    let ty =
+        m.result_of(inst, if is_view { Opcode::TypeTensorViewNV } else { Opcode::TypeTensorLayoutNV })?;
+    let [old, values @ ..] = inst.args else { return Ok(()) };
+    m.value_has_type(*old, inst.ty)?;
+    if let Some(dimensions) =
+        m.constant(ty.arg(0)).filter(|_| !is!(inst, TensorLayoutSetClampValueNV TensorViewSetClipNV))
+    {
+        let wanted = dimensions.saturating_mul(if is!(inst, TensorLayoutSliceNV) { 2 } else { 1 });
+        ensure!(
+            values.len() as u64 == wanted,
+            "{} takes {wanted} values here, not {}",
+            inst.op,
+            values.len()
+        );
+    }
+    values.iter().try_for_each(|&value| m.value_is(value, I32))
 }

@@ -1,15 +1,20 @@
 //! The execution modes of an entry point.
 
-use spirl_spec::rules::modes as table;
-use spirl_spec::spv::FPFastMathMode;
+use crate::rules::modes as table;
+use crate::spv::FPFastMathMode;
 
 use super::entry_points::Entry;
-use super::preamble::takes_ids;
-use crate::module::MAX_MODES;
-use crate::prelude::*;
+use super::prelude::*;
+use crate::grammar::{Category, OperandKind};
+
+/// Whether the operands of a decoration or a mode are ids.
+pub fn takes_ids(kind: OperandKind, value: u32) -> bool {
+    kind.enumerant(value)
+        .is_some_and(|entry| entry.parameters.iter().any(|it| it.kind.category() == Category::Id))
+}
 
 /// Checks a mode by itself.
-pub(super) fn check_operands(m: &Module, inst: &Inst) -> Verdict {
+pub fn check_operands(m: &impl View, inst: &Inst) -> Verdict {
     let mode = ExecutionMode(inst.arg(1));
     ensure!(takes_ids(ExecutionMode::KIND, mode.0) == is!(inst, ExecutionModeId), "{} is not for {mode}", inst.op;
         "use OpExecutionModeId for a mode whose operands are ids, and OpExecutionMode for any other");
@@ -24,8 +29,7 @@ pub(super) fn check_operands(m: &Module, inst: &Inst) -> Verdict {
             let flags = FPFastMathMode(
                 m.constant_u32(flags).ok_or_else(|| fault!("%{flags} must be an OpConstant"))?,
             );
-            let is_known =
-                spirl_spec::grammar::mask_bits(flags.0).all(|bit| FPFastMathMode(bit).name().is_some());
+            let is_known = crate::grammar::mask_bits(flags.0).all(|bit| FPFastMathMode(bit).name().is_some());
             ensure!(is_known && !flags.contains(FPFastMathMode::Fast), "{flags} can't be a default");
             super::decorations::fast_math(flags)?;
         }
@@ -40,15 +44,15 @@ pub(super) fn check_operands(m: &Module, inst: &Inst) -> Verdict {
         _ => {}
     }
     let has_size_ids =
-        !m.is_vulkan() || m.options.env.api_version() >= (1, 3) || m.relaxes(Relaxation::LocalSizeId);
+        !m.is_vulkan() || m.env().api_version() >= (1, 3) || m.relaxes(Relaxation::LocalSizeId);
     ensure!(mode != ExecutionMode::LocalSizeId || has_size_ids,
-        ["VUID-RuntimeSpirv-LocalSizeId-06434"] "{} has no LocalSizeId", m.options.env;
+        ["VUID-RuntimeSpirv-LocalSizeId-06434"] "{} has no LocalSizeId", m.env();
         "use LocalSize, or the feature maintenance4 and --allow-localsizeid");
     Ok(())
 }
 
-pub(super) fn check(m: &Module, entry: &Entry) -> Verdict {
-    let modes: Vec<_> = m.modes(entry.function).take(MAX_MODES).collect();
+pub(super) fn check(m: &impl View, entry: &Entry) -> Verdict {
+    let modes = entry.modes;
     m.spend(modes.len() * modes.len())?;
     for (position, inst) in modes.iter().enumerate() {
         m.judge(inst, check_in_entry(m, entry, inst, &modes[..position]));
@@ -60,7 +64,7 @@ pub(super) fn check(m: &Module, entry: &Entry) -> Verdict {
         let count = choice.modes.iter().filter(|mode| has(mode)).count();
         ensure!(count <= 1, ["2.16.2"] "{entry} can have only one of {}", one_of(choice.modes));
         ensure!(count == 1 || !choice.required, ["2.16.2"] "{entry} needs the mode {}", one_of(choice.modes);
-            "add an OpExecutionMode");
+            "give it that mode");
     }
     if has(&ExecutionMode::FPFastMathDefault) {
         ensure!(!has(&ExecutionMode::ContractionOff) && !has(&ExecutionMode::SignedZeroInfNanPreserve),
@@ -70,17 +74,9 @@ pub(super) fn check(m: &Module, entry: &Entry) -> Verdict {
     if m.is_vulkan() && entry.model.intersects(Models::WORKGROUPS) {
         let count = table::WORKGROUP_SIZES.iter().filter(|mode| has(mode)).count();
         if count == 0 && entry.size_constant.is_none() {
-            m.spend(m.globals().len())?;
             // spirv-val is content with any entry point's `LocalSizeId`.
-            let has_any = m
-                .globals()
-                .iter()
-                .any(|inst| is!(inst, ExecutionModeId) && inst.arg(1) == ExecutionMode::LocalSizeId.0);
-            m.judge_if(
-                !has_any,
-                entry.inst,
-                Err(fault!(["None-10685"] "{entry} has no workgroup size"; "add the mode LocalSize")),
-            );
+            let fault = fault!(["None-10685"] "{entry} has no workgroup size"; "add the mode LocalSize");
+            m.report(entry.site, fault, !entry.sees_size_ids);
         }
         ensure!(count == 1 || !has(&ExecutionMode::TileShadingRateQCOM),
             ["TileShadingRateQCOM-10692"] "TileShadingRateQCOM replaces LocalSize");
@@ -89,12 +85,17 @@ pub(super) fn check(m: &Module, entry: &Entry) -> Verdict {
         || entry.model.intersects(Models::COMPUTE.or(Models::FRAGMENT)), ["TileShadingQCOM-10686"]
         "TileShadingQCOM is for compute and fragment shaders");
 
-    let literal = m
-        .mode(entry.function, ExecutionMode::LocalSize)
-        .map(|inst| [2, 3, 4].map(|index| Some(inst.arg(index))));
+    if !entry.model.intersects(Models::WORKGROUPS.or(Models::KERNEL)) && entry.size_constant.is_none() {
+        return Ok(());
+    }
+    let literal =
+        entry.mode(ExecutionMode::LocalSize).map(|inst| [2, 3, 4].map(|index| Some(inst.arg(index))));
     let of_ids = |ids: &[u32]| [0, 1, 2].map(|index| m.constant_u32(*ids.get(index)?));
-    let by_ids = m.mode(entry.function, ExecutionMode::LocalSizeId).map(|inst| of_ids(inst.args_from(2)));
-    let constant = entry.size_constant.filter(|it| is!(it, ConstantComposite)).map(|it| of_ids(it.args));
+    let by_ids = entry.mode(ExecutionMode::LocalSizeId).map(|inst| of_ids(inst.args_from(2)));
+    let constant = entry
+        .size_constant
+        .filter(|&it| is!(m.def(it), ConstantComposite))
+        .map(|it| [0, 1, 2].map(|index| m.constant_u32(m.constituent(it, index)?)));
     for size in (if entry.size_constant.is_some() { [constant, None] } else { [literal, by_ids] })
         .into_iter()
         .flatten()
@@ -109,7 +110,7 @@ pub(super) fn check(m: &Module, entry: &Entry) -> Verdict {
     Ok(())
 }
 
-fn check_in_entry(m: &Module, entry: &Entry, inst: &Inst, earlier: &[&Inst]) -> Verdict {
+fn check_in_entry(m: &impl View, entry: &Entry, inst: &Inst, earlier: &[Inst]) -> Verdict {
     let (mode, models) = (ExecutionMode(inst.arg(1)), table::models(ExecutionMode(inst.arg(1))));
     if !models.intersects(entry.model) {
         let is_vulkans =
@@ -122,7 +123,14 @@ fn check_in_entry(m: &Module, entry: &Entry, inst: &Inst, earlier: &[&Inst]) -> 
     }
     let is_same =
         |other: &&Inst| other.arg(1) == mode.0 && (!table::is_per_float(mode) || other.arg(2) == inst.arg(2));
-    ensure!(!earlier.iter().any(is_same), ["2.16.1"] "{entry} has the mode {mode} twice");
+    if let Some(other) = earlier.iter().find(is_same) {
+        let fault = fault!(["2.16.1"] "{entry} has the mode {mode} twice");
+        return Err(if other.args == inst.args {
+            fault.mend(Mend::MergeModes(entry.function))
+        } else {
+            fault
+        });
+    }
     if m.is_vulkan()
         && entry.model == Models::MESH_EXT
         && matches!(mode, any!(ExecutionMode: OutputVertices OutputPrimitivesEXT))

@@ -1,12 +1,11 @@
 //! Variables, global and local.
 
-use spirl_spec::spv::{BuiltIn, Dim};
+use crate::spv::{BuiltIn, Dim, FPEncoding};
 
-use crate::code::pointers::may_vary;
-use crate::module::NONE;
-use crate::prelude::*;
+use super::prelude::*;
 
-pub(crate) fn check(m: &Module, inst: &Inst) -> Verdict {
+/// Checks a variable, whose operands must all be there.
+pub fn check(m: &impl View, inst: &Inst) -> Verdict {
     let (id, class, is_untyped) = (inst.id, StorageClass(inst.arg(0)), is!(inst, UntypedVariableKHR));
     let pointer =
         m.result_of(inst, if is_untyped { Opcode::TypeUntypedPointerKHR } else { Opcode::TypePointer })?;
@@ -16,18 +15,19 @@ pub(crate) fn check(m: &Module, inst: &Inst) -> Verdict {
         StorageClass(pointer.arg(0))
     );
     ensure!(!matches!(class, any!(StorageClass: Generic PhysicalStorageBuffer)), "no variable is in {class}");
-    ensure!((class == StorageClass::Function) == (inst.function != NONE),
-        ["2.4"] "a function's variables are in Function, and no others are");
     if storage::is(class, storage::DESCRIPTORS)
         && (m.is_vulkan() || class == StorageClass::TileAttachmentQCOM)
         && !is_heap(m, inst)
     {
-        m.judge(inst, binding(m, id));
+        m.judge(inst, binding(m, id).map_err(|fault| fault.mend(Mend::EraseIfUnused(id))));
     }
     let ty = m.data_type(inst);
+    if m.is_vulkan() {
+        m.judge(inst, super::built_ins::check_variable(m, inst, ty));
+    }
     if ty == 0 {
         let needs_type = matches!(class, any!(StorageClass: Function Private Workgroup))
-            || m.is_vulkan() && class != StorageClass::UniformConstant;
+            || m.is_vulkan() && !is_heap(m, inst);
         ensure!(!needs_type, ["OpUntypedVariableKHR-11167"] "an untyped variable in {class} needs a data type");
         return Ok(());
     }
@@ -36,13 +36,13 @@ pub(crate) fn check(m: &Module, inst: &Inst) -> Verdict {
         initializer(m, inst, class, ty, value)?;
     }
     contents(m, inst, class, ty)?;
-    let dim = m.image(m.element(ty)).map(|image| image.dim);
+    let dim = || m.image(m.element(ty)).map(|image| image.dim);
     match class {
         StorageClass::TileAttachmentQCOM => {
-            ensure!(dim.is_none_or(|dim| dim == Dim::Dim2D), ["OpTypeImage-10693"] "a tile attachment is a 2D image")
+            ensure!(dim().is_none_or(|dim| dim == Dim::Dim2D), ["OpTypeImage-10693"] "a tile attachment is a 2D image")
         }
         StorageClass::TileImageEXT => {
-            ensure!(dim == Some(Dim::TileImageDataEXT),
+            ensure!(dim() == Some(Dim::TileImageDataEXT),
                 ["None-08724"] "TileImageEXT is for images of TileImageDataEXT");
             ensure!(!m.is_vulkan() || m.is_decorated(id, Decoration::Location),
                 ["TileImageEXT-08723"] "the tile image %{id} has no Location");
@@ -59,30 +59,29 @@ pub(crate) fn check(m: &Module, inst: &Inst) -> Verdict {
     if m.is_vulkan() { runtime_arrays(m, class, ty) } else { Ok(()) }
 }
 
-fn is_heap(m: &Module, variable: &Inst) -> bool {
+fn is_heap(m: &impl View, variable: &Inst) -> bool {
     matches!(
         m.decoration(variable.id, Decoration::BuiltIn).map(BuiltIn),
         Some(any!(BuiltIn: SamplerHeapEXT ResourceHeapEXT))
     )
 }
 
-fn binding(m: &Module, id: u32) -> Verdict {
+fn binding(m: &impl View, id: u32) -> Verdict {
     for kind in [Decoration::DescriptorSet, Decoration::Binding] {
-        ensure!(m.is_decorated(id, kind), ["UniformConstant-06677"] "%{id} has no {kind}";
-            "add `OpDecorate` with {kind}");
+        ensure!(m.is_decorated(id, kind), ["UniformConstant-06677"] "%{id} has no {kind}"; "decorate it with {kind}");
     }
     Ok(())
 }
 
-fn initializer(m: &Module, inst: &Inst, class: StorageClass, ty: u32, value: u32) -> Verdict {
+fn initializer(m: &impl View, inst: &Inst, class: StorageClass, ty: u32, value: u32) -> Verdict {
     let def = m.def(value);
     ensure!(
-        def.is_constant() || def.is_variable() && def.function == NONE,
+        def.is_constant() || def.is_variable() && def.arg(0) != StorageClass::Function.0,
         "the initializer %{value} must be a constant or a global variable"
     );
     m.value_has_type(value, ty)?;
     ensure!(!storage::is(class, storage::NEVER_INITIALIZED), "a variable in {class} has no initializer");
-    ensure!(!super::preamble::is_imported(m, inst.id), ["2.16.1"] "an imported variable has no initializer");
+    ensure!(!m.is_imported( inst.id), ["2.16.1"] "an imported variable has no initializer");
     if m.is_vulkan() {
         ensure!(storage::is(class, storage::INITIALIZED),
             ["OpVariable-04651"] "in Vulkan, a variable in {class} has no initializer");
@@ -92,7 +91,7 @@ fn initializer(m: &Module, inst: &Inst, class: StorageClass, ty: u32, value: u32
     Ok(())
 }
 
-fn contents(m: &Module, inst: &Inst, class: StorageClass, ty: u32) -> Verdict {
+fn contents(m: &impl View, inst: &Inst, class: StorageClass, ty: u32) -> Verdict {
     let (id, is_private) = (inst.id, matches!(class, any!(StorageClass: Function Private)));
     let is_interface = matches!(class, any!(StorageClass: Input Output));
     if m.holds(ty, Holds::BOOL) && !storage::is(class, storage::BOOLEANS) {
@@ -104,7 +103,7 @@ fn contents(m: &Module, inst: &Inst, class: StorageClass, ty: u32) -> Verdict {
         ensure!(is_private, ["2.16.1"] "only a variable in Function or Private can hold a logical pointer");
         let is_allowed = m
             .pointer(m.innermost(ty))
-            .map_or(has!(m, VariablePointersStorageBuffer), |(held, _)| may_vary(m, held));
+            .map_or(has!(m, VariablePointersStorageBuffer), |(held, _)| m.may_vary(held));
         ensure!(is_allowed, ["2.16.1"] "%{id} holds a pointer, which must be a variable pointer";
             "those point into StorageBuffer or Workgroup, and need a VariablePointers capability");
     }
@@ -116,14 +115,17 @@ fn contents(m: &Module, inst: &Inst, class: StorageClass, ty: u32) -> Verdict {
         is_private || !m.is_vulkan() || has!(m, LongVectorEXT) || !m.holds(ty, Holds::COOPERATIVE_VECTOR),
         "a cooperative vector is in Function or Private, not {class}"
     );
-    let is_invariant = |it: &crate::module::Decorated| it.kind == Decoration::Invariant;
-    ensure!(!m.is_vulkan() || is_interface
-        || !m.decorations(id).iter().chain(m.decorations(ty)).take(1 << 10).any(is_invariant),
+    let is_invariant =
+        || m.is_decorated(id, Decoration::Invariant) || m.any_member_has(ty, Decoration::Invariant);
+    ensure!(!m.is_vulkan() || is_interface || !is_invariant(),
         ["Invariant-04677"]
         "Invariant is for inputs and outputs, and %{id} is in {class}");
-    ensure!(!(m.is_vulkan() && is_interface && m.holds(ty, Holds::BFLOAT16 | Holds::FLOAT8)),
+    ensure!(!m.holds(ty, Holds::BFLOAT16 | Holds::FLOAT8) || storage::may_store(m.env().api(), FPEncoding::BFloat16KHR, class),
         ["OpTypeFloat-10370"] "an input or output can't hold bfloat16 or 8-bit floats");
 
+    if m.stored_only().is_empty() {
+        return Ok(());
+    }
     // A variable that holds a pointer is judged by where that points.
     let (class, ty) = m.pointer(ty).unwrap_or((class, ty));
     let is_old_buffer =
@@ -132,7 +134,7 @@ fn contents(m: &Module, inst: &Inst, class: StorageClass, ty: u32) -> Verdict {
     for (narrow, capability, bits) in
         [(Holds::INT16 | Holds::FLOAT16, row.holds_16_bits, 16), (Holds::INT8, row.holds_8_bits, 8)]
     {
-        if m.holds(ty, narrow & m.stored_only) {
+        if m.holds(ty, narrow & m.stored_only()) {
             let what = format!("a number of {bits} bits in {class}");
             m.need(
                 capability.ok_or_else(|| fault!("{what} needs Int{bits} or a like capability for floats"))?,
@@ -144,10 +146,10 @@ fn contents(m: &Module, inst: &Inst, class: StorageClass, ty: u32) -> Verdict {
 }
 
 /// Vulkan's rules for what the host binds.
-fn resource(m: &Module, inst: &Inst, class: StorageClass, ty: u32) -> Verdict {
+fn resource(m: &impl View, inst: &Inst, class: StorageClass, ty: u32) -> Verdict {
     let (id, element) = (inst.id, m.def(m.element(ty)));
-    let [is_block, is_buffer_block] =
-        [Decoration::Block, Decoration::BufferBlock].map(|kind| m.is_decorated(element.id, kind));
+    let is_block = || m.is_decorated(element.id, Decoration::Block);
+    let is_buffer_block = || m.is_decorated(element.id, Decoration::BufferBlock);
     match class {
         StorageClass::UniformConstant if !is_heap(m, inst) => {
             ensure!(is!(element,
@@ -159,15 +161,15 @@ fn resource(m: &Module, inst: &Inst, class: StorageClass, ty: u32) -> Verdict {
         StorageClass::Uniform | StorageClass::StorageBuffer => {
             ensure!(is!(element, TypeStruct),
                 ["Uniform-06807"] "%{id} in {class} must be a struct or an array of structs");
-            ensure!(class == StorageClass::Uniform || is_block && !is_buffer_block,
+            ensure!(class == StorageClass::Uniform || is_block() && !is_buffer_block(),
                 ["PushConstant-06675"] "%{} in StorageBuffer must be a Block", element.id; "decorate it");
-            ensure!(is_block || is_buffer_block,
+            ensure!(is_block() || is_buffer_block(),
                 ["Uniform-06676"] "%{} in Uniform must be a Block or a BufferBlock", element.id;
                 "decorate it");
         }
         StorageClass::PushConstant => {
             ensure!(is!(m.def(ty), TypeStruct), ["PushConstant-06808"] "%{id} in PushConstant must be a struct");
-            ensure!(is_block, ["PushConstant-06675"] "%{ty} in PushConstant must be a Block"; "decorate it");
+            ensure!(is_block(), ["PushConstant-06675"] "%{ty} in PushConstant must be a Block"; "decorate it");
         }
         StorageClass::Input | StorageClass::Output => {
             ensure!(!m.holds(ty, Holds::ADDRESS), ["Input-09557"] "an input or output can't hold an address");
@@ -177,7 +179,7 @@ fn resource(m: &Module, inst: &Inst, class: StorageClass, ty: u32) -> Verdict {
     Ok(())
 }
 
-fn runtime_arrays(m: &Module, class: StorageClass, ty: u32) -> Verdict {
+fn runtime_arrays(m: &impl View, class: StorageClass, ty: u32) -> Verdict {
     const RULE: &str = "OpTypeRuntimeArray-04680";
     let def = m.def(ty);
     if is!(def, TypeRuntimeArray) {

@@ -1,14 +1,14 @@
 //! Instructions on subgroups and workgroups.
 
-use spirl_spec::grammar::Class;
-use spirl_spec::spv::{GroupOperation, Scope};
+use crate::grammar::Class;
+use crate::spv::{GroupOperation, Scope};
 
+use super::prelude::*;
 use super::scopes;
-use crate::prelude::*;
 
 const BALLOT: Shape = U32.vec(4);
 
-pub(super) fn check(m: &Module, inst: &Inst) -> Verdict {
+pub fn check(m: &impl View, inst: &Inst) -> Verdict {
     let (op, value) = (inst.op, inst.arg(1));
     if is!(inst, ReadClockKHR) {
         return clock(m, inst);
@@ -18,9 +18,12 @@ pub(super) fn check(m: &Module, inst: &Inst) -> Verdict {
         || is!(inst, GroupNonUniformRotateKHR);
     if is_scoped {
         scopes::execution(m, inst, inst.arg(0))?;
-    }
-    if is_scoped {
-        let mut types = m.uses(inst).iter().map(|&operand| m.type_of(operand));
+        let operands = inst.args_from(if is!(inst, GroupNonUniformBroadcastFirst GroupNonUniformAllEqual) {
+            1
+        } else {
+            inst.args.len()
+        });
+        let mut types = operands.iter().map(|&operand| m.type_of(operand)).chain([inst.ty]);
         ensure!(
             !types.any(|ty| m.holds(ty, Holds::BFLOAT16 | Holds::FLOAT8)),
             "{op} can't work on bfloat16 or 8-bit floats"
@@ -33,7 +36,7 @@ pub(super) fn check(m: &Module, inst: &Inst) -> Verdict {
         {
             passes(m, inst, SCALAR, value)?;
             let is_fixed = is!(inst, GroupNonUniformBroadcast GroupNonUniformQuadBroadcast)
-                && m.version < Version::V1_5
+                && m.version() < Version::V1_5
                 || is!(inst, GroupNonUniformQuadSwap);
             if is_fixed { m.constant_is(inst.arg(2), UINT) } else { m.value_is(inst.arg(2), UINT) }?;
             let Some(&size) = inst.args.get(3) else { return Ok(()) };
@@ -78,12 +81,12 @@ pub(super) fn check(m: &Module, inst: &Inst) -> Verdict {
 }
 
 /// An instruction whose result is of the type of `value`.
-fn passes(m: &Module, inst: &Inst, shape: Shape, value: u32) -> Verdict {
+fn passes(m: &impl View, inst: &Inst, shape: Shape, value: u32) -> Verdict {
     m.result_is(inst, shape.or_vector())?;
     m.value_has_type(value, inst.ty)
 }
 
-fn reduction(m: &Module, inst: &Inst, shape: Shape) -> Verdict {
+fn reduction(m: &impl View, inst: &Inst, shape: Shape) -> Verdict {
     passes(m, inst, shape, inst.arg(2))?;
     let operation = GroupOperation(inst.arg(1));
     match (inst.args.get(3), operation.0 > GroupOperation::ClusteredReduce.0) {
@@ -99,7 +102,7 @@ fn reduction(m: &Module, inst: &Inst, shape: Shape) -> Verdict {
     }
 }
 
-fn async_copy(m: &Module, inst: &Inst) -> Verdict {
+fn async_copy(m: &impl View, inst: &Inst) -> Verdict {
     m.result_of(inst, Opcode::TypeEvent)?;
     let (target, source) = (m.pointer_value(inst.arg(1))?, m.pointer_value(inst.arg(2))?);
     let classes = [StorageClass::Workgroup, StorageClass::CrossWorkgroup];
@@ -115,7 +118,7 @@ fn async_copy(m: &Module, inst: &Inst) -> Verdict {
     m.value_of(inst.arg(5), Opcode::TypeEvent).map(drop)
 }
 
-fn clock(m: &Module, inst: &Inst) -> Verdict {
+fn clock(m: &impl View, inst: &Inst) -> Verdict {
     if let Some(scope) = scopes::any(m, inst.arg(0))? {
         let has_clock =
             matches!(scope, any!(Scope: Subgroup Device)) || scope == Scope::Workgroup && !m.is_vulkan();

@@ -1,0 +1,83 @@
+//! Hands the rules the decorations of a function's values, and the ops that the table says too little about.
+
+use super::declarations::check_decorations;
+use super::tables::{global_id, interleave, type_id};
+use super::usage::is_live;
+use super::view::{AT_OP, IrView, Local};
+use crate::{Decorations, Def, Func, Function, KindSet, Op, OpKind, Role, Value, ValueData};
+use spirl_spec::judge::prelude::*;
+use spirl_spec::judge::{self, layouts};
+
+static JUDGED: KindSet = KindSet::with_role(
+    Role::ATOMIC.or(Role::BARRIER).or(Role::GROUP).or(Role::IMAGE).or(Role::UNTYPED_CHAIN),
+)
+.or(KindSet::of(&[OpKind::ImageTexelPointer]))
+.or(KindSet::WITHOUT_ROWS);
+
+/// Adds to `seen` the types that ops see in memory through untyped pointers.
+pub(super) fn check(view: &mut IrView, seen: &mut Vec<(StorageClass, u32)>) {
+    let (module, mut args) = (view.module, Vec::new());
+    for &id in module.funcs() {
+        let func = &module[id];
+        check_values(view, id, func);
+        if func.kinds().intersects(&JUDGED) {
+            for (op, _) in func.ops_of(|kind| JUDGED.contains(kind)) {
+                check_op(view, id, op, &mut args, seen);
+            }
+        }
+    }
+}
+
+fn check_values(view: &mut IrView, id: Func, func: &Function) {
+    // Most decorated values have only this, which suits any.
+    let mut is_precision = Decorations::NONE;
+    for value in func.values() {
+        let list = value.decorations;
+        if list == Decorations::NONE || list == is_precision || !is_live(func, value) {
+            continue;
+        }
+        if matches!(view.cx.decorations(list), [only] if only.kind == Decoration::RelaxedPrecision) {
+            is_precision = list;
+            continue;
+        }
+        view.place = Some((id, if let Def::Result(op, _) = value.def() { Some(op) } else { None }));
+        view.locals.clear();
+        let target = view.add_local(local(func, value));
+        check_decorations(view, list, target, NONE, AT_OP);
+    }
+}
+
+fn local(func: &Function, value: &ValueData) -> Local {
+    let op = match value.def() {
+        Def::Result(op, _) if func[op].kind.is_control() => Opcode::Phi,
+        Def::Result(op, _) => func[op].kind.opcode().unwrap_or(Opcode::ExtInst),
+        Def::Param(block, _) if block == func.entry() => Opcode::FunctionParameter,
+        _ => Opcode::Phi,
+    };
+    Local { op, ty: value.ty, name: value.name, decorations: value.decorations }
+}
+
+fn check_op(view: &mut IrView, id: Func, op: Op, args: &mut Vec<u32>, seen: &mut Vec<(StorageClass, u32)>) {
+    let (cx, func) = (view.cx, &view.module[id]);
+    let data = &func[op];
+    let Some((opcode, entry)) =
+        data.kind.opcode().filter(|&it| it != Opcode::ExtInst).zip(data.kind.instruction())
+    else {
+        return;
+    };
+    view.place = Some((id, Some(op)));
+    view.locals.clear();
+    args.clear();
+    let id_of = |&value: &Value| match func.resolve(value) {
+        value if value.is_global() => global_id(cx, value),
+        value => view.add_local(local(func, &func[value])),
+    };
+    interleave(entry.operands, data.operands.iter().map(id_of), cx.literals(data.literals()), args);
+    let ty =
+        data.result().map_or(if entry.has_result_type { type_id(crate::Type::VOID) } else { 0 }, |result| {
+            type_id(func[result].ty)
+        });
+    let inst = Inst { op: opcode, class: Inst::class_of(entry), ty, id: 0, args, index: AT_OP };
+    view.judge(&inst, judge::check_instruction(view, &inst));
+    seen.extend(layouts::seen_untyped(view, &inst));
+}

@@ -1,0 +1,179 @@
+//! Hands the rules each type, global and entry point.
+
+use super::tables::{global_id, type_id};
+use super::usage::Use;
+use super::view::{AT_OP, IrView};
+use crate::analysis::CallGraph;
+use crate::grammar::Class;
+use crate::{Decorations, EntryPoint, GlobalKind, Type, TypeKind, Value};
+use smallvec::SmallVec;
+use spirl_spec::judge::entry_points::{self, Entry, Listed};
+use spirl_spec::judge::layouts::Layouts;
+use spirl_spec::judge::prelude::*;
+use spirl_spec::judge::{decorations, modes, types, variables};
+
+#[inline]
+pub(super) fn check_decorations(view: &IrView, list: Decorations, target: u32, member: u32, site: u32) {
+    if list == Decorations::NONE {
+        return;
+    }
+    let (list, def) = (view.cx.decorations(list), view.def(target));
+    for (position, it) in list.iter().enumerate() {
+        let is_repeated = list[..position].iter().rev().take(64).any(|other| other.kind == it.kind);
+        let decorated =
+            Decorated { target, member, kind: it.kind, value: view.value_of_decoration(it), site };
+        decorations::check(view, &decorated, &def, is_repeated, false);
+    }
+}
+
+pub(super) fn check_types(view: &IrView) {
+    let cx = view.cx;
+    for row in &view.types.rows[Type::FIXED_COUNT..] {
+        if view.usage.as_ref().is_some_and(|usage| usage.of_type(row.ty) == Use::None) {
+            continue;
+        }
+        let id = type_id(row.ty);
+        // The verifier has said all that there is to say of these.
+        if !matches!(row.op, op!(TypeVector TypeMatrix TypeFunction Nop)) {
+            view.judge_at(id, types::check(view, &view.def(id)));
+        }
+        check_decorations(view, row.decorations, id, NONE, id);
+        if let TypeKind::Struct { members } = cx.type_kind(row.ty) {
+            (0..)
+                .zip(members)
+                .for_each(|(index, member)| check_decorations(view, member.decorations, id, index, id));
+        }
+    }
+}
+
+pub(super) fn check_globals(view: &IrView) {
+    let cx = view.cx;
+    for value in cx.declared() {
+        let (global, id) = (cx.global(value), global_id(cx, value));
+        if global.is_variable() {
+            let def = view.def(id);
+            let mut args = [def.arg(0), 0, 0];
+            let operands = args[1..].iter_mut().zip(global.kind.operands());
+            let count = operands.map(|(arg, &operand)| *arg = global_id(cx, operand)).count();
+            view.judge_at(id, variables::check(view, &Inst { args: &args[..=count], ..def }));
+        }
+        check_decorations(view, global.decorations, id, NONE, id);
+    }
+    for func in view.module.funcs().iter().map(|&func| &view.module[func]) {
+        let id = global_id(cx, func.value());
+        check_decorations(view, func.decorations(), id, NONE, id);
+    }
+}
+
+/// `seen` are the types that ops see in memory through untyped pointers.
+pub(super) fn check_layouts(view: &IrView, seen: &[(StorageClass, u32)]) {
+    let Some(mut layouts) = Layouts::new(view) else { return };
+    let cx = view.cx;
+    for variable in
+        cx.declared().filter(|&it| cx.global(it).is_variable()).map(|it| view.def(global_id(cx, it)))
+    {
+        layouts.judge(&variable, StorageClass(variable.arg(0)), view.data_type(&variable));
+    }
+    let rows = if cx.may_hold(crate::Contents::ADDRESS) { &view.types.rows[..] } else { &[] };
+    let of_values = rows
+        .iter()
+        .filter(|row| view.usage.as_ref().is_none_or(|usage| usage.of_type(row.ty) == Use::OfValue));
+    let addresses = of_values
+        .filter_map(|row| view.pointer(type_id(row.ty)))
+        .filter(|it| it.0 == StorageClass::PhysicalStorageBuffer);
+    for (class, ty) in addresses.chain(seen.iter().copied()) {
+        layouts.judge(&view.def(ty), class, ty);
+    }
+}
+
+pub(super) fn check_entry_points(view: &mut IrView) {
+    let (module, mut all) = (view.module, Models::NONE);
+    let (demands, mut calls) = (view.demands.take(), None);
+    for entry in &module.entry_points {
+        let (model, function) = (Models::of(entry.model), global_id(view.cx, module[entry.func].value()));
+        all = all.or(model);
+        let (listed, used) = variables_of(view, entry);
+        let mut words = SmallVec::<[u32; 32]>::new();
+        for mode in module[entry.func].modes() {
+            words.extend([function, mode.kind.0]);
+            words.extend(
+                mode.values.iter().map(|&it| global_id(view.cx, it)).chain(mode.literals.iter().copied()),
+            );
+        }
+        let (mut rest, mut all_modes) = (&words[..], SmallVec::<[Inst; 4]>::new());
+        for mode in module[entry.func].modes() {
+            let args = rest.split_off(..2 + mode.values.len() + mode.literals.len()).unwrap_or_default();
+            let op = if mode.values.is_empty() { Opcode::ExecutionMode } else { Opcode::ExecutionModeId };
+            let inst = Inst { op, class: Class::ModeSetting, ty: 0, id: 0, args, index: function };
+            view.judge(&inst, modes::check_operands(view, &inst));
+            all_modes.push(inst);
+        }
+        let shared = Entry {
+            site: function,
+            function,
+            name: &entry.name,
+            execution_model: entry.model,
+            model,
+            modes: &all_modes,
+            listed: &listed,
+            used: &used,
+            size_constant: view.cx.size_constant().map(|it| global_id(view.cx, it)),
+            sees_size_ids: false,
+        };
+        entry_points::check(view, &shared);
+        for variable in used.iter().map(|&(id, _)| view.def(id)).filter(Inst::is_variable) {
+            if let Some(need) = entry_points::need_of_storage(view, StorageClass(variable.arg(0))) {
+                view.judge(&variable, entry_points::meets(view, &shared, &variable, need));
+            }
+        }
+        let mut reached = None;
+        for &(need, op, func, at) in &demands {
+            let inst = Inst { op, index: AT_OP, ..Inst::MISSING };
+            let Err(fault) = view.spend(1).and_then(|()| entry_points::meets(view, &shared, &inst, need))
+            else {
+                continue;
+            };
+            let calls = calls.get_or_insert_with(|| CallGraph::without_effects(module));
+            if reached.get_or_insert_with(|| calls.reachable([entry.func])).contains_key(func) {
+                view.place = Some((func, at));
+                view.report(AT_OP, fault, true);
+            }
+        }
+    }
+    view.judge_at(NONE, entry_points::check_models(view, all));
+}
+
+type Variables = (SmallVec<[Listed; 16]>, SmallVec<[(u32, u32); 16]>);
+
+/// The variables that an entry point would list, and the globals that it uses.
+fn variables_of(view: &IrView, entry: &EntryPoint) -> Variables {
+    let (module, cx, mut found) = (view.module, view.cx, Variables::default());
+    let mut add = |value: Value, is_used: bool| {
+        let (global, id) = (cx.global(value), global_id(cx, value));
+        let is_listed = matches!(cx.storage_class(global.ty), Some(any!(StorageClass: Input Output)))
+            || module.version() >= Version::V1_4;
+        if global.is_variable() && is_listed {
+            found.0.push(Listed::new(view, &view.def(id)));
+        }
+        if is_used
+            && (global.is_variable()
+                || !matches!(global.kind, GlobalKind::Spec(_)) && global.decorations != Decorations::NONE)
+        {
+            found.1.push((id, id));
+        }
+    };
+    match &view.usage {
+        None => cx.declared().for_each(|value| add(value, true)),
+        Some(usage) => {
+            let used = usage.reach.used_by(module, entry.func);
+            let mut all = [&used[..], &entry.interface].concat();
+            all.sort_unstable_by_key(|value| value.index());
+            all.dedup();
+            let is_used = |value: Value| used.binary_search_by_key(&value.index(), |it| it.index()).is_ok();
+            all.into_iter().for_each(|value| add(value, is_used(value)));
+            let size = cx.size_constant().filter(|&it| module.entry_points.len() == 1 && usage.is_named(it));
+            size.into_iter().for_each(|value| add(value, true));
+        }
+    }
+    found
+}

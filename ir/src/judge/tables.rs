@@ -1,0 +1,129 @@
+//! The ids by which the rules know things, and types with their operands as SPIR-V has them.
+
+use crate::grammar::{self, Category, Operand, OperandWalk};
+use crate::spv::Opcode;
+use crate::{Context, Decorations, GlobalKind, MAX_TYPE_DEPTH, Spare, Type, TypeKind, Value};
+use spirl_spec::judge::Holds;
+use std::cell::Cell;
+
+/// The ids of types start at 1, those of module-level values here, and those of a function's values after them.
+pub(super) const GLOBALS: u32 = 1 << 30;
+pub(super) const LOCALS: u32 = 1 << 31;
+
+#[inline]
+pub(super) fn type_id(ty: Type) -> u32 {
+    ty.index() as u32 + 1
+}
+
+#[inline]
+pub(super) fn global_id(cx: &Context, value: Value) -> u32 {
+    match cx.global(value).kind {
+        GlobalKind::Type(ty) => type_id(ty),
+        _ => GLOBALS + value.index() as u32,
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct TypeRow {
+    pub ty: Type,
+    pub op: Opcode,
+    pub decorations: Decorations,
+    args: (u32, u32),
+    pub holds: Cell<Option<Holds>>,
+}
+
+crate::pooled!(TypeRow);
+
+pub(super) struct TypeTable {
+    pub rows: Spare<TypeRow>,
+    words: Spare<u32>,
+}
+
+impl TypeTable {
+    pub fn new(cx: &Context) -> Self {
+        let (mut rows, mut words) = (Spare::new(), Spare::new());
+        rows.extend(cx.types().map(|ty| row(cx, ty, &mut words)));
+        Self { rows, words }
+    }
+
+    #[inline(always)]
+    pub fn get(&self, id: u32) -> Option<&TypeRow> {
+        self.rows.get(id.wrapping_sub(1) as usize)
+    }
+
+    #[inline(always)]
+    pub fn args(&self, row: &TypeRow) -> &[u32] {
+        self.words.get(row.args.0 as usize..row.args.1 as usize).unwrap_or_default()
+    }
+}
+
+#[inline]
+fn row(cx: &Context, ty: Type, words: &mut Vec<u32>) -> TypeRow {
+    let (data, start) = (cx.type_data(ty), words.len() as u32);
+    let mut with = |op, args: &[u32]| {
+        words.extend_from_slice(args);
+        op
+    };
+    let op = match data.kind {
+        // The verifier has passed all that is used, and the rules recurse.
+        _ if data.depth > MAX_TYPE_DEPTH => Opcode::Nop,
+        TypeKind::Void => Opcode::TypeVoid,
+        TypeKind::Bool => Opcode::TypeBool,
+        TypeKind::Sampler => Opcode::TypeSampler,
+        TypeKind::Int { width, signed } => with(Opcode::TypeInt, &[width, signed.into()]),
+        TypeKind::Float { width } => with(Opcode::TypeFloat, &[width]),
+        TypeKind::Vector { element, count } => with(Opcode::TypeVector, &[type_id(element), count]),
+        TypeKind::Matrix { column, count } => with(Opcode::TypeMatrix, &[type_id(column), count]),
+        TypeKind::Array { element, length, .. } => {
+            with(Opcode::TypeArray, &[type_id(element), global_id(cx, length)])
+        }
+        TypeKind::RuntimeArray { element, .. } => with(Opcode::TypeRuntimeArray, &[type_id(element)]),
+        TypeKind::Pointer { storage, pointee, .. } => {
+            with(Opcode::TypePointer, &[storage.0, type_id(pointee)])
+        }
+        TypeKind::SampledImage { image } => with(Opcode::TypeSampledImage, &[type_id(image)]),
+        TypeKind::Function { .. } => Opcode::TypeFunction,
+        TypeKind::Image(it) => {
+            let [arrayed, multisampled] = [it.arrayed, it.multisampled].map(u32::from);
+            with(
+                Opcode::TypeImage,
+                &[type_id(it.texel), it.dim.0, it.depth, arrayed, multisampled, it.sampled, it.format.0],
+            );
+            with(Opcode::TypeImage, it.access.map(|access| access.0).as_slice())
+        }
+        TypeKind::Struct { ref members } => {
+            words.extend(members.iter().map(|member| type_id(member.ty)));
+            Opcode::TypeStruct
+        }
+        TypeKind::Generic { opcode, ref operands, literals } => {
+            let list = grammar::instruction(opcode).map_or(&[][..], |entry| entry.operands);
+            interleave(list, operands.iter().map(|&it| global_id(cx, it)), cx.literals(literals), words);
+            opcode
+        }
+    };
+    TypeRow {
+        ty,
+        op,
+        decorations: data.decorations,
+        args: (start, words.len() as u32),
+        holds: Cell::new(None),
+    }
+}
+
+/// Appends ids and literals in the grammar's order. A string is taken for one word, and so must come last.
+pub(super) fn interleave(
+    list: &'static [Operand],
+    mut ids: impl Iterator<Item = u32>,
+    literals: &[u32],
+    out: &mut Vec<u32>,
+) {
+    let (mut walk, mut literals) = (OperandWalk::new(list), literals.iter().copied());
+    while let Some(operand) = walk.peek().filter(|_| literals.len() > 0) {
+        let word = if operand.kind.category() == Category::Id { ids.next() } else { literals.next() };
+        out.extend(word);
+        if word.is_none_or(|word| walk.advance(word).is_err()) {
+            break;
+        }
+    }
+    out.extend(ids.chain(literals));
+}

@@ -1,0 +1,36 @@
+//! Refuses before the optimiser what `-O0` would refuse as invalid, since the optimiser may remove the fault, or
+//! the names that tell of it.
+//!
+//! A module that is valid as it is passes at once. In any other the fault may be one that legalisation converts, so
+//! a copy is legalised to see.
+
+use super::passes::CHECK_VALIDITY;
+use crate::legalize::validity::is_valid_already;
+use crate::manager::{Analyses, Changed, Pass, Pipeline};
+use spirl_ir::{Api, Error, Module};
+
+pub(super) fn check_input(module: &mut Module, analyses: &mut Analyses) -> Result<Changed, Error> {
+    check_with(module, analyses, &Pipeline::new())
+}
+
+/// `host` are the passes that will run between the optimiser and legalisation.
+pub(super) fn check_with(
+    module: &Module,
+    analyses: &mut Analyses,
+    host: &Pipeline,
+) -> Result<Changed, Error> {
+    // Between shaders and kernels, every declaration is made anew.
+    let changes_model = match module.env.api() {
+        Api::Universal => false,
+        api => module.is_kernel() != (api == Api::OpenCl),
+    };
+    if changes_model || is_valid_already(module, analyses) {
+        return Ok(false);
+    }
+    let (mut copy, last) = (module.clone(), Pass::of(&CHECK_VALIDITY));
+    // Some legalisers can do more once the optimiser has run, so their refusals are not final.
+    if host.clone().then(Pipeline::legalize().skip(&last)).run(&mut copy).is_ok() {
+        Pipeline::new().push(last).run(&mut copy)?;
+    }
+    Ok(false)
+}

@@ -1,0 +1,161 @@
+//! The tables, as the rules that the compiler shares see them.
+
+use spirl_spec::rules::environments::UniversalLimits;
+use spirl_spec::spv::{AddressingModel, MemoryModel};
+use spirl_spec::{Env, judge};
+
+use super::{Demand, MAX_FINDINGS};
+use crate::prelude::*;
+
+impl View for Module<'_> {
+    #[inline]
+    fn env(&self) -> Env {
+        self.options.env
+    }
+
+    #[inline]
+    fn version(&self) -> Version {
+        self.version
+    }
+
+    #[inline]
+    fn addressing(&self) -> AddressingModel {
+        self.addressing
+    }
+
+    fn memory_model(&self) -> MemoryModel {
+        self.memory_model
+    }
+
+    fn limits(&self) -> UniversalLimits {
+        self.options.limits
+    }
+
+    #[inline]
+    fn relaxes(&self, relaxation: Relaxation) -> bool {
+        self.options.relaxes(relaxation)
+    }
+
+    #[inline]
+    fn has(&self, capability: Capability) -> bool {
+        self.features.has(capability)
+    }
+
+    fn has_extension(&self, name: &str) -> bool {
+        self.features.has_extension(name)
+    }
+
+    #[inline]
+    fn derives(&self, _: Capability) -> bool {
+        false
+    }
+
+    fn stored_only(&self) -> Holds {
+        self.stored_only
+    }
+
+    #[inline]
+    fn def(&self, id: u32) -> judge::Inst<'_> {
+        Module::def(self, id).plain
+    }
+
+    #[inline]
+    fn literal(&self, value: u32) -> u64 {
+        u64::from(self.def(value).arg(0)) | u64::from(self.def(value).arg(1)) << 32
+    }
+
+    fn constituent(&self, value: u32, index: usize) -> Option<u32> {
+        self.def(value).args.get(index).copied()
+    }
+
+    fn data_type(&self, variable: &judge::Inst) -> u32 {
+        if is!(variable, UntypedVariableKHR) { variable.arg(1) } else { self.def(variable.ty).arg(1) }
+    }
+
+    #[inline]
+    fn contents(&self, ty: u32) -> Holds {
+        self.def(ty).holds
+    }
+
+    #[inline]
+    fn member_decoration(&self, id: u32, member: u32, kind: Decoration) -> Option<u32> {
+        let rest = self.decorated.get(self.def(id).first_decoration as usize..)?;
+        let found =
+            rest.get(rest.partition_point(|it| (it.target, it.member, it.kind) < (id, member, kind)))?;
+        ((found.target, found.member, found.kind) == (id, member, kind)).then_some(found.value)
+    }
+
+    fn any_member_has(&self, ty: u32, kind: Decoration) -> bool {
+        let all = self.decorations(ty);
+        // A budget that has run out is a fault of its own.
+        self.spend(all.len() / 8).is_ok() && all.iter().any(|it| it.kind == kind && it.is_on_member())
+    }
+
+    fn name_of(&self, inst: &judge::Inst) -> &'static str {
+        self.entry_of(inst).map_or("an unknown instruction", |entry| entry.name)
+    }
+
+    fn member_name(&self, ty: u32, member: u32) -> Option<String> {
+        let is_name = |inst: &&Inst| is!(inst, MemberName) && inst.args.starts_with(&[ty, member]);
+        let globals = if self.findings.borrow().len() < MAX_FINDINGS { self.globals() } else { &[] };
+        globals.iter().find(is_name).map(|name| name.string(2))
+    }
+
+    #[inline]
+    fn budget(&self) -> &std::cell::Cell<usize> {
+        &self.budget
+    }
+
+    fn demand(&self, inst: &judge::Inst, need: Need) {
+        let (mut demands, function) = (self.demands.borrow_mut(), self.at(inst.index).function);
+        let mut recent = demands.iter().rev().take(4);
+        if !recent.any(|other| other.need == need && self.at(other.inst).function == function) {
+            demands.push(Demand { inst: inst.index, need });
+        }
+    }
+
+    #[cold]
+    fn report(&self, site: u32, fault: Fault, is_error: bool) {
+        let offset = if site as usize == self.insts.len() { self.decoding } else { self.at(site).offset };
+        self.record(Some(offset).filter(|&offset| offset != 0), fault, is_error);
+    }
+
+    #[inline]
+    fn advises(&self) -> bool {
+        true
+    }
+}
+
+impl Module<'_> {
+    pub(super) fn find_stored_only(&self) -> Holds {
+        let unless = |capability, holds| if self.has(capability) { Holds::NOTHING } else { holds };
+        if !has!(self, Shader) {
+            return Holds::NOTHING;
+        }
+        unless(Capability::Int8, Holds::INT8)
+            | unless(Capability::Int16, Holds::INT16)
+            | unless(Capability::Float16, Holds::FLOAT16)
+    }
+
+    /// Whether two types are the same but for their decorations, as `OpCopyLogical` asks.
+    pub fn match_logically(&self, a: u32, b: u32) -> Verdict<bool> {
+        let (mut seen, mut pending) = (std::collections::HashSet::new(), vec![(a, b)]);
+        while let Some((a, b)) = pending.pop() {
+            if a == b || !seen.insert((a, b)) {
+                continue;
+            }
+            let (a, b) = (self.def(a), self.def(b));
+            self.spend(a.args.len())?;
+            match (a.op, b.op) {
+                (Opcode::TypeArray, Opcode::TypeArray) if a.arg(1) == b.arg(1) => {
+                    pending.push((a.arg(0), b.arg(0)))
+                }
+                (Opcode::TypeStruct, Opcode::TypeStruct) if a.args.len() == b.args.len() => {
+                    pending.extend(a.args.iter().copied().zip(b.args.iter().copied()));
+                }
+                _ => return Ok(false),
+            }
+        }
+        Ok(true)
+    }
+}

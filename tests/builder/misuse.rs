@@ -195,8 +195,10 @@ fn functions_and_entry_points() {
     refused("`main` can't run `dpdx`", |b| b.call(b.function("f", [], Type::F32, |[]| b.dpdx(1.0)), ()));
     refused("`main` can't run `kill`", |b| b.discard());
     refused("`vs` can't run `control_barrier`", |b| b.vertex("vs", || b.barrier()));
-    refused("two sets of push constants", |b| [1, 2].map(|_| b.load(b.push_constants([("x", Type::U32)]))));
-    refused("two Inputs at location 1", |b| {
+    refused("in PushConstant, and may have one", |b| {
+        [1, 2].map(|_| b.load(b.push_constants([("x", Type::U32)])))
+    });
+    refused("of location 1, which `@m` has", |b| {
         b.vertex("vs", || _ = [0, 1].map(|at| b.input("m", at, b.matrix(Type::F32, 2, 2))))
     });
     refused("can't have the Input `FragCoord`", |b| b.builtin(BuiltIn::FragCoord));

@@ -134,7 +134,10 @@ fn pipelines() -> Vec<(String, Pipeline)> {
         .filter(|&name| name != "strict-float")
         .map(|name| (name.to_string(), Pipeline::parse(name).unwrap()));
     let levels = [Level::None, Level::Speed, Level::Size];
-    alone.chain(levels.map(|level| (format!("{level:?}"), Pipeline::for_level(level)))).collect()
+    let all = alone.chain(levels.map(|level| (format!("{level:?}"), Pipeline::for_level(level))));
+    // Each mark is put on every sort of value, which SPIR-V does not allow.
+    let checks = ["check-input", "check-validity"].map(|name| spirl::pass::Pass::named(name).unwrap());
+    all.map(|(name, pipeline)| (name, checks.iter().fold(pipeline, Pipeline::skip))).collect()
 }
 
 fn sweep(takes: fn(&Mark) -> bool, programs: &[&str], holds: fn(&Outcome) -> bool) {

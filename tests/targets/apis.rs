@@ -58,7 +58,9 @@ fn resources_that_an_api_lacks_are_refused_where_they_are_used() {
         assert!(refusal(&fragment(&items, "%it = copy @it"), env).contains(expected), "{ty}");
         assert!(!assembly(&fragment(&items, ""), env).contains("OpVariable"), "{ty}");
     }
-    for (env, image, expected) in [(vulkan, "Rect", "SampledRect"), (gl, "SubpassData", "InputAttachment")] {
+    for (env, image, expected) in
+        [(vulkan, "Rect", "Vulkan has no Rect images"), (gl, "SubpassData", "InputAttachment")]
+    {
         let items = format!("var @it: ptr<UniformConstant, image<f32, {image}>> {bound}");
         assert!(refusal(&fragment(&items, "%it = load @it"), env).contains(expected), "{image}");
     }

@@ -7,6 +7,7 @@ mod drivers;
 mod memory;
 mod narrowing;
 mod samples;
+mod validity;
 mod versions;
 
 use spirl::{Env, Error, Level, Module, Options, Target, text};

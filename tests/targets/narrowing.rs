@@ -155,7 +155,7 @@ fn an_entry_point_needs_the_modes_of_its_stage() {
     for (model, rest, lacking) in [
         ("GLCompute", "{}", "LocalSize or LocalSizeId"),
         ("Fragment", "{}", "OriginUpperLeft or OriginLowerLeft"),
-        ("Geometry", "mode Triangles {}", "OutputPoints or OutputLineStrip or OutputTriangleStrip"),
+        ("Geometry", "mode Triangles {}", "OutputPoints, OutputLineStrip or OutputTriangleStrip"),
         ("MeshEXT", "mode LocalSize(1, 1, 1), OutputPoints, OutputVertices(1) {}", "OutputPrimitivesEXT"),
     ] {
         let expected = format!("the {model} entry point `main` needs the mode {lacking}");

@@ -22,7 +22,7 @@ pub(super) fn check_decorations(view: &IrView, list: Decorations, target: u32, m
         let is_repeated = list[..position].iter().rev().take(64).any(|other| other.kind == it.kind);
         let decorated =
             Decorated { target, member, kind: it.kind, value: view.value_of_decoration(it), site };
-        decorations::check(view, &decorated, &def, is_repeated, false);
+        decorations::check(view, &decorated, &def, is_repeated, true);
     }
 }
 

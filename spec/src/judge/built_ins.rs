@@ -41,18 +41,20 @@ pub(super) fn check_decoration(m: &impl View, it: &Decorated) {
 }
 
 pub(super) fn check_variable(m: &impl View, variable: &Inst, ty: u32) -> Verdict {
-    let (id, class, mut is_built_in) = (variable.id, StorageClass(variable.arg(0)), false);
-    each(m, id, ty, |it, row| {
-        is_built_in |= !it.is_on_member() || it.target == ty;
+    let class = StorageClass(variable.arg(0));
+    each(m, variable.id, ty, |it, row| {
         if row.models_in(class).is_empty() {
             let fault =
                 fault!([row.vuid(1)] "{it} is the built-in {}, which can't be in {class}", row.built_in);
             m.report(variable.index, fault, !row.advisory);
         }
-    })?;
-    ensure!(!is_built_in || !m.is_decorated(id, Decoration::Location)
-        && !m.is_decorated(id, Decoration::Component), ["Location-04915"]
-        "%{id} is a built-in, so it has no Location or Component");
+    })
+}
+
+fn has_no_location(m: &impl View, &Listed { id, ty, built_in, .. }: &Listed) -> Verdict {
+    ensure!(built_in.is_none() && !m.has_built_in_members(ty)
+        || !m.is_decorated(id, Decoration::Location) && !m.is_decorated(id, Decoration::Component),
+        ["Location-04915"] "%{id} is a built-in, so it has no Location or Component");
     Ok(())
 }
 
@@ -81,6 +83,7 @@ pub(super) fn check_entry(m: &impl View, entry: &Entry) -> Verdict {
     let mut seen = Memo::default();
     for variable in entry.listed {
         let (id, class) = (variable.id, variable.class);
+        m.judge_at(variable.site, has_no_location(m, variable));
         if let Some(built_in) = variable.built_in.filter(|&it| !seen.is_new((class, it))) {
             let rule = if class == StorageClass::Input { "OpEntryPoint-09658" } else { "OpEntryPoint-09659" };
             m.report(

@@ -7,14 +7,10 @@ use crate::spv::{BuiltIn, FPFastMathMode, FPRoundingMode, MemoryModel};
 use super::prelude::*;
 use super::scopes;
 
-/// Checks a decoration. One that came through a group is not held to its place, as spirv-val doesn't.
+/// Checks a decoration. spirv-val holds it to its place only if it `is_plain`: applied by no group, and not as a string.
 #[inline]
-pub fn check(m: &impl View, it: &Decorated, target: &Inst, is_repeated: bool, is_from_group: bool) {
-    m.judge_if_at(
-        !is_from_group,
-        it.site,
-        placement(m, it, target).and_then(|()| company(m, it, is_repeated)),
-    );
+pub fn check(m: &impl View, it: &Decorated, target: &Inst, is_repeated: bool, is_plain: bool) {
+    m.judge_if_at(is_plain, it.site, placement(m, it, target).and_then(|()| company(m, it, is_repeated)));
     m.judge_at(it.site, meaning(m, it, target));
     if it.kind == Decoration::BuiltIn && m.is_vulkan() {
         super::built_ins::check_decoration(m, it);
@@ -57,7 +53,8 @@ fn placement(m: &impl View, it: &Decorated, target: &Inst) -> Verdict {
     Ok(())
 }
 
-fn company(m: &impl View, it: &Decorated, is_repeated: bool) -> Verdict {
+/// Checks a decoration against the others of its target.
+pub fn company(m: &impl View, it: &Decorated, is_repeated: bool) -> Verdict {
     ensure!(!is_repeated || table::may_repeat(it.kind), ["2.16.1"] "{it} has {} twice", it.kind);
     for [first, second] in table::EXCLUSIVE.iter().filter(|pair| pair[0] == it.kind) {
         ensure!(m.member_decoration(it.target, it.member, *second).is_none(),
@@ -99,7 +96,7 @@ fn meaning(m: &impl View, it: &Decorated, target: &Inst) -> Verdict {
                 "{kind} is for a type that holds descriptors, and %{id} holds none");
         }
         Decoration::BuiltIn if matches!(BuiltIn(it.value), any!(BuiltIn: SamplerHeapEXT ResourceHeapEXT)) => {
-            ensure!(!it.is_on_member(), ["SPV_EXT_descriptor_heap"] "a heap can't be a member of a struct");
+            ensure!(!it.is_on_member() || !m.is_vulkan(), ["SPV_EXT_descriptor_heap"] "a heap can't be a member of a struct");
         }
         any!(Decoration: Uniform UniformId) => {
             ensure!(target.ty != 0 && !is!(m.def(target.ty), TypeVoid),
@@ -145,7 +142,7 @@ fn component(m: &impl View, it: &Decorated, target: &Inst) -> Verdict {
     while is!(m.def(ty), TypeArray) {
         ty = m.element(ty);
     }
-    ensure!(!is!(target, FunctionParameter), ["Component-10583"] "Component is for variables and members");
+    advise!(m, target, !is!(target, FunctionParameter), ["Component-10583"] "Component is for variables and members");
     ensure!(m.fits(ty, NUMBER.or_vector()), ["Component-10583"] "Component is for numbers and vectors, not %{ty}");
     match locations::component_fault(it.value, m.width(ty), m.lanes(ty)) {
         Some((reason, rule)) => Err(fault!([rule] "{} can't start at component {}: {reason}", it, it.value)),

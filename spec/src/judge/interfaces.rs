@@ -73,14 +73,17 @@ fn stage(m: &impl View, entry: &Entry, variable: &Listed) -> Verdict {
         let wanted = if model == Models::FRAGMENT { StorageClass::Input } else { StorageClass::Output };
         ensure!(class == wanted, ["SPV_EXT_mesh_shader"] "in {entry}, PerPrimitiveEXT is for {wanted}");
     }
+    ensure!((entry.model, class) != (Models::MESH_EXT, StorageClass::Output) || m.is_array(ty)
+        || m.is_decorated(id, Decoration::BuiltIn),
+        ["SPV_EXT_mesh_shader"] "%{id} is an output of a mesh shader, so it must be an array");
     if !is!(m.def(ty), TypeStruct) {
         return Ok(());
     }
 
-    let has_offsets = m.is_decorated(ty, Decoration::Block)
-        && !m.is_decorated(id, Decoration::PerTaskNV)
-        && m.any_member_has(ty, Decoration::Offset);
-    ensure!(!has_offsets || !has!(m, Shader) || class == StorageClass::Output && has!(m, TransformFeedback),
+    let has_offsets = variable.built_in.is_none()
+        && (m.any_member_has(ty, Decoration::Offset) || m.is_decorated(ty, Decoration::Offset))
+        && !m.is_decorated(id, Decoration::PerTaskNV);
+    ensure!(!has_offsets || class == StorageClass::Output && has!(m, TransformFeedback),
         ["Offset-04716"]
         "the members of %{id} have offsets, which in an interface are for transform feedback");
     ensure!(!m.has_built_in_members(ty) || m.is_decorated(ty, Decoration::Block),
@@ -127,9 +130,6 @@ fn interpolation(m: &impl View, entry: &Entry, variable: &Listed) -> Verdict {
             entry.model.intersects(GRAPHICS) && variable.built_in.is_none() && !m.has_built_in_members(ty);
         m.report(variable.site, fault, has_locations);
     }
-    ensure!((entry.model, class) != (Models::MESH_EXT, StorageClass::Output) || m.is_array(ty)
-        || m.is_decorated(id, Decoration::BuiltIn),
-        ["SPV_EXT_mesh_shader"] "%{id} is an output of a mesh shader, so it must be an array");
     Ok(())
 }
 

@@ -70,7 +70,7 @@ impl<'m, V: View> Layouts<'m, V> {
     fn check(&mut self, inst: &Inst, class: StorageClass, mut ty: u32) -> Verdict {
         let m = self.m;
         let is_shared_block =
-            class == StorageClass::Workgroup && (has!(m, WorkgroupMemoryExplicitLayoutKHR) || m.is_block(ty));
+            class == StorageClass::Workgroup && (m.is_block(m.element(ty)) || !inst.is_variable());
         if !storage::is(class, storage::LAID_OUT) && !is_shared_block {
             let is_forbidden = match class {
                 any!(StorageClass: Function Private) => m.version() > Version::V1_4,
@@ -142,6 +142,12 @@ impl<'m, V: View> Layouts<'m, V> {
             if is!(m.def(member), TypeInt TypeFloat TypeVector) {
                 continue;
             }
+            if is!(m.def(member), TypeRuntimeArray) && m.is_vulkan() {
+                let offset = |index| m.member_decoration(ty, index, Decoration::Offset);
+                m.spend(def.args.len())?;
+                ensure!(offset(index).is_none() || (0..index).all(|other| offset(other) <= offset(index)),
+                    ["OpTypeRuntimeArray-04680"] "member {index} of %{ty} is a runtime array, so it has the largest offset");
+            }
             if is!(m.def(m.innermost(member)), TypeMatrix) {
                 ensure!(has(Decoration::MatrixStride),
                     ["2.16.2"] "member {index} of %{ty} is a matrix, so it needs a MatrixStride");
@@ -162,7 +168,7 @@ impl<'m, V: View> Layouts<'m, V> {
             .into_iter()
             .find(|&kind| m.is_decorated(ty, kind));
         let of_members = || {
-            [Decoration::Offset, Decoration::MatrixStride]
+            [Decoration::Offset, Decoration::MatrixStride, Decoration::RowMajor, Decoration::ColMajor]
                 .into_iter()
                 .find(|&kind| m.any_member_has(ty, kind))
         };

@@ -75,7 +75,7 @@ pub(super) fn check(m: &impl View, entry: &Entry) -> Verdict {
         let count = table::WORKGROUP_SIZES.iter().filter(|mode| has(mode)).count();
         if count == 0 && entry.size_constant.is_none() {
             // spirv-val is content with any entry point's `LocalSizeId`.
-            let fault = fault!(["None-10685"] "{entry} has no workgroup size"; "add the mode LocalSize");
+            let fault = fault!(["None-10685"] "{entry} needs the mode LocalSize or LocalSizeId"; "give it a workgroup size");
             m.report(entry.site, fault, !entry.sees_size_ids);
         }
         ensure!(count == 1 || !has(&ExecutionMode::TileShadingRateQCOM),

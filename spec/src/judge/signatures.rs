@@ -166,7 +166,7 @@ signatures! {
     GroupCommitReadPipe GroupCommitWritePipe: ALL, (Any, Of(Opcode::TypePipe), Of(Opcode::TypeReserveId), I, I) -> Any;
     GetNumPipePackets GetMaxPipePackets: ALL, (Of(Opcode::TypePipe), I, I) -> I;
     IsValidReserveId: ALL, (Of(Opcode::TypeReserveId)) -> B;
-    CreatePipeFromPipeStorage: ALL, (Of(Opcode::TypePipeStorage)) -> Of(Opcode::TypePipe);
+    CreatePipeFromPipeStorage: ALL, (Any) -> Of(Opcode::TypePipe);
 }
 
 pub fn check(m: &impl View, inst: &Inst) -> Verdict {
@@ -178,8 +178,7 @@ pub fn check(m: &impl View, inst: &Inst) -> Verdict {
     }
     let Some((models, operands, result)) = signature(inst.op) else { return Ok(()) };
     // spirv-val does not look at these.
-    if is!(inst, HitObjectRecordHitMotionNV HitObjectRecordHitWithIndexMotionNV HitObjectRecordMissMotionNV FreezeKHR
-        CreatePipeFromPipeStorage)
+    if is!(inst, HitObjectRecordHitMotionNV HitObjectRecordHitWithIndexMotionNV HitObjectRecordMissMotionNV FreezeKHR)
     {
         m.advise(inst, check_types(m, inst, operands, result));
         return Ok(());

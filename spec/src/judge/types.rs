@@ -32,7 +32,7 @@ pub fn check(m: &impl View, inst: &Inst) -> Verdict {
                 "a vector can't have components of %{first}"
             );
             m.value_is(second, I32)?;
-            length(m, second)?;
+            length(m, inst, second)?;
         }
         op!(TypeMatrix) => {
             ensure!(
@@ -49,7 +49,7 @@ pub fn check(m: &impl View, inst: &Inst) -> Verdict {
                 || !m.is_decorated(inst.id, Decoration::ArrayStride), ["2.16.2"]
                 "an array of blocks has no ArrayStride");
             if is!(inst, TypeArray) {
-                length(m, second)?;
+                length(m, inst, second)?;
             }
         }
         op!(TypeStruct) => structure(m, inst)?,
@@ -111,11 +111,14 @@ fn data(m: &impl View, ty: u32) -> Verdict {
     Ok(())
 }
 
-fn length(m: &impl View, length: u32) -> Verdict {
+fn length(m: &impl View, inst: &Inst, length: u32) -> Verdict {
     m.constant_is(length, INT)?;
     let def = m.def(length);
     let is_zero = is!(def, Constant ConstantNull SpecConstant) && m.literal(length) == 0;
-    ensure!(!is_zero && !m.is_negative(length), "the length %{length} must be at least 1");
+    if is_zero || m.is_negative(length) {
+        // The host may replace a default.
+        m.judge_if(!def.is_specialized(), inst, Err(fault!("the length %{length} must be at least 1")));
+    }
     Ok(())
 }
 
@@ -247,7 +250,7 @@ fn image(m: &impl View, inst: &Inst, image: &Image) -> Verdict {
         "Depth and Sampled are 0 to 2, and Arrayed and MS 0 or 1"
     );
     if m.is_vulkan() && m.fits(texel, INT.bits(64)) {
-        m.need(Capability::Int64ImageEXT, "an image of 64-bit integers")?;
+        m.advise(inst, m.need(Capability::Int64ImageEXT, "an image of 64-bit integers"));
     }
     match dim {
         Dim::SubpassData | Dim::TileImageDataEXT => {
@@ -277,9 +280,9 @@ fn image(m: &impl View, inst: &Inst, image: &Image) -> Verdict {
         let is_half = has!(m, Float16ImageAMD) && m.fits(texel, FLOAT.bits(16));
         ensure!(m.width(texel) == 32 || m.fits(texel, INT.bits(64)) || is_half,
             ["OpTypeImage-04656"] "in Vulkan, an image can't hold %{texel}");
+        ensure!(dim != Dim::Rect, ["OpTypeImage-09638"] "Vulkan has no Rect images");
         ensure!(image.sampled != 0, ["OpTypeImage-04657"] "in Vulkan, Sampled is 1 or 2");
         ensure!(dim != Dim::SubpassData || image.arrayed == 0, ["OpTypeImage-06214"] "a subpass input has no layers");
-        ensure!(dim != Dim::Rect, ["OpTypeImage-09638"] "Vulkan has no Rect images");
         m.judge(inst, format(m, texel, image.format));
     }
     Ok(())

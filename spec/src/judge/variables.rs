@@ -84,9 +84,9 @@ fn initializer(m: &impl View, inst: &Inst, class: StorageClass, ty: u32, value: 
     ensure!(!m.is_imported( inst.id), ["2.16.1"] "an imported variable has no initializer");
     if m.is_vulkan() {
         ensure!(storage::is(class, storage::INITIALIZED),
-            ["OpVariable-04651"] "in Vulkan, a variable in {class} has no initializer");
+            ["OpVariable-04651"] "%{} is in {class}, where Vulkan allows no initializer", inst.id);
         ensure!(class != StorageClass::Workgroup || is!(def, ConstantNull),
-            ["OpVariable-04734"] "only OpConstantNull initializes a variable in Workgroup");
+            ["OpVariable-04734"] "%{} is in Workgroup, where only a null constant can be an initializer", inst.id);
     }
     Ok(())
 }
@@ -101,10 +101,7 @@ fn contents(m: &impl View, inst: &Inst, class: StorageClass, ty: u32) -> Verdict
     }
     if m.is_logical() && m.holds(ty, Holds::LOGICAL_POINTER) && !m.relaxes(Relaxation::LogicalPointer) {
         ensure!(is_private, ["2.16.1"] "only a variable in Function or Private can hold a logical pointer");
-        let is_allowed = m
-            .pointer(m.innermost(ty))
-            .map_or(has!(m, VariablePointersStorageBuffer), |(held, _)| m.may_vary(held));
-        ensure!(is_allowed, ["2.16.1"] "%{id} holds a pointer, which must be a variable pointer";
+        ensure!(may_all_vary(m, ty)?, ["2.16.1"] "%{id} holds a pointer, which must be a variable pointer";
             "those point into StorageBuffer or Workgroup, and need a VariablePointers capability");
     }
     ensure!(
@@ -143,6 +140,20 @@ fn contents(m: &impl View, inst: &Inst, class: StorageClass, ty: u32) -> Verdict
         }
     }
     Ok(())
+}
+
+/// Whether each logical pointer in a type may be a variable pointer.
+fn may_all_vary(m: &impl View, ty: u32) -> Verdict<bool> {
+    let def = m.def(m.innermost(ty));
+    m.spend(def.args.len())?;
+    match m.pointer(def.id) {
+        _ if !m.holds(def.id, Holds::LOGICAL_POINTER) => Ok(true),
+        Some((class, _)) => Ok(m.may_vary(class)),
+        None if is!(def, TypeStruct) => {
+            def.args.iter().try_fold(true, |all, &member| Ok(all && may_all_vary(m, member)?))
+        }
+        None => Ok(true),
+    }
 }
 
 /// Vulkan's rules for what the host binds.

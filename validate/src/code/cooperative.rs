@@ -146,7 +146,13 @@ fn multiply(m: &Module, inst: &Inst, matrix: Opcode) -> Verdict {
     for (ty, role) in
         roles.into_iter().chain([c, result].map(|ty| (ty, CooperativeMatrixUse::MatrixAccumulatorKHR)))
     {
-        ensure!(m.has_use(ty.id, role), "%{} must have the use {role}", ty.id);
+        if !m.has_use(ty.id, role) {
+            m.judge_if(
+                ty.id == c.id || role != CooperativeMatrixUse::MatrixAccumulatorKHR,
+                inst,
+                Err(fault!("%{} must have the use {role}", ty.id)),
+            );
+        }
         m.agree((a, SCOPE), (ty, SCOPE))?;
     }
     for sum in [c, result] {

@@ -33,7 +33,7 @@ pub(super) fn check_use(m: &Module, user: &Inst, pointer: &Inst, class: StorageC
     }
     let id = pointer.id;
     ensure!(user.class != Class::Image
-        && !is!(user, CompositeConstruct CompositeInsert CompositeConstructReplicateEXT Bitcast CopyLogical),
+        && !is!(user, CompositeConstruct CompositeInsert CompositeConstructReplicateEXT Bitcast CopyLogical LifetimeStart LifetimeStop),
         ["2.16.1"]
         "%{id} is a logical pointer, which {} can't take", user.op);
     if is!(user, ReturnValue PtrEqual PtrNotEqual PtrDiff PtrAccessChain UntypedPtrAccessChainKHR) {

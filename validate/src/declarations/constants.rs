@@ -83,7 +83,8 @@ fn composite(m: &Module, inst: &Inst) -> Verdict {
     }
     let ty = m.def(inst.ty);
     if !is!(ty, TypeTensorARM) {
-        return m.check_constituents(inst);
+        m.judge_if(!is!(ty, TypeRuntimeArray), inst, m.check_constituents(inst));
+        return Ok(());
     }
     ensure!(ty.args.len() == 3, "a constant tensor has a shape");
     let sizes = m.def(ty.arg(2)).args;
@@ -150,5 +151,8 @@ fn operation(m: &Module, inst: &Inst) -> Verdict {
         }
         _ => return Err(fault!("{op} can't compute a specialisation constant")),
     }
-    crate::code::check(m, &inst.recast(op, inst.args_from(1)))
+    let computed = inst.recast(op, inst.args_from(1));
+    // spirv-val does not follow a constant chain.
+    m.judge_if(!computed.is_access_chain(), inst, crate::code::check(m, &computed));
+    Ok(())
 }

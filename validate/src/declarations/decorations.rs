@@ -6,20 +6,20 @@ use crate::prelude::*;
 
 pub(super) fn check(m: &Module) {
     let (all, is_plain) = (m.all_decorations(), |it: &Decorated| is!(m.at(it.site), Decorate MemberDecorate));
-    for (position, it) in all.iter().enumerate().filter(|(_, it)| !is!(m.def(it.target), DecorationGroup)) {
+    for (position, it) in all.iter().enumerate() {
         // Those of one kind are together.
         let is_repeated = all.get(position.wrapping_sub(1)).is_some_and(|other| {
             (other.target, other.member, other.kind) == (it.target, it.member, it.kind)
                 && is_plain(other)
                 && is_plain(it)
         });
-        decorations::check(
-            m,
-            it,
-            m.def(it.target),
-            is_repeated,
-            is!(m.at(it.site), GroupDecorate GroupMemberDecorate),
-        );
+        let is_direct = is_plain(it) || is!(m.at(it.site), DecorateId MemberDecorateIdEXT);
+        match m.def(it.target) {
+            group if is!(group, DecorationGroup) => {
+                m.judge_at(it.site, decorations::company(m, it, is_repeated))
+            }
+            target => decorations::check(m, it, target, is_repeated, is_direct),
+        }
     }
     if has!(m, Shader) && all.iter().any(|it| it.kind == Decoration::FPRoundingMode) {
         for inst in m.insts() {

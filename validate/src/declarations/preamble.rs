@@ -87,6 +87,11 @@ pub(crate) fn check(m: &Module, inst: &Inst) -> Verdict {
                 !inst.args_from(1).iter().any(|&id| is!(m.def(id), DecorationGroup)),
                 "a group can't decorate a group"
             );
+            let mut targets = inst.args_from(1).to_vec();
+            targets.sort_unstable();
+            if let Some(pair) = targets.windows(2).find(|pair| pair[0] == pair[1]) {
+                return Err(fault!("the group decorates %{} twice", pair[0]));
+            }
         }
         _ => {}
     }

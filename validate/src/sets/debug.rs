@@ -27,15 +27,22 @@ enum Role {
 const SOURCE: Role = Role::Debug(&[D::DebugSource]);
 const FUNCTION: Role = Role::Debug(&[D::DebugFunction]);
 
+/// Whether spirv-val takes any operands for it.
+fn is_unchecked(instruction: D) -> bool {
+    const MODULE_INTEL: u32 = 36;
+    instruction.0 == MODULE_INTEL
+        || matches!(
+            instruction,
+            any!(D: DebugTypePtrToMember DebugMacroDef DebugMacroUndef DebugImportedEntity
+                DebugTypeTemplateParameterPack
+            DebugTypeTemplateTemplateParameter DebugLexicalBlockDiscriminator DebugInlinedVariable)
+        )
+}
+
 fn role(instruction: D, operand: &str) -> Role {
     match (instruction, operand) {
         (any!(D: DebugTypeInheritance), "Child" | "Parent") => Role::Debug(&[D::DebugTypeComposite]),
-        (
-            any!(D: DebugTypePtrToMember DebugMacroDef DebugMacroUndef DebugImportedEntity
-                DebugTypeTemplateParameterPack
-            DebugTypeTemplateTemplateParameter DebugLexicalBlockDiscriminator DebugInlinedVariable),
-            _,
-        ) => Role::Free,
+        _ if is_unchecked(instruction) => Role::Free,
         (any!(D: DebugFunction DebugFunctionDeclaration), "Type") => Role::Debug(&[D::DebugTypeFunction]),
         (D::DebugTypeComposite, "Tag") | (D::DebugGlobalVariable, "Flags") => Role::Free,
         (any!(D: DebugTypeMember DebugTypeTemplateParameter), "Value") => Role::Size,
@@ -111,6 +118,10 @@ pub(super) fn check(m: &Module, inst: &Inst, import: Import, entry: &Instruction
     let repeated = entry.operands.last().filter(|last| last.quantifier == Quantifier::Any);
     for (&id, operand) in operands.iter().zip(entry.operands.iter().chain(repeated.into_iter().cycle())) {
         if operand.kind.category() == Category::Id {
+            ensure!(
+                import.kind == SetKind::ShaderDebug || !is!(m.def(id), TypeFunction),
+                "{name} can't take the type of a function"
+            );
             check_operand(m, instruction, id, operand.name)?;
         }
     }
@@ -124,12 +135,12 @@ pub(super) fn check(m: &Module, inst: &Inst, import: Import, entry: &Instruction
     let position =
         |name| entry.operands.iter().position(|operand| operand.name == name).map(|index| index + 2);
     if let Some((source, line)) = position("Source").zip(position("Line").or(position("Line End"))) {
-        within_source(
-            m,
-            inst.arg(source),
-            number(line),
-            position("Column").or(position("Column End")).and_then(number),
-        )?;
+        let column = position("Column").or(position("Column End")).and_then(number);
+        m.judge_if(
+            !is_unchecked(instruction),
+            inst,
+            within_source(m, inst.arg(source), number(line), column),
+        );
     }
     if matches!(instruction, any!(D: DebugValue DebugDeclare)) {
         let is_index =
@@ -236,7 +247,8 @@ fn check_operand(m: &Module, instruction: D, id: u32, name: &str) -> Verdict {
                 !is_parameter || !matches!(instruction, any!(D: DebugTypeArray DebugGlobalVariable)),
                 "the {name} %{id} can't be a template's parameter"
             );
-            let may_be_none = instruction != D::DebugLocalVariable;
+            let may_be_none =
+                instruction != D::DebugLocalVariable || m.set_of(def) == Some(SetKind::OpenClDebug);
             ensure!(
                 is_type || is_none && may_be_none || name == "Return Type" && is!(def, TypeVoid),
                 "the {name} %{id} must be a debug type"

@@ -17,7 +17,14 @@ pub(super) fn check(m: &Module, inst: &Inst, import: Import, entry: Option<&Inst
         return Err(fault!("{version} is not a known version of NonSemantic.ClspvReflection"));
     };
     let Some(entry) = entry else { return Ok(()) };
-    ensure!(number <= last, "version {version} of the set has no {}", entry.name);
+    if number > last {
+        // spirv-val knows the versions of the instructions up to version 5.
+        m.judge_if(
+            number <= LAST_OF_VERSION[4],
+            inst,
+            Err(fault!("version {version} of the set has no {}", entry.name)),
+        );
+    }
     m.result_of(inst, Opcode::TypeVoid)?;
     ensure!(
         number != KERNEL || version >= 5 || inst.args.len() == 4,

@@ -59,7 +59,7 @@ fn resources_that_an_api_lacks_are_refused_where_they_are_used() {
         assert!(!assembly(&fragment(&items, ""), env).contains("OpVariable"), "{ty}");
     }
     for (env, image, expected) in
-        [(vulkan, "Rect", "Vulkan has no Rect images"), (gl, "SubpassData", "InputAttachment")]
+        [(vulkan, "Rect", "Vulkan has no Rect images"), (gl, "SubpassData, storage", "InputAttachment")]
     {
         let items = format!("var @it: ptr<UniformConstant, image<f32, {image}>> {bound}");
         assert!(refusal(&fragment(&items, "%it = load @it"), env).contains(expected), "{image}");

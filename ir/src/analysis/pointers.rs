@@ -171,8 +171,7 @@ pub struct Volatility {
 impl Volatility {
     /// Looks at the variables and parameters, if any mark of this sort is there.
     pub fn new(module: &Module) -> Self {
-        let is_possible =
-            [Decoration::Volatile, Decoration::Coherent].iter().any(|&it| module.cx.may_have_decoration(it));
+        let is_possible = module.cx.may_have_mark(crate::marks::Traits::OF_ACCESSES);
         Self { is_possible, ..Self::default() }.with_classes(module)
     }
 

@@ -214,6 +214,11 @@ impl Context {
         self.decoration_traits.len()
     }
 
+    /// Whether any list has a mark with one of these traits.
+    pub(crate) fn may_have_mark(&self, traits: Traits) -> bool {
+        self.decoration_traits.iter().any(|list| list.has(traits))
+    }
+
     /// What the marks of a list have between them.
     #[inline]
     pub(crate) fn traits(&self, list: Decorations) -> Traits {

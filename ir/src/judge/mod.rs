@@ -55,7 +55,7 @@ pub fn judge(module: &Module) -> Result<(), Finding> {
 
 /// Checks only what each entry point has: its modes and its variables.
 pub fn judge_entry_points(module: &Module) -> Result<(), Finding> {
-    look_twice(module, |view| declarations::check_entry_points(view))
+    look_twice(module, declarations::check_entry_points)
 }
 
 fn look_twice(module: &Module, check: fn(&mut IrView)) -> Result<(), Finding> {

@@ -18,6 +18,9 @@ use std::cell::{Cell, RefCell};
 /// The site of the op that is being checked. Any other site is the id of what is at fault.
 pub(super) const AT_OP: u32 = NONE - 1;
 
+/// What an op needs of the entry points that reach its function.
+type Demand = (Need, Opcode, Func, Option<Op>);
+
 /// A value of the function that is being checked.
 #[derive(Clone, Copy)]
 pub(super) struct Local {
@@ -38,7 +41,7 @@ pub(super) struct IrView<'m> {
     capabilities: SmallVec<[Capability; 16]>,
     pub place: Option<(Func, Option<Op>)>,
     pub locals: SmallVec<[Local; 8]>,
-    pub demands: RefCell<Vec<(Need, Opcode, Func, Option<Op>)>>,
+    pub demands: RefCell<Vec<Demand>>,
     budget: Cell<usize>,
     pub has_fault: Cell<bool>,
     pub finding: RefCell<Option<Finding>>,

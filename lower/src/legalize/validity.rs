@@ -6,7 +6,7 @@
 use crate::Changed;
 use crate::manager::{Analyses, Judged};
 use crate::support::erase_variables;
-use spirl_ir::judge::{Mend, judge};
+use spirl_ir::judge::{Mend, judge, judge_entry_points};
 use spirl_ir::{Attribute, Error, Module};
 
 /// A mend can uncover another fault of the same thing, and nothing has this many.
@@ -25,6 +25,11 @@ pub fn check_validity(module: &mut Module, analyses: &mut Analyses) -> Result<Ch
         round += 1;
     }
     Ok(round > 0)
+}
+
+/// Checks the entry points alone, for a pipeline that is not yet to be emitted.
+pub fn check_modes(module: &mut Module) -> Result<Changed, Error> {
+    judge_entry_points(module).err().filter(|it| it.mends.is_empty()).map_or(Ok(false), |it| Err(it.error))
 }
 
 /// Whether a module passes as it is. If so, [`check_validity`] has nothing to do unless its declarations change.

@@ -82,7 +82,8 @@ passes! {
     ZERO_WORKGROUP = module("zero-workgroup", harden::zero_workgroup::zero_workgroup);
     FREEZE_SPEC_CONSTANTS = module("freeze-spec-constants", link::specialize::freeze_spec_constants);
     REFUSE_RECURSION = module("refuse-recursion", legalize::recursion::refuse_recursion);
-    CHECK_INPUT = analysed("check-input", super::admission::check_input);
+    CHECK_MODES = module("check-modes", legalize::validity::check_modes);
+    CHECK_INPUT =  analysed("check-input", super::admission::check_input);
     CHECK_VALIDITY = analysed("check-validity", legalize::validity::check_validity);
     CHECK_VARIABLES = module("check-variables", legalize::memory_rules::check_variables);
     CHECK_SMALL_FLOATS = module("check-small-floats", legalize::small_floats::check_small_floats);

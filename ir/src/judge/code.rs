@@ -3,8 +3,10 @@
 use super::declarations::check_decorations;
 use super::tables::{global_id, interleave, type_id};
 use super::usage::is_live;
-use super::view::{AT_OP, IrView, Local};
-use crate::{Decorations, Def, Func, Function, KindSet, Op, OpKind, Role, Value, ValueData};
+use super::view::{AT_OP, IrView, Local, OPENCL_SET};
+use crate::{
+    Decorations, Def, Encoding, Func, Function, GlobalKind, KindSet, Op, OpKind, Role, Value, ValueData,
+};
 use spirl_spec::judge::prelude::*;
 use spirl_spec::judge::{self, layouts};
 
@@ -60,14 +62,16 @@ fn local(func: &Function, value: &ValueData) -> Local {
 fn check_op(view: &mut IrView, id: Func, op: Op, args: &mut Vec<u32>, seen: &mut Vec<(StorageClass, u32)>) {
     let (cx, func) = (view.cx, &view.module[id]);
     let data = &func[op];
-    let Some((opcode, entry)) =
-        data.kind.opcode().filter(|&it| it != Opcode::ExtInst).zip(data.kind.instruction())
-    else {
-        return;
+    let (opcode, head) = match data.kind.encoding() {
+        Encoding::Core(opcode) if opcode != Opcode::ExtInst => (opcode, &[][..]),
+        Encoding::OpenCl(function) => (Opcode::ExtInst, &[OPENCL_SET, function.0][..]),
+        _ => return,
     };
+    let Some(entry) = data.kind.instruction() else { return };
     view.place = Some((id, Some(op)));
     view.locals.clear();
     args.clear();
+    args.extend(head);
     let id_of = |&value: &Value| match func.resolve(value) {
         value if value.is_global() => global_id(cx, value),
         value => view.add_local(local(func, &func[value])),
@@ -78,6 +82,23 @@ fn check_op(view: &mut IrView, id: Func, op: Op, args: &mut Vec<u32>, seen: &mut
             type_id(func[result].ty)
         });
     let inst = Inst { op: opcode, class: Inst::class_of(entry), ty, id: 0, args, index: AT_OP };
+    if !data.kind.has_row() {
+        view.judge(&inst, takes_and_gives_values(view, &inst, &data.operands));
+    }
     view.judge(&inst, judge::check_instruction(view, &inst));
     seen.extend(layouts::seen_untyped(view, &inst));
+}
+
+/// The verifier holds an op without a row only against the grammar, to which any id is as good as another.
+fn takes_and_gives_values(view: &IrView, inst: &Inst, operands: &[Value]) -> Verdict {
+    let is_type = |value: &Value| matches!(view.cx.global_kind(*value), Some(GlobalKind::Type(_)));
+    ensure!(
+        inst.takes_types() || !operands.iter().any(is_type),
+        "{} needs values, but is given a type",
+        view.name_of(inst)
+    );
+    let is_logical =
+        view.is_logical() && view.pointer(inst.ty).is_some() && view.holds(inst.ty, Holds::LOGICAL_POINTER);
+    ensure!(!is_logical || inst.makes_pointers() || inst.is_variable(), ["2.16.1"] "{} can't give a logical pointer", view.name_of(inst));
+    Ok(())
 }

@@ -5,12 +5,12 @@ use super::usage::Use;
 use super::view::{AT_OP, IrView};
 use crate::analysis::CallGraph;
 use crate::grammar::Class;
-use crate::{Decorations, EntryPoint, GlobalKind, Type, TypeKind, Value};
+use crate::{Contents, Decorations, EntryPoint, GlobalKind, Type, TypeKind, Value};
 use smallvec::SmallVec;
 use spirl_spec::judge::entry_points::{self, Entry, Listed};
 use spirl_spec::judge::layouts::Layouts;
 use spirl_spec::judge::prelude::*;
-use spirl_spec::judge::{decorations, modes, types, variables};
+use spirl_spec::judge::{decorations, modes, sets, types, variables};
 
 #[inline]
 pub(super) fn check_decorations(view: &IrView, list: Decorations, target: u32, member: u32, site: u32) {
@@ -28,7 +28,9 @@ pub(super) fn check_decorations(view: &IrView, list: Decorations, target: u32, m
 
 pub(super) fn check_types(view: &IrView) {
     let cx = view.cx;
-    for row in &view.types.rows[Type::FIXED_COUNT..] {
+    // The types that every module has are valid, but for the signed ones of a shader that declares `Kernel`.
+    let first = if !view.module.is_kernel() && has!(view, Kernel) { 0 } else { Type::FIXED_COUNT };
+    for row in &view.types.rows[first..] {
         if view.usage.as_ref().is_some_and(|usage| usage.of_type(row.ty) == Use::None) {
             continue;
         }
@@ -57,7 +59,19 @@ pub(super) fn check_globals(view: &IrView) {
             let count = operands.map(|(arg, &operand)| *arg = global_id(cx, operand)).count();
             view.judge_at(id, variables::check(view, &Inst { args: &args[..=count], ..def }));
         }
+        if cx.ext_set_of(value).is_some() {
+            view.judge_at(id, sets::check(view, &view.def(id)));
+        }
         check_decorations(view, global.decorations, id, NONE, id);
+    }
+    let is_suspect =
+        cx.may_hold(Contents::HANDLE | Contents::ADDRESS | Contents::GENERIC | Contents::OPEN_LENGTH);
+    for value in (0..if is_suspect { cx.global_count() } else { 0 }).map(Value::global) {
+        if matches!(cx.global(value).kind, GlobalKind::Null)
+            && view.usage.as_ref().is_none_or(|usage| usage.is_named(value))
+        {
+            view.judge_at(global_id(cx, value), types::has_null(view, type_id(cx.global(value).ty)));
+        }
     }
     for func in view.module.funcs().iter().map(|&func| &view.module[func]) {
         let id = global_id(cx, func.value());
@@ -74,7 +88,7 @@ pub(super) fn check_layouts(view: &IrView, seen: &[(StorageClass, u32)]) {
     {
         layouts.judge(&variable, StorageClass(variable.arg(0)), view.data_type(&variable));
     }
-    let rows = if cx.may_hold(crate::Contents::ADDRESS) { &view.types.rows[..] } else { &[] };
+    let rows = if cx.may_hold(Contents::ADDRESS) { &view.types.rows[..] } else { &[] };
     let of_values = rows
         .iter()
         .filter(|row| view.usage.as_ref().is_none_or(|usage| usage.of_type(row.ty) == Use::OfValue));

@@ -36,6 +36,8 @@ crate::pooled!(TypeRow);
 
 pub(super) struct TypeTable {
     pub rows: Spare<TypeRow>,
+    /// By index, the operands of each module-level extended instruction. It is empty if there is none.
+    extended: Vec<(u32, u32)>,
     words: Spare<u32>,
 }
 
@@ -43,7 +45,37 @@ impl TypeTable {
     pub fn new(cx: &Context) -> Self {
         let (mut rows, mut words) = (Spare::new(), Spare::new());
         rows.extend(cx.types().map(|ty| row(cx, ty, &mut words)));
-        Self { rows, words }
+        let mut extended = Vec::new();
+        for value in cx.declared() {
+            let (Some(set), GlobalKind::Generic { operands, literals, .. }) =
+                (cx.ext_set_of(value), &cx.global(value).kind)
+            else {
+                continue;
+            };
+            let (start, [number, literals @ ..]) = (words.len() as u32, cx.literals(*literals)) else {
+                continue;
+            };
+            let entry = cx
+                .as_str(set)
+                .filter(|_| !literals.is_empty())
+                .and_then(|name| grammar::ext_set(name)?.instruction(*number));
+            words.extend([global_id(cx, set), *number]);
+            interleave(
+                entry.map_or(&[], |it| it.operands),
+                operands[1..].iter().map(|&it| global_id(cx, it)),
+                literals,
+                &mut words,
+            );
+            extended.resize(cx.global_count(), (0, 0));
+            extended[value.index()] = (start, words.len() as u32);
+        }
+        Self { rows, extended, words }
+    }
+
+    pub fn extended_args(&self, value: Value) -> &[u32] {
+        self.extended
+            .get(value.index())
+            .map_or(&[], |&(start, end)| &self.words[start as usize..end as usize])
     }
 
     #[inline(always)]

@@ -5,7 +5,7 @@ use super::{Finding, Usage};
 use crate::grammar::{self, Class};
 use crate::spv::{AddressingModel, MemoryModel};
 use crate::{
-    Attribute, Context, Decorations, Env, Error, Func, Global, GlobalKind, Module, Name, Op, Place,
+    Attribute, Context, Decorations, Env, Error, Func, Global, GlobalKind, Module, Name, Op, OpKind, Place,
     Provenance, Type, TypeKind, Value,
 };
 use smallvec::SmallVec;
@@ -17,6 +17,9 @@ use std::cell::{Cell, RefCell};
 
 /// The site of the op that is being checked. Any other site is the id of what is at fault.
 pub(super) const AT_OP: u32 = NONE - 1;
+
+/// The id of `OpenCL.std`, which ops use without naming it.
+pub(super) const OPENCL_SET: u32 = GLOBALS - 1;
 
 /// What an op needs of the entry points that reach its function.
 type Demand = (Need, Opcode, Func, Option<Op>);
@@ -42,6 +45,7 @@ pub(super) struct IrView<'m> {
     pub place: Option<(Func, Option<Op>)>,
     pub locals: SmallVec<[Local; 8]>,
     pub demands: RefCell<Vec<Demand>>,
+    last_import: Cell<Option<(u32, Import)>>,
     budget: Cell<usize>,
     pub has_fault: Cell<bool>,
     pub finding: RefCell<Option<Finding>>,
@@ -60,6 +64,7 @@ impl<'m> IrView<'m> {
             place: None,
             locals: SmallVec::new(),
             demands: RefCell::default(),
+            last_import: Cell::new(None),
             budget: Cell::new((1 << 22) + 64 * (cx.type_count() + cx.global_count())),
             has_fault: Cell::new(false),
             finding: RefCell::default(),
@@ -133,12 +138,16 @@ impl<'m> IrView<'m> {
                         grammar::instruction(opcode).map_or(Class::Miscellaneous, Inst::class_of),
                         global.ty,
                     ),
+                    GlobalKind::ExtSet(_) => (Opcode::ExtInstImport, Class::Extension, Type::VOID),
                     _ => (Opcode::String, Class::Debug, Type::VOID),
                 }
             }
             (_, Some(local)) => (local.op, Class::Miscellaneous, local.ty),
             _ => return Inst::MISSING,
         };
+        if let (op!(ExtInst ExtInstWithForwardRefsKHR), Some(value)) = (op, self.value(id)) {
+            return Inst { op, class, ty: type_id(ty), id, args: self.types.extended_args(value), index: id };
+        }
         // A variable's first operand is that of its type.
         let pointer = self.types.get(type_id(ty)).filter(|_| matches!(op, op!(Variable UntypedVariableKHR)));
         let args = pointer.and_then(|row| self.types.args(row).get(..1)).unwrap_or_default();
@@ -405,8 +414,23 @@ impl View for IrView<'_> {
         })
     }
 
-    fn name_of(&self, inst: &Inst) -> &'static str {
-        inst.op.name().unwrap_or_default()
+    fn import(&self, id: u32) -> Option<Import> {
+        if let Some((_, import)) = self.last_import.get().filter(|last| last.0 == id) {
+            return Some(import);
+        }
+        let name = if id == OPENCL_SET { OpKind::OPENCL_SET } else { self.cx.as_str(self.value(id)?)? };
+        Import::named(name).ok().inspect(|&import| self.last_import.set(Some((id, import))))
+    }
+
+    fn is_kernel_named(&self, function: u32, name: u32) -> Verdict<bool> {
+        let (func, name) = (
+            self.value(function).and_then(|it| self.cx.as_function(it)),
+            self.value(name).and_then(|it| self.cx.as_str(it)),
+        );
+        self.spend(self.module.entry_points.len())?;
+        let entries = || self.module.entry_points.iter().filter(|entry| Some(entry.func) == func);
+        Ok(entries().all(|entry| Models::of(entry.model) == Models::COMPUTE)
+            && entries().any(|entry| Some(&*entry.name) == name))
     }
 
     fn member_name(&self, ty: u32, member: u32) -> Option<String> {

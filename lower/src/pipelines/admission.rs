@@ -4,10 +4,13 @@
 //! A module that is valid as it is passes at once. In any other the fault may be one that legalisation converts, so
 //! a copy is legalised to see.
 
-use super::passes::CHECK_VALIDITY;
+use super::passes::{CHECK_VALIDITY, MERGE_BUILT_INS, MOVE_BETWEEN_APIS};
 use crate::legalize::validity::is_valid_already;
-use crate::manager::{Analyses, Changed, Pass, Pipeline};
+use crate::manager::{Analyses, BuiltIn, Changed, Pipeline};
 use spirl_ir::{Api, Error, Module};
+
+/// The passes that refuse declarations. The others may be able to do more once the optimiser has run.
+static FINAL: [&BuiltIn; 3] = [&MOVE_BETWEEN_APIS, &MERGE_BUILT_INS, &CHECK_VALIDITY];
 
 pub(super) fn check_input(module: &mut Module, analyses: &mut Analyses) -> Result<Changed, Error> {
     check_with(module, analyses, &Pipeline::new())
@@ -27,10 +30,13 @@ pub(super) fn check_with(
     if changes_model || is_valid_already(module, analyses) {
         return Ok(false);
     }
-    let (mut copy, last) = (module.clone(), Pass::of(&CHECK_VALIDITY));
-    // Some legalisers can do more once the optimiser has run, so their refusals are not final.
-    if host.clone().then(Pipeline::legalize().skip(&last)).run(&mut copy).is_ok() {
-        Pipeline::new().push(last).run(&mut copy)?;
+    let mut copy = module.clone();
+    for pass in host.clone().then(Pipeline::legalize()).passes() {
+        match Pipeline::new().push(pass.clone()).run(&mut copy) {
+            Err(error) if FINAL.iter().any(|own| own.name == pass.name()) => return Err(error),
+            Err(_) => break,
+            Ok(()) => {}
+        }
     }
     Ok(false)
 }

@@ -4,6 +4,7 @@ use crate::rules::built_ins::{self as table, Rate, Row};
 use crate::spv::BuiltIn;
 
 use super::entry_points::{Entry, Listed};
+use super::locations::GRAPHICS;
 use super::prelude::*;
 use crate::rules::Memo;
 
@@ -83,7 +84,11 @@ pub(super) fn check_entry(m: &impl View, entry: &Entry) -> Verdict {
     let mut seen = Memo::default();
     for variable in entry.listed {
         let (id, class) = (variable.id, variable.class);
-        m.judge_at(variable.site, has_no_location(m, variable));
+        m.judge_if_at(
+            entry.model.intersects(GRAPHICS.or(Models::WORKGROUPS)),
+            variable.site,
+            has_no_location(m, variable),
+        );
         if let Some(built_in) = variable.built_in.filter(|&it| !seen.is_new((class, it))) {
             let rule = if class == StorageClass::Input { "OpEntryPoint-09658" } else { "OpEntryPoint-09659" };
             m.report(

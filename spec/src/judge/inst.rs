@@ -76,6 +76,22 @@ impl<'a> Inst<'a> {
             SpecConstantArchitectureINTEL SpecConstantCapabilitiesINTEL ConstantSizeOfEXT)
     }
 
+    /// Whether an operand may be a type.
+    pub fn takes_types(&self) -> bool {
+        self.class == Class::TypeDeclaration
+            || self.is_untyped_chain()
+            || is!(self, Function CooperativeMatrixLengthKHR CooperativeMatrixLengthNV UntypedVariableKHR
+                    UntypedArrayLengthKHR UntypedImageTexelPointerEXT ExecutionModeId ConstantSizeOfEXT AbortKHR
+                    SizeOf IsNodePayloadValidAMDX UntypedVariableLengthArrayINTEL AsmINTEL)
+    }
+
+    /// Whether it gives a logical pointer that is known before run time.
+    pub fn makes_pointers(&self) -> bool {
+        self.is_access_chain()
+            || is!(self, FunctionParameter ImageTexelPointer UntypedImageTexelPointerEXT CopyObject Undef
+                RawAccessChainNV AllocateNodePayloadsAMDX BufferPointerEXT)
+    }
+
     pub fn is_access_chain(&self) -> bool {
         is!(self, AccessChain InBoundsAccessChain PtrAccessChain InBoundsPtrAccessChain)
             || self.is_untyped_chain()

@@ -25,6 +25,7 @@ mod locations;
 pub mod modes;
 mod queries;
 pub mod scopes;
+pub mod sets;
 mod signatures;
 pub mod types;
 mod values;
@@ -36,13 +37,14 @@ pub use holds::Holds;
 pub use inst::{Decorated, Image, Inst, NONE};
 pub use view::{Need, View};
 
-/// Checks an atomic, a barrier, an instruction on images or groups, or one with a signature. Any other
+/// Checks an atomic, a barrier, an instruction on images or groups, an extended one, or one with a signature. Any other
 /// passes.
 pub fn check_instruction(m: &impl View, inst: &Inst) -> Verdict {
     use crate::grammar::Class;
     match inst.class {
         _ if is!(inst, ImageTexelPointer UntypedImageTexelPointerEXT) => images::texel_pointer(m, inst),
         _ if is!(inst, GroupNonUniformRotateKHR ReadClockKHR) => groups::check(m, inst),
+        _ if is!(inst, ExtInst ExtInstWithForwardRefsKHR) => sets::check(m, inst),
         Class::Image => images::check(m, inst),
         Class::Atomic => atomics::check(m, inst),
         Class::Barrier => atomics::barrier(m, inst),
@@ -54,6 +56,7 @@ pub fn check_instruction(m: &impl View, inst: &Inst) -> Verdict {
 /// What every file of rules uses.
 pub mod prelude {
     pub use super::queries::TypeQueries;
+    pub use super::sets::{Import, SetKind};
     pub use super::values::ValueQueries;
     pub use super::{Decorated, Fault, Holds, Image, Inst, Mend, NONE, Need, Verdict, View};
     pub use crate::rules::environments::Relaxation;

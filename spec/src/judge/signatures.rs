@@ -67,6 +67,10 @@ signatures! {
     SetMeshOutputsEXT: Models::MESH_EXT, (U, U) -> Any;
     AssumeTrueKHR: ALL, (B) -> Any;
     ExpectKHR: ALL, (LikeResult, LikeResult) -> Is(SCALAR.or_vector());
+    UntypedAccessChainKHR UntypedInBoundsAccessChainKHR UntypedPtrAccessChainKHR UntypedInBoundsPtrAccessChainKHR:
+        ALL, (Any, Pointer) -> Of(Opcode::TypeUntypedPointerKHR);
+    SatConvertSToU SatConvertUToS: ALL, (Is(INT.or_vector())) -> Is(INT.or_vector());
+    LifetimeStart LifetimeStop: ALL, (Pointer) -> Any;
     BufferPointerEXT: ALL, (Pointer) -> Pointer;
     BitcastExtractEXT: ALL, (Any, Is(INT)) -> Any;
     FreezeKHR: ALL, (LikeResult) -> Any;

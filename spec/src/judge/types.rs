@@ -366,3 +366,22 @@ fn tensor(m: &impl View, inst: &Inst) -> Verdict {
     );
     Ok(())
 }
+
+/// Demands a type that has a null value.
+pub fn has_null(m: &impl View, ty: u32) -> Verdict {
+    let (mut pending, mut seen) = (smallvec::SmallVec::<[u32; 8]>::from_slice(&[ty]), Memo::default());
+    while let Some(def) = pending.pop().map(|ty| m.def(ty)) {
+        m.spend(1)?;
+        match def.op {
+            op!(TypeBool TypeInt TypeFloat TypeEvent TypeDeviceEvent TypeReserveId TypeQueue) => {}
+            op!(TypePointer TypeUntypedPointerKHR) if !m.holds(def.id, Holds::ADDRESS) => {}
+            op!(TypeVector TypeMatrix TypeArray TypeVectorIdEXT TypeCooperativeMatrixKHR TypeCooperativeMatrixNV) => {
+                pending.push(def.arg(0))
+            }
+            op!(TypeTensorARM) if def.args.len() == 3 => {}
+            op!(TypeStruct) => pending.extend(def.args.iter().copied().filter(|&member| seen.is_new(member))),
+            _ => return Err(fault!("%{ty} has no null value")),
+        }
+    }
+    Ok(())
+}

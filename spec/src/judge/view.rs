@@ -6,7 +6,7 @@ use std::fmt::Display;
 use super::prelude::*;
 use crate::rules::environments::UniversalLimits;
 use crate::spv::{AddressingModel, MemoryModel};
-use crate::{Api, Env, ErrorKind};
+use crate::{Api, Env, ErrorKind, grammar};
 
 /// What an instruction needs of the entry points that reach it.
 #[derive(Clone, Copy, PartialEq)]
@@ -39,7 +39,8 @@ pub trait View: Sized {
     /// The narrow numbers that the module may store but not compute with.
     fn stored_only(&self) -> Holds;
 
-    /// The definition of an id. Only a type is sure to have all its operands, and a variable its storage class.
+    /// The definition of an id. Only types and extended instructions are sure to have all their operands, and a
+    /// variable its storage class.
     fn def(&self, id: u32) -> Inst<'_>;
     /// The low 64 bits of a scalar constant, or of the default of a specialisation constant.
     fn literal(&self, value: u32) -> u64;
@@ -53,8 +54,10 @@ pub trait View: Sized {
     fn member_decoration(&self, id: u32, member: u32, kind: Decoration) -> Option<u32>;
     /// Whether any member of a struct has such a decoration.
     fn any_member_has(&self, ty: u32, kind: Decoration) -> bool;
-    /// The name of an instruction, or of the extended instruction that it holds.
-    fn name_of(&self, inst: &Inst) -> &'static str;
+    /// The set that an id imports.
+    fn import(&self, id: u32) -> Option<Import>;
+    /// Whether a function starts only compute shaders, of which one is named by this string.
+    fn is_kernel_named(&self, function: u32, name: u32) -> Verdict<bool>;
     fn member_name(&self, ty: u32, member: u32) -> Option<String>;
 
     /// How many more steps the rules that are not linear may take.
@@ -110,6 +113,31 @@ pub trait View: Sized {
         ensure!(self.derives(capability) || self.has(capability),
             "{what} needs the capability {capability}"; "add `OpCapability {capability}`");
         Ok(())
+    }
+
+    /// The set of an extended instruction.
+    #[inline]
+    fn set_of(&self, inst: &Inst) -> Option<SetKind> {
+        is!(inst, ExtInst ExtInstWithForwardRefsKHR).then(|| Some(self.import(inst.arg(0))?.kind)).flatten()
+    }
+
+    fn is_non_semantic(&self, inst: &Inst) -> bool {
+        matches!(self.set_of(inst), Some(any!(SetKind: ShaderDebug Reflection NonSemantic)))
+    }
+
+    fn is_debug_info(&self, inst: &Inst) -> bool {
+        matches!(self.set_of(inst), Some(any!(SetKind: OldDebug OpenClDebug ShaderDebug)))
+    }
+
+    /// The grammar's entry for an instruction, or for the extended instruction that it holds.
+    fn entry_of(&self, inst: &Inst) -> Option<&'static grammar::Instruction> {
+        let extended =
+            self.set_of(inst).and_then(|_| self.import(inst.arg(0))?.grammar?.instruction(inst.arg(1)));
+        extended.or_else(|| grammar::instruction(inst.op))
+    }
+
+    fn name_of(&self, inst: &Inst) -> &'static str {
+        self.entry_of(inst).map_or("an unknown instruction", |entry| entry.name)
     }
 
     /// Keeps an instruction to some stages.

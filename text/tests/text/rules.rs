@@ -98,7 +98,7 @@ fn instructions_fit_their_row_or_the_grammar() {
     code_refused("→%y: u32 = OpPhi", "`OpPhi` can't be an op: the emitter derives it");
     code_refused("→OpTypeBool", "`OpTypeBool` can't stand in a function");
     code_refused("→OpExtInst %n, 1", "the first operand of `OpExtInst` must be an instruction set");
-    refused("spec →@a [99999] = 1", "99999 is not a known Decoration");
+    refused("func →@f() mode 99999 {}", "99999 is not a known ExecutionMode");
 }
 
 #[test]

@@ -54,10 +54,7 @@ pub(super) fn check_result(m: &Module, inst: &Inst) -> Verdict {
     }
     let op = inst.op;
     if !varies(inst) {
-        let makes_pointers = inst.is_access_chain()
-            || is!(inst, FunctionParameter ImageTexelPointer UntypedImageTexelPointerEXT CopyObject Undef
-                RawAccessChainNV AllocateNodePayloadsAMDX BufferPointerEXT);
-        ensure!(makes_pointers, ["2.16.1"] "{op} can't give a logical pointer");
+        ensure!(inst.makes_pointers(), ["2.16.1"] "{op} can't give a logical pointer");
         return Ok(());
     }
     ensure!(m.may_vary(class), ["2.16.1"] "{op} can give a pointer into {class} only as a variable pointer";

@@ -11,7 +11,7 @@ pub(crate) fn check(m: &Module, inst: &Inst) -> Verdict {
             composite(m, inst)?;
         }
         op!(ConstantSampler) => _ = m.result_of(inst, Opcode::TypeSampler)?,
-        op!(ConstantNull) => ensure!(has_null(m, inst.ty)?, "%{} has no null value", inst.ty),
+        op!(ConstantNull) => spirl_spec::judge::types::has_null(m, inst.ty)?,
         op!(SpecConstantOp) => operation(m, inst)?,
         op!(ConstantSizeOfEXT) => {
             ensure!(
@@ -112,24 +112,6 @@ fn composite(m: &Module, inst: &Inst) -> Verdict {
             None => Ok(()),
         }
     })
-}
-
-fn has_null(m: &Module, ty: u32) -> Verdict<bool> {
-    let (mut pending, mut seen) = (vec![ty], std::collections::HashSet::new());
-    while let Some(def) = pending.pop().map(|ty| m.def(ty)) {
-        m.spend(1)?;
-        match def.op {
-            op!(TypeBool TypeInt TypeFloat TypeEvent TypeDeviceEvent TypeReserveId TypeQueue) => {}
-            op!(TypePointer TypeUntypedPointerKHR) if !m.holds(def.id, Holds::ADDRESS) => {}
-            op!(TypeVector TypeMatrix TypeArray TypeVectorIdEXT TypeCooperativeMatrixKHR TypeCooperativeMatrixNV) => {
-                pending.push(def.arg(0))
-            }
-            op!(TypeTensorARM) if def.args.len() == 3 => {}
-            op!(TypeStruct) => pending.extend(def.args.iter().filter(|&&member| seen.insert(member))),
-            _ => return Ok(false),
-        }
-    }
-    Ok(true)
 }
 
 fn operation(m: &Module, inst: &Inst) -> Verdict {

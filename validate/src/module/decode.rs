@@ -5,8 +5,8 @@ use spirl_spec::grammar::{self, Category, Class, Instruction, OperandKind, Quant
 use spirl_spec::spv::{AddressingModel, MemoryModel};
 use spirl_spec::{Error, ErrorKind, Place};
 
+use super::MISSING;
 use super::sections::Sections;
-use super::{Import, MISSING, SetKind};
 use crate::prelude::*;
 
 #[derive(Default)]
@@ -212,12 +212,7 @@ impl<'a> Module<'a> {
         } else if def.is_type() {
             let op = if user.op == Opcode::SpecConstantOp { Opcode(user.arg(0) as u16) } else { user.op };
             let user = spirl_spec::judge::Inst { op, ..user.plain };
-            let takes_types = user.class == Class::TypeDeclaration
-                || user.is_untyped_chain()
-                || is!(user, Function CooperativeMatrixLengthKHR CooperativeMatrixLengthNV UntypedVariableKHR
-                    UntypedArrayLengthKHR UntypedImageTexelPointerEXT ExecutionModeId ConstantSizeOfEXT AbortKHR
-                    SizeOf IsNodePayloadValidAMDX UntypedVariableLengthArrayINTEL AsmINTEL);
-            ensure!(takes_types, "{op} needs a value, but %{id} is a type");
+            ensure!(user.takes_types(), "{op} needs a value, but %{id} is a type");
         } else {
             let takes_others = user.class == Class::TypeDeclaration
                 || is!(user, Branch BranchConditional Switch Phi SelectionMerge LoopMerge ExtInst Function
@@ -260,7 +255,7 @@ impl<'a> Module<'a> {
             Opcode::ConditionalCapabilityINTEL => self.features.add_capability(Capability(inst.arg(1))),
             Opcode::Extension => self.features.add_extension(inst.string(0)),
             Opcode::ConditionalExtensionINTEL => self.features.add_extension(inst.string(1)),
-            Opcode::ExtInstImport => _ = self.imports.insert(inst.id, import(&inst.string(0))?),
+            Opcode::ExtInstImport => _ = self.imports.insert(inst.id, Import::named(&inst.string(0))?),
             Opcode::MemoryModel => {
                 (self.addressing, self.memory_model) =
                     (AddressingModel(inst.arg(0)), MemoryModel(inst.arg(1)));
@@ -286,25 +281,4 @@ impl<'a> Module<'a> {
         *slot = inst.index;
         Ok(())
     }
-}
-
-fn import(name: &str) -> Verdict<Import> {
-    let grammar = grammar::ext_set(name);
-    let kind = match grammar.map_or(name, |set| set.name()) {
-        "GLSL.std.450" => SetKind::Glsl,
-        "OpenCL.std" => SetKind::OpenCl,
-        "DebugInfo" => SetKind::OldDebug,
-        "OpenCL.DebugInfo.100" => SetKind::OpenClDebug,
-        "NonSemantic.Shader.DebugInfo" => SetKind::ShaderDebug,
-        _ if name.starts_with("NonSemantic.ClspvReflection.") => SetKind::Reflection,
-        _ if name.starts_with("NonSemantic.") => SetKind::NonSemantic,
-        _ if grammar.is_some() => SetKind::Other,
-        _ => {
-            return Err(
-                fault!("`{name}` is not a known set of extended instructions").kind(ErrorKind::Unsupported)
-            );
-        }
-    };
-    let version = name.rsplit('.').next().and_then(|number| number.parse().ok()).unwrap_or(0);
-    Ok(Import { grammar, kind, version })
 }

@@ -14,7 +14,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
 use std::ops::{Deref, Range};
 
-use spirl_spec::grammar::{self, Class, ExtSet};
+use spirl_spec::grammar::{self, Class};
 use spirl_spec::judge;
 use spirl_spec::spv::{AddressingModel, MemoryModel};
 
@@ -75,28 +75,6 @@ impl<'a> Inst<'a> {
 pub(crate) struct Function {
     pub insts: Range<u32>,
     pub blocks: Range<u32>,
-}
-
-/// An imported set of extended instructions.
-#[derive(Clone, Copy)]
-pub(crate) struct Import {
-    pub grammar: Option<&'static ExtSet>,
-    pub kind: SetKind,
-    /// The number after the last dot of its name.
-    pub version: u32,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum SetKind {
-    Glsl,
-    OpenCl,
-    /// `DebugInfo`, whose rules are those of its grammar.
-    OldDebug,
-    OpenClDebug,
-    ShaderDebug,
-    Reflection,
-    NonSemantic,
-    Other,
 }
 
 /// Something that only some entry points may reach.
@@ -238,24 +216,6 @@ impl<'a> Module<'a> {
             steps += 1;
         }
         self.spend(steps).map(|()| def)
-    }
-
-    pub fn import(&self, id: u32) -> Option<Import> {
-        self.imports.get(&id).copied()
-    }
-
-    /// The set of an extended instruction.
-    #[inline]
-    pub fn set_of(&self, inst: &judge::Inst) -> Option<SetKind> {
-        is!(inst, ExtInst ExtInstWithForwardRefsKHR).then(|| Some(self.import(inst.arg(0))?.kind)).flatten()
-    }
-
-    pub fn is_non_semantic(&self, inst: &Inst) -> bool {
-        matches!(self.set_of(inst), Some(any!(SetKind: ShaderDebug Reflection NonSemantic)))
-    }
-
-    pub fn is_debug_info(&self, inst: &Inst) -> bool {
-        matches!(self.set_of(inst), Some(any!(SetKind: OldDebug OpenClDebug ShaderDebug)))
     }
 
     /// Whether it only says something about its operands, which may then be any ids.

@@ -3,7 +3,6 @@
 use spirl_spec::ErrorKind;
 use spirl_spec::grammar::{self, Category, Operand, OperandKind, OperandWalk};
 
-use super::SetKind;
 use crate::prelude::*;
 
 /// One operand, with its words.
@@ -80,12 +79,5 @@ impl<'a> Module<'a> {
             None if self.is_non_semantic(inst) => Ok(&[Operand::ANY_IDS]),
             None => Err(fault!("%{set} has no instruction {number}").kind(ErrorKind::Unsupported)),
         }
-    }
-
-    /// The grammar's entry for an instruction, or for the extended instruction that it holds.
-    pub fn entry_of(&self, inst: &spirl_spec::judge::Inst) -> Option<&'static grammar::Instruction> {
-        let extended =
-            self.set_of(inst).and_then(|_| self.import(inst.arg(0))?.grammar?.instruction(inst.arg(1)));
-        extended.or_else(|| grammar::instruction(inst.op))
     }
 }

@@ -3,7 +3,7 @@
 use spirl_spec::grammar::Class;
 use spirl_spec::spv::ShaderDebug;
 
-use super::{Function, SetKind};
+use super::Function;
 use crate::prelude::*;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,7 +1,7 @@
 //! The tables, as the rules that the compiler shares see them.
 
 use spirl_spec::rules::environments::UniversalLimits;
-use spirl_spec::spv::{AddressingModel, MemoryModel};
+use spirl_spec::spv::{AddressingModel, ExecutionModel, MemoryModel};
 use spirl_spec::{Env, judge};
 
 use super::{Demand, MAX_FINDINGS};
@@ -91,8 +91,18 @@ impl View for Module<'_> {
         self.spend(all.len() / 8).is_ok() && all.iter().any(|it| it.kind == kind && it.is_on_member())
     }
 
-    fn name_of(&self, inst: &judge::Inst) -> &'static str {
-        self.entry_of(inst).map_or("an unknown instruction", |entry| entry.name)
+    #[inline]
+    fn import(&self, id: u32) -> Option<Import> {
+        self.imports.get(&id).copied()
+    }
+
+    fn is_kernel_named(&self, function: u32, name: u32) -> Verdict<bool> {
+        let name = self.def(name).string(0);
+        self.spend(self.entry_points.len() + name.len())?;
+        let entries =
+            || self.entry_points.iter().map(|&entry| self.at(entry)).filter(|entry| entry.arg(1) == function);
+        Ok(entries().all(|entry| entry.arg(0) == ExecutionModel::GLCompute.0)
+            && entries().any(|entry| entry.string(2) == name))
     }
 
     fn member_name(&self, ty: u32, member: u32) -> Option<String> {

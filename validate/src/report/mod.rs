@@ -6,7 +6,7 @@ use spirl_spec::rules::cite;
 use spirl_spec::spv::ShaderDebug;
 use spirl_spec::{Error, ErrorKind, Place};
 
-use crate::module::{Finding, MAX_FINDINGS, SetKind};
+use crate::module::{Finding, MAX_FINDINGS};
 use crate::prelude::*;
 use spelling::Spelling;
 

@@ -1,17 +1,15 @@
 //! `NonSemantic.ClspvReflection`. What an operand must be follows from its name in the grammar.
 
-use spirl_spec::grammar::{Instruction, Quantifier};
-use spirl_spec::spv::ExecutionModel;
+use crate::grammar::{Instruction, Quantifier};
 
-use crate::module::Import;
-use crate::prelude::*;
+use crate::judge::prelude::*;
 
 const KERNEL: u32 = 1;
 const ARGUMENT_INFO: u32 = 2;
 /// The last instruction of each version of the set.
 const LAST_OF_VERSION: [u32; 7] = [24, 25, 33, 35, 40, 41, 42];
 
-pub(super) fn check(m: &Module, inst: &Inst, import: Import, entry: Option<&Instruction>) -> Verdict {
+pub fn check(m: &impl View, inst: &Inst, import: Import, entry: Option<&Instruction>) -> Verdict {
     let (number, version) = (inst.arg(1), import.version);
     let Some(&last) = LAST_OF_VERSION.get((version as usize).wrapping_sub(1)) else {
         return Err(fault!("{version} is not a known version of NonSemantic.ClspvReflection"));
@@ -38,7 +36,7 @@ pub(super) fn check(m: &Module, inst: &Inst, import: Import, entry: Option<&Inst
         let is_reflection = |wanted| is!(def, ExtInst) && def.args.starts_with(&[inst.arg(0), wanted]);
         let (fits, wanted) = match name {
             "Kernel" if number == KERNEL => {
-                (is_kernel(m, id, &m.def(inst.arg(3)).string(0))?, "a GLCompute entry point of that name")
+                (m.is_kernel_named(id, inst.arg(3))?, "a GLCompute entry point of that name")
             }
             "Kernel" | "Decl" => (is_reflection(KERNEL), "a Kernel of the same import"),
             "ArgInfo" => (is_reflection(ARGUMENT_INFO), "an ArgumentInfo of the same import"),
@@ -46,16 +44,11 @@ pub(super) fn check(m: &Module, inst: &Inst, import: Import, entry: Option<&Inst
                 (is!(def, String), "an OpString")
             }
             "Variable" => (def.is_variable(), "a variable"),
-            _ => (is!(def, Constant) && m.fits(def.ty, U32), "a constant 32-bit unsigned integer"),
+            _ => {
+                (is!(def, Constant ConstantNull) && m.fits(def.ty, U32), "a constant 32-bit unsigned integer")
+            }
         };
         ensure!(fits, "the {name} %{id} must be {wanted}");
     }
     Ok(())
-}
-
-fn is_kernel(m: &Module, function: u32, name: &str) -> Verdict<bool> {
-    m.spend(m.entry_points.len() + name.len())?;
-    let entries = || m.entry_points.iter().map(|&entry| m.at(entry)).filter(|entry| entry.arg(1) == function);
-    Ok(entries().all(|entry| entry.arg(0) == ExecutionModel::GLCompute.0)
-        && entries().any(|entry| entry.string(2) == name))
 }

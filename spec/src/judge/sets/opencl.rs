@@ -1,8 +1,8 @@
 //! `OpenCL.std`.
 
-use spirl_spec::spv::OpenCl as Cl;
+use crate::spv::OpenCl as Cl;
 
-use crate::prelude::*;
+use crate::judge::prelude::*;
 
 const WRITABLE: &[StorageClass] =
     &[StorageClass::Generic, StorageClass::CrossWorkgroup, StorageClass::Workgroup, StorageClass::Function];
@@ -11,7 +11,7 @@ fn is_length(lanes: u32) -> bool {
     matches!(lanes, 1..=4 | 8 | 16)
 }
 
-pub(super) fn check(m: &Module, inst: &Inst) -> Verdict {
+pub fn check(m: &impl View, inst: &Inst) -> Verdict {
     let (function, operands, ty) = (Cl(inst.arg(1)), inst.args_from(2), inst.ty);
     let (lanes, width) = (m.lanes(ty), m.width(ty));
     let (first, last) = (inst.arg(2), inst.args.last().copied().unwrap_or(0));
@@ -112,7 +112,7 @@ pub(super) fn check(m: &Module, inst: &Inst) -> Verdict {
 }
 
 /// What a pointer points at, unless it is untyped.
-fn pointee(m: &Module, pointer: u32, is_read: bool) -> Verdict<Option<u32>> {
+fn pointee(m: &impl View, pointer: u32, is_read: bool) -> Verdict<Option<u32>> {
     let (class, pointee) = m.pointer_value(pointer)?;
     ensure!(
         WRITABLE.contains(&class) || is_read && class == StorageClass::UniformConstant,
@@ -121,13 +121,13 @@ fn pointee(m: &Module, pointer: u32, is_read: bool) -> Verdict<Option<u32>> {
     Ok((pointee != 0).then_some(pointee))
 }
 
-fn size(m: &Module, value: u32) -> Verdict {
+fn size(m: &impl View, value: u32) -> Verdict {
     ensure!(!m.is_logical(), "%{value} is a size_t, which only physical addressing has");
     m.value_is(value, m.size_type())
 }
 
 /// The loads and stores of vectors and of halves.
-fn transfer(m: &Module, inst: &Inst, function: Cl) -> Verdict {
+fn transfer(m: &impl View, inst: &Inst, function: Cl) -> Verdict {
     let is_load = matches!(function, any!(Cl: vloadn vload_half vload_halfn vloada_halfn));
     let (ty, offset) = if is_load { (inst.ty, 2) } else { (m.type_of(inst.arg(2)), 3) };
     let (shape, held) = match function {

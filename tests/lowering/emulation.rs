@@ -216,6 +216,22 @@ fn a_buffer_of_words_keeps_its_layout() {
 }
 
 #[test]
+fn a_matrix_of_halves_loses_its_layout_with_its_type() {
+    let items = "struct $Turn { mat2x2<f16> offset 0 [RowMajor, MatrixStride(8)] }
+        struct $Turns [Block] { $Turn offset 0 }
+        var @from: ptr<StorageBuffer, $Turns> [DescriptorSet(0), Binding(0)]";
+    // A call keeps the struct whole.
+    let items =
+        format!("{items}\nfunc @second(%turn: $Turn) -> vec2<f16> {{ %c = extract %turn, 0, 1; return %c }}");
+    let code = "%p = access_chain @from, 0; %turn = load %p; %column = call @second(%turn)
+        %bits: u32 = bitcast %column; %q = access_chain @b, 0, 0; store %q, %bits";
+    let module = kernel(1, &items, code);
+    let words = compiled(&module, &with_only(&[])).1;
+    assert!(!spirl::disassemble(&words).unwrap().contains("MatrixStride"));
+    assert_eq!(results(&module, &with_only(&[]), &[0x4000_3C00, 0, 0x4400_4200, 0], &[0])[1], [0x4400_4000]);
+}
+
+#[test]
 fn float_atomics_compare_and_exchange() {
     let items = "struct $Floats [Block] { array<f32, stride 4> offset 0 }
         var @floats: ptr<StorageBuffer, $Floats> [DescriptorSet(0), Binding(1)]";

@@ -28,7 +28,7 @@ use crate::support::{
     Expansion, Synth, erase_variables, error_at_use, expand_in, functions, load_and_store, retype,
 };
 use lacks::Lacks;
-use spirl_ir::spv::{ExecutionMode, StorageClass};
+use spirl_ir::spv::{Decoration, ExecutionMode, StorageClass};
 use spirl_ir::{
     Context, Decorations, Error, ErrorKind, Function, Module, OpData, OpKind as K, Role, Type, TypeKind,
     Value,
@@ -70,7 +70,11 @@ pub fn emulate(module: &mut Module) -> Result<Changed, Error> {
         wide::expand(s, op, &lacks, pair)
     })?;
 
-    retype(module, |cx, ty| Some((carrier(cx, ty, &lacks)?, Decorations::NONE)));
+    retype(module, |cx, ty| {
+        carrier(cx, ty, &lacks)
+            .map(|it| (it, Decorations::NONE))
+            .or_else(|| without_matrix_layouts(cx, ty, &lacks))
+    });
     let is_idle = |cx: &Context, func: &Function, op: &OpData| {
         op.kind == K::Bitcast && op.result().is_some_and(|it| func[it].ty == func.type_of(cx, op.operands[0]))
     };
@@ -183,6 +187,20 @@ fn carrier(cx: &mut Context, ty: Type, lacks: &Lacks) -> Option<TypeKind> {
         _ => return None,
     };
     Some(TypeKind::Array { element, length: cx.u32(count), stride: None })
+}
+
+/// A matrix that becomes an array may not keep its layout, and drivers fail on one that does.
+fn without_matrix_layouts(cx: &mut Context, ty: Type, lacks: &Lacks) -> Option<(TypeKind, Decorations)> {
+    let TypeKind::Struct { members: old } = cx.type_kind(ty).clone() else { return None };
+    let mut members = old.clone();
+    for member in &mut members {
+        if carrier(cx, cx.innermost_element(member.ty), lacks).is_some() {
+            let is_layout =
+                |kind| matches!(kind, Decoration::MatrixStride | Decoration::RowMajor | Decoration::ColMajor);
+            member.decorations = cx.filter_decorations(member.decorations, |it| !is_layout(it.kind));
+        }
+    }
+    (members != old).then(|| (TypeKind::Struct { members }, cx.type_data(ty).decorations))
 }
 
 /// Whether an op only hands values on, whatever their type.

@@ -398,3 +398,24 @@ fn debug_information_keeps_no_number_that_can_only_be_stored() {
         }
     }
 }
+
+#[test]
+fn a_helper_invocation_does_not_wait_for_its_atomic() {
+    for (code, needle) in [
+        ("bytes[1] = uint8_t(at);", Some("BuiltIn HelperInvocation")),
+        ("if (at > 0) demote; bytes[1] = uint8_t(at);", Some("OpIsHelperInvocationEXT")),
+        ("colour = float(bytes[1]);", None),
+    ] {
+        let source = format!(
+            "#version 450
+            #extension GL_EXT_shader_explicit_arithmetic_types : require
+            #extension GL_EXT_demote_to_helper_invocation : require
+            layout(binding = 0) buffer B {{ uint8_t bytes[]; }};
+            layout(location = 0) in float at; layout(location = 0) out float colour; void main() {{ {code} }}"
+        );
+        let Some(words) = spirl_testkit::glslang(&["-S", "frag"], &source) else { return };
+        let options = with_only(&[Capability::DemoteToHelperInvocation]);
+        let text = spirl::disassemble(&compiled(&spirl::read(&words).unwrap(), &options).1).unwrap();
+        assert!(needle.map_or(!text.contains("Helper"), |it| text.contains(it)), "{text}");
+    }
+}

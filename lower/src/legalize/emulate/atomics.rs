@@ -7,12 +7,12 @@ use spirl_ir::spv::StorageClass;
 use spirl_ir::{At, OpData, OpKind as K, Type, Value};
 
 /// Does an atomic op on 32 bits of any type, with a pointer to them as a `u32`.
-pub(super) fn on_word(s: &Synth, op: &OpData, pointer: Value) -> Option<Value> {
+pub(super) fn on_word(s: &Synth, op: &OpData, pointer: Value, lacks: &Lacks) -> Option<Value> {
     let ty = s.result_type();
     if let (Type::F32, Some(combiner)) = (ty, op.kind.combiner()) {
         let (s, [_, scope, semantics, value]) = (s.strictly(), op.unpack());
         let change = |old| s.cast(s.same(combiner, &[s.cast(old, ty), value]), Type::U32);
-        return Some(s.cast(update(s, [pointer, scope, semantics], change), ty));
+        return Some(s.cast(update(s, lacks, [pointer, scope, semantics], change), ty));
     }
     // What follows the scope and the semantics are values.
     let first = if op.kind == K::AtomicCompareExchange { 4 } else { 3 };
@@ -38,7 +38,7 @@ pub(super) fn on_half(
         return Some(own(s.op(K::AtomicLoad, Type::U32, &[pointer, scope, semantics])));
     };
     let placed = |bits| s.same(K::ShiftLeftLogical, &[bits, bit]);
-    let old = update(s, [pointer, scope, semantics], |old| {
+    let old = update(s, lacks, [pointer, scope, semantics], |old| {
         let new = op.kind.combiner().map_or(value, |combiner| s.same(combiner, &[own(old), value]));
         merged(s, old, placed(s.int(Type::U32, 0xFFFF)), placed(to_bits(s, new, lacks)))
     });
@@ -46,9 +46,9 @@ pub(super) fn on_half(
 }
 
 /// Does an atomic op on a float behind a device address, which may be cast.
-pub(super) fn through_address(s: &Synth, op: &OpData) -> Expansion {
+pub(super) fn through_address(s: &Synth, op: &OpData, lacks: &Lacks) -> Expansion {
     let ty = s.cx(|cx| cx.pointer_type(StorageClass::PhysicalStorageBuffer, Type::U32));
-    Ok(on_word(s, op, s.cast(op.operands[0], ty)))
+    Ok(on_word(s, op, s.cast(op.operands[0], ty), lacks))
 }
 
 /// A word with other bits under a mask.
@@ -59,10 +59,11 @@ pub(super) fn merged(s: &Synth, word: Value, mask: Value, bits: Value) -> Value 
 /// Replaces a word by what `change` makes of it, and gives the word that was replaced.
 pub(super) fn update(
     s: &Synth,
+    lacks: &Lacks,
     [pointer, scope, semantics]: [Value; 3],
     change: impl FnOnce(Value) -> Value,
 ) -> Value {
-    let relaxed = s.int(Type::U32, 0);
+    let (relaxed, is_helper) = (s.int(Type::U32, 0), lacks.helpers.test(s));
     let first = s.op(K::AtomicLoad, Type::U32, &[pointer, scope, relaxed]);
     let (repeat, body, old) = s.edit(|cursor, _| {
         let repeat = cursor.insert(OpData::new(K::Loop, &[first]));
@@ -74,7 +75,8 @@ pub(super) fn update(
     s.at(At::End(body), || {
         let operands = [pointer, scope, semantics, relaxed, change(old), old];
         let seen = s.op(K::AtomicCompareExchange, Type::U32, &operands);
-        s.exit_if(s.compare(K::IEqual, seen, old), repeat, &[old]);
+        let holds = s.compare(K::IEqual, seen, old);
+        s.exit_if(s.reduce(K::LogicalOr, is_helper.into_iter().chain([holds])), repeat, &[old]);
         s.edit(|cursor, _| {
             cursor.insert(OpData::jump(K::Continue, repeat, &[seen]));
             cursor.func.add_result(repeat, Type::U32)

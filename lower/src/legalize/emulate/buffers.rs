@@ -99,7 +99,7 @@ impl<'a> Views<'a> {
             K::Store => access.store(spot, op.operands[1]).map(|()| s.erase()),
             K::ArrayLength => access.length(spot).map(Some),
             kind if kind.is(Role::ATOMIC) && matches!(spot.ty, Type::U32 | Type::I32 | Type::F32) => {
-                Ok(atomics::on_word(s, op, access.locate(spot, 0).0))
+                Ok(atomics::on_word(s, op, access.locate(spot, 0).0, self.lacks))
             }
             kind if kind.is(Role::ATOMIC) && spot.ty == Type::F16 => {
                 Ok(atomics::on_half(s, op, access.locate(spot, 0), self.lacks))
@@ -341,7 +341,9 @@ impl Access<'_, '_> {
                 run.iter().map(|it| placed(it.0, self.word((1 << width(s, it.0.ty)) - 1))),
             );
             // An `and` and an `or` would mix the values of two invocations that store to one place.
-            atomics::update(s, self.relaxed(pointer), |old| atomics::merged(s, old, mask, bits));
+            atomics::update(s, self.views.lacks, self.relaxed(pointer), |old| {
+                atomics::merged(s, old, mask, bits)
+            });
         }
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! What a module uses that its target lacks, and that can be emulated.
 
 use super::compound::signs_of_dot;
+use super::helpers::Helpers;
 use crate::support::{error_at_use, functions};
 use rustc_hash::FxHashSet;
 use spirl_ir::spv::{Capability as C, ExecutionMode, FPEncoding, StorageClass as S};
@@ -19,6 +20,7 @@ pub(super) struct Lacks {
     pub twinned: Vec<Value>,
     /// Whether inputs and outputs of 16 bits are among them.
     widens_interface: bool,
+    pub helpers: Helpers,
     /// Whether halves must round to even and keep their denormals, which the packing ops don't promise.
     pub has_exact_halves: bool,
 }
@@ -45,6 +47,7 @@ impl Lacks {
             buffers: Vec::new(),
             twinned: Vec::new(),
             widens_interface: false,
+            helpers: Helpers::default(),
             has_exact_halves,
         };
         let ops = || functions(module).flat_map(|func| func.ops_unordered().map(move |(_, op)| (func, op)));

@@ -9,6 +9,7 @@ mod atomics;
 mod buffers;
 mod compound;
 mod floats;
+mod helpers;
 mod lacks;
 mod narrow;
 mod specialized;
@@ -52,14 +53,16 @@ pub fn emulate(module: &mut Module) -> Result<Changed, Error> {
     };
     everywhere(module, &is_lacking, &mut |s, op| compound::expand(s, op, &lacks))?;
 
+    lacks.helpers = helpers::Helpers::declare(module);
     let views = buffers::Views::declare(module, &lacks);
     replace_variables(module, &lacks.buffers, &mut |s, op| views.expand(s, op))?;
     let twins = twins::Twins::declare(module, &lacks.twinned);
-    replace_variables(module, &lacks.twinned, &mut |s, op| twins.expand(s, op))?;
+    replace_variables(module, &lacks.twinned, &mut |s, op| twins.expand(s, op, &lacks))?;
     let is_at_address = |cx: &Context, func: &Function, op: &OpData| {
         lacks.lacks_atomic(cx, func, op) == Some((StorageClass::PhysicalStorageBuffer, Type::F32))
     };
-    everywhere(module, &is_at_address, &mut atomics::through_address)?;
+    everywhere(module, &is_at_address, &mut |s, op| atomics::through_address(s, op, &lacks))?;
+    lacks.helpers.finish(module);
 
     let is_narrow = |ty| lacks.is_narrow(ty);
     everywhere(module, &|cx, func, op| touches(&is_narrow, cx, func, op), &mut |s, op| {

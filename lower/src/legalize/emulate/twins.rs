@@ -2,6 +2,7 @@
 //!
 //! Workgroup floats that take atomics become words. Inputs and outputs of 16 bits get 32, at the same locations.
 
+use super::lacks::Lacks;
 use super::{atomics, refuse, replace_in_interfaces};
 use crate::support::{Expansion, Synth};
 use rustc_hash::FxHashMap;
@@ -29,7 +30,7 @@ impl Twins {
         Self(twins)
     }
 
-    pub fn expand(&self, s: &Synth, op: &OpData) -> Expansion {
+    pub fn expand(&self, s: &Synth, op: &OpData, lacks: &Lacks) -> Expansion {
         let path = s.look(|func, cx| func.path(cx, op.operands[0]));
         let (Some(&twin), Some(indices)) = (self.0.get(&path.root), path.indices) else {
             return refuse(s, "its pointer does not lead straight into its variable");
@@ -39,7 +40,11 @@ impl Twins {
         match op.kind {
             kind if kind.is(Role::ATOMIC) && s.width(s.pointee(pointer)) == 32 => {
                 let word = matches!(s.pointee(pointer), Type::U32);
-                Ok(if word { atomics::on_word(s, op, pointer) } else { s.rewrite(kind, &operands, &[]) })
+                Ok(if word {
+                    atomics::on_word(s, op, pointer, lacks)
+                } else {
+                    s.rewrite(kind, &operands, &[])
+                })
             }
             K::Store => {
                 operands[1] = converted(s, operands[1], s.pointee(pointer))?;

@@ -1,10 +1,11 @@
 //! A compute entry point that has been checked and can be run on any device.
 
+use crate::native::Native;
 use crate::{list, misuse, unsupported};
 use spirl_builder::rewrite::lower_custom_ops;
 use spirl_ir::ops::OpDefinition;
-use spirl_ir::spv::ExecutionModel;
-use spirl_ir::{EntryPoint, Error, Module};
+use spirl_ir::spv::{ExecutionModel, Opcode};
+use spirl_ir::{Contents, EntryPoint, Error, Module, OpKind, Value};
 use spirl_lower::Pipeline;
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
@@ -30,6 +31,8 @@ pub struct Kernel {
     pub(crate) module: Arc<Module>,
     /// The module that launches are written for, if it is not the one that runs.
     pub(crate) original: Option<Arc<Module>>,
+    /// Set if it was given in the Kernel model, and `module` is the shader made of that.
+    pub(crate) native: Option<Arc<Native>>,
     entry_name: Option<String>,
     /// Whether it came as a binary, to which no legaliser will add anything.
     pub(crate) is_binary: bool,
@@ -43,7 +46,21 @@ pub(crate) fn runnable(module: &Module) -> Result<Cow<'_, Module>, Error> {
     if !module.cx.custom_ops().iter().all(OpDefinition::is_computable) {
         lower_custom_ops(module.to_mut(), |op| !op.is_computable())?;
     }
+    if !module.is_kernel() && sees_bytes(&module) {
+        Pipeline::parse("spell-out-copies, legalize-pointers")?.run(module.to_mut())?;
+    }
     Ok(module)
+}
+
+/// Whether it casts a logical pointer or copies bytes. Legalisation says where the bytes of a variable lie.
+fn sees_bytes(module: &Module) -> bool {
+    module.funcs().iter().map(|&func| &module[func]).any(|func| {
+        let is_pointer = |value: Value| module.cx.holds(func[value].ty, Contents::POINTER);
+        func.ops_unordered().any(|(_, op)| {
+            op.kind == OpKind::core(Opcode::CopyMemorySized)
+                || op.kind == OpKind::Bitcast && op.result().is_some_and(is_pointer)
+        })
+    })
 }
 
 impl Kernel {
@@ -51,8 +68,26 @@ impl Kernel {
     ///
     /// The interpreter runs it as it stands. A driver gets it legalised and emitted, but not optimised.
     pub fn new(module: &Module) -> Result<Self, Error> {
+        Self::of(runnable(module)?.into_owned())
+    }
+
+    /// The kernel of a SPIR-V binary. A driver gets exactly these words.
+    pub fn from_words(words: &[u32]) -> Result<Self, Error> {
+        let kernel = Self::of(spirl_read::read(words)?)?;
+        Ok(match kernel.native {
+            Some(_) => kernel,
+            None => Self { is_binary: true, words: Arc::new(Ok(words.to_vec()).into()), ..kernel },
+        })
+    }
+
+    fn of(module: Module) -> Result<Self, Error> {
+        let (native, module) = match Native::is(&module) {
+            true => Native::new(module).map(|(native, shader)| (Some(native.into()), shader))?,
+            false => (None, module),
+        };
         Ok(Self {
-            module: runnable(module)?.into_owned().into(),
+            module: module.into(),
+            native,
             original: None,
             entry_name: None,
             is_binary: false,
@@ -60,21 +95,16 @@ impl Kernel {
         })
     }
 
-    /// The kernel of a SPIR-V binary. A driver gets exactly these words.
-    pub fn from_words(words: &[u32]) -> Result<Self, Error> {
-        Ok(Self {
-            module: spirl_read::read(words)?.into(),
-            original: None,
-            entry_name: None,
-            is_binary: true,
-            words: Arc::new(Ok(words.to_vec()).into()),
-        })
+    /// Fails for a module of the Kernel model that only OpenCL can run.
+    pub(crate) fn ensure_shader(&self) -> Result<(), Error> {
+        self.native.as_ref().and_then(|native| native.refusal.clone()).map_or(Ok(()), Err)
     }
 
     /// Chooses the entry point, which is needed where there are several compute entry points.
     #[must_use]
     pub fn entry(self, name: impl Into<String>) -> Self {
-        Self { entry_name: Some(name.into()), ..self }
+        let words = if self.native.is_some() { Arc::default() } else { self.words.clone() };
+        Self { entry_name: Some(name.into()), words, ..self }
     }
 
     /// Says that this kernel was compiled from `original`, whose launches it then takes: with the
@@ -98,7 +128,13 @@ impl Kernel {
     /// The binary that a driver gets.
     pub fn words(&self) -> Result<&[u32], Error> {
         let emit = || {
+            self.ensure_shader()?;
             let mut module = Module::clone(&self.module);
+            if self.native.is_some() && self.entry_name.is_some() {
+                // The other kernels may have other workgroup sizes, or need what the device lacks.
+                module.entry_points = vec![self.entry_point(&module)?.clone()];
+                Pipeline::parse("dead-globals")?.run(&mut module)?;
+            }
             Pipeline::legalize().run(&mut module)?;
             spirl_emit::emit(&module)
         };

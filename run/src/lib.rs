@@ -30,6 +30,7 @@ mod interface;
 mod interpreter;
 mod kernel;
 mod launch;
+mod native;
 mod number;
 mod opencl;
 mod output;

@@ -16,7 +16,7 @@ const LAYERS: [&[&str]; 8] = [
 ];
 
 /// The files whose job is a mark: to place it, to translate it, or to say what follows from it.
-const MAY_NAME_MARKS: [&str; 9] = [
+const MAY_NAME_MARKS: [&str; 10] = [
     "legalize/emulate/",
     "link/host/precision",
     "legalize/hlsl/volatile",
@@ -24,6 +24,7 @@ const MAY_NAME_MARKS: [&str; 9] = [
     "legalize/non_uniform",
     "legalize/memory_model",
     "legalize/kernel/",
+    "legalize/to_shader/",
     "uniformity/",
     "harden/arithmetic",
 ];

@@ -186,20 +186,26 @@ fn variable_pointers_are_left_alone() {
 }
 
 #[test]
+fn a_pointer_may_be_cast_or_null() {
+    let (_, [a, _]) = run(
+        "",
+        &format!(
+            "%p = access_chain @a, 0, %id; %q = select %odd, %p, null<{WORD}>; %r: ptr<StorageBuffer, f32> = bitcast %q
+            if %odd {{ store %r, 1.0 }}"
+        ),
+    );
+    assert_eq!(a[..4], [10, 1f32.to_bits(), 12, 1f32.to_bits()]);
+}
+
+#[test]
 fn what_cannot_be_mended_is_explained_at_its_op() {
     let recursive = format!("func @f(%c: bool) -> {WORD} {{ %p = call @f(%c); return %p }}");
     for (items, code, message) in [
+        (&*recursive, "%q = call @f(%odd); store %q, 1", "can't be inlined"),
         (
             "",
-            "%q: ptr<StorageBuffer, f32> = bitcast %p; store %q, 1.0",
-            "`bitcast` can't convert a logical pointer",
-        ),
-        ("", &format!("%q = select %odd, %p, null<{WORD}>; store %q, 1"), "can't be traced to its variables"),
-        (&recursive, "%q = call @f(%odd); store %q, 1", "can't be inlined"),
-        (
-            "",
-            "%v: ptr<Function, u32> = variable; %same = ptr_eq %v, %v; if %same { store %p, 1 }",
-            "has no address",
+            "%n: u64 = uconvert %id; %q: ptr<Function, u32> = convert_u_to_ptr %n; store %q, 1",
+            "no variable to point into",
         ),
     ] {
         let mut module = kernel(4, items, &format!("{IS_ODD}; %p = access_chain @a, 0, %id; {code}"));

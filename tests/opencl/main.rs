@@ -29,6 +29,17 @@ fn refusal(mut module: Module, env: Env) -> String {
 }
 
 #[test]
+fn a_kernel_module_takes_the_arguments_of_its_shader() {
+    let Some(device) = opencl() else { return };
+    let words = spirl::assemble(include_str!("../untyped/kernels.spvasm")).unwrap();
+    // No invocation's change to the struct is read by another, since some drivers share one copy.
+    let launch = Launch::new([1, 1, 1]).buffer("data", &[1u32, 2]).push_numbers("plan", [10, 100, 200]);
+    let launch = launch.specialize("local_size_x", 2).specialize("ring", 8);
+    let output = device.run(&Kernel::from_words(&words).unwrap().entry("rotate_left"), &launch).unwrap();
+    assert_eq!(output.read::<u32>("data").unwrap(), [120, 110]);
+}
+
+#[test]
 fn samples_are_valid_kernels() {
     for sample in samples::all() {
         sample.compile(Env::OPENCL_1_2, Level::None);
@@ -260,10 +271,10 @@ fn a_shader_that_was_written_for_opencl_can_be_hardened() {
 }
 
 #[test]
-fn a_kernel_is_not_turned_into_a_shader() {
+fn a_kernel_is_not_turned_into_a_shader_for_opengl() {
     let kernel = spirl::read(&samples::all()[0].compile(Env::OPENCL_1_2, Level::None)).unwrap();
-    let message = refusal(kernel, Env::VULKAN_1_2);
-    assert_eq!(message, "a module of the Kernel model can't be compiled for vulkan1.2");
+    let message = refusal(kernel, Env::OPENGL_4_5);
+    assert_eq!(message, "a module of the Kernel model can't be compiled for opengl4.5");
 }
 
 #[test]

@@ -131,8 +131,9 @@ fn a_copy_with_a_size_needs_no_untyped_pointers_between_locals() {
     };
     assert!(!assembly(&copy("8"), Env::VULKAN_1_2).contains("Untyped"));
     assert_eq!([0, 1, 2].map(|index| results(&copy("8"), &[index, 0])[1]), [1, 2, 9]);
-    for size in ["6", "16", "%n"] {
-        assert!(refusal(&copy(size), Env::VULKAN_1_2).contains("whole scalars"), "{size}");
+    for (size, expected) in [("6", [1, 2, 9]), ("%n", [7, 8, 9])] {
+        assert!(!assembly(&copy(size), Env::VULKAN_1_2).contains("Untyped"));
+        assert_eq!([0, 1, 2].map(|index| results(&copy(size), &[index, 0])[1]), expected);
     }
     let addresses = "%w: u64 = uconvert %n; %a: ptr<PhysicalStorageBuffer, u32> = convert_u_to_ptr %w
         OpCopyMemorySized %a, %a, %n";

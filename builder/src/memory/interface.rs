@@ -31,7 +31,7 @@ impl Builder<'_> {
             let is_interface = matches!(storage, StorageClass::Input | StorageClass::Output);
             ensure(is_interface, || format!("a built-in is an Input or an Output, not {storage}"))?;
             s.attribute(builtin, &[])?;
-            s.check_storable(ty, "a built-in")?;
+            s.check_passable(ty, "a built-in")?;
             s.builtin_variable(builtin, storage, ty)
         })
     }
@@ -134,7 +134,7 @@ impl State<'_> {
     }
 
     fn located(&mut self, name: &str, storage: StorageClass, location: u32, ty: Type) -> Result<Value> {
-        self.check_storable(ty, "an input or output")?;
+        self.check_passable(ty, "an input or output")?;
         let has_bool = holds_scalar(self.cx(), ty, &|lane| lane == Type::BOOL);
         ensure(!has_bool, || "an input or output can't hold a boolean")?;
         let variable =

@@ -4,3 +4,4 @@ pub mod interface;
 pub mod pointers;
 pub mod resources;
 mod transfer;
+mod untyped;

@@ -114,7 +114,8 @@ impl State<'_> {
         while let TypeKind::Array { element, .. } = *self.cx().type_kind(ty) {
             ty = element;
         }
-        self.cx().as_pointer(ty).map(|_| Attribute::new(Decoration::AliasedPointer, &[]))
+        let is_address = self.cx().storage_class(ty) == Some(StorageClass::PhysicalStorageBuffer);
+        is_address.then(|| Attribute::new(Decoration::AliasedPointer, &[]))
     }
 
     #[inline]

@@ -69,6 +69,29 @@ impl Builder<'_> {
         });
     }
 
+    /// How many elements of a matrix of this type each invocation holds.
+    #[track_caller]
+    pub fn cooperative_length(&self, ty: Type) -> Value {
+        self.value(|s| {
+            s.check_type(ty)?;
+            s.matrix_shape(ty)?;
+            let named = s.cx_mut().type_value(ty);
+            s.emit(OpKind::CooperativeMatrixLengthKHR, Type::U32, &[named], &[])
+        })
+    }
+
+    /// A pointer to one of those elements, in a variable that holds a matrix. The device chooses which it is.
+    #[track_caller]
+    pub fn cooperative_element(&self, variable: Value, index: impl Operand) -> Value {
+        let index = index.arg();
+        self.value(|s| {
+            let (pointer, index) = (s.pointer(variable)?, s.index(index, "an index")?);
+            let (element, _) = s.matrix_shape(pointer.held)?;
+            let ty = s.cx_mut().pointer_type(pointer.storage, element);
+            s.emit(OpKind::AccessChain, ty, &[variable, index], &[])
+        })
+    }
+
     /// `a * b + c`.
     #[track_caller]
     pub fn cooperative_mul_add(&self, a: Value, b: Value, c: Value) -> Value {

@@ -216,7 +216,7 @@ impl State<'_> {
             if !is_tail || index + 1 < fields.len() {
                 self.check_sized(field.ty, &what)?;
             }
-            let is_opaque = self.cx().holds(field.ty, Contents::HANDLE | Contents::POINTER);
+            let is_opaque = self.cx().holds(field.ty, Contents::HANDLE);
             ensure(!is_opaque, || format!("{what} can't be {}", self.show(field.ty)))?;
             ensure(field.name.is_empty() || names.insert(&field.name), || format!("{what} is given twice"))?;
             self.needs_verifier |= !field.decorations.is_empty();
@@ -254,7 +254,7 @@ impl State<'_> {
     /// As [`Self::check_sized`], and a variable can hold it.
     pub fn check_storable(&self, ty: Type, what: &str) -> Result {
         self.check_sized(ty, what)?;
-        let is_opaque = self.cx().holds(ty, Contents::HANDLE | Contents::POINTER);
+        let is_opaque = self.cx().holds(self.cx().as_pointer(ty).map_or(ty, |it| it.1), Contents::HANDLE);
         ensure(!is_opaque, || format!("{what} can't be {}: only data can be stored", self.show(ty)))
     }
 }

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use serde_json::{Map, Value as Json, json};
-use spirl::Options;
 use spirl::reflect::{Access, Constant, Entry, Field, Reflection, Resource, ResourceKind, Shape, Variable};
+use spirl::{KernelArgument, Module, Options};
 
 use crate::failure::Failure;
 use crate::files::write_text;
@@ -27,7 +27,20 @@ pub fn run(Arguments { input, output, selection }: Arguments) -> Result<(), Fail
     let selected = selection.apply(Options::new()).leading_passes().run(&mut module);
     let reflection = selected.and_then(|()| spirl::reflect(&module));
     let reflection = reflection.map_err(|error| source.blame_op(error))?;
-    write_text(&output, &format!("{:#}\n", module_json(&reflection)))
+    write_text(&output, &format!("{:#}\n", module_json(&reflection, &module)))
+}
+
+/// How the shader that a kernel becomes takes an argument.
+fn passed(argument: &KernelArgument) -> Json {
+    match *argument {
+        KernelArgument::Buffer { set, binding } => json!({ "as": "binding", "set": set, "binding": binding }),
+        KernelArgument::PushConstant { offset, size } => {
+            json!({ "as": "push_constant", "offset": offset, "size": size })
+        }
+        KernelArgument::Address { offset } => json!({ "as": "address", "offset": offset }),
+        KernelArgument::Local { spec_id } => json!({ "as": "local_size", "constant": spec_id }),
+        _ => Json::Null,
+    }
 }
 
 /// The fields of several objects, without those that are null.
@@ -41,25 +54,36 @@ fn list<T>(items: &[T], to_json: impl FnMut(&T) -> Json) -> Json {
     items.iter().map(to_json).collect()
 }
 
-fn module_json(module: &Reflection) -> Json {
+fn module_json(module: &Reflection, code: &Module) -> Json {
+    let places = |func| {
+        code.is_kernel().then(|| spirl::kernel_arguments(code, func).ok()).flatten().unwrap_or_default()
+    };
+    let entries =
+        module.entry_points.iter().zip(&code.entry_points).map(|(it, own)| entry(it, &places(own.func)));
     json!({
         "version": module.version.to_string(),
         "capabilities": list(&module.capabilities, |capability| capability.to_string().into()),
         "extensions": module.extensions,
         "vulkan": list(&module.vulkan, |it| json!({ "reason": it.reason, "any_of": it.any_of })),
-        "entry_points": list(&module.entry_points, entry),
+        "entry_points": entries.collect::<Json>(),
         "resources": list(&module.resources, resource),
         "constants": list(&module.constants, constant),
         "structs": list(&module.structs, |it| merged([json!({ "name": it.name, "size": it.size, "members": list(&it.members, field) })])),
     })
 }
 
-fn entry(entry: &Entry) -> Json {
+fn entry(entry: &Entry, places: &[KernelArgument]) -> Json {
     let workgroup = entry
         .workgroup_size
         .map(|size| json!({ "workgroup_size": size, "workgroup_size_ids": entry.workgroup_size_ids }));
+    let mut places = places.iter().map(passed);
     let arguments = list(&entry.arguments, |it| {
-        merged([json!({ "name": it.name }), shape(&it.shape), access(it.access)])
+        merged([
+            json!({ "name": it.name }),
+            shape(&it.shape),
+            access(it.access),
+            json!({ "on_vulkan": places.next() }),
+        ])
     });
     merged([
         json!({ "name": entry.name, "model": entry.model.to_string() }),

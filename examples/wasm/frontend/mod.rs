@@ -53,7 +53,7 @@ struct Program<'a> {
     sections: &'a Sections<'a>,
     functions: Vec<Function>,
     globals: Vec<Value>,
-    memory: Option<Memory<'a>>,
+    memory: Option<Memory>,
     /// A variable that holds 0, until the invocation meets a [`Trap`].
     trap: Value,
 }

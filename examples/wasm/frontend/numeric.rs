@@ -131,7 +131,7 @@ impl Translator<'_> {
 }
 
 /// The bits of a number, as an integer.
-pub fn bits(b: &Builder, x: Value) -> Value {
+fn bits(b: &Builder, x: Value) -> Value {
     b.bitcast(x, if is_wide(b.type_of(x)) { Type::U64 } else { Type::U32 })
 }
 

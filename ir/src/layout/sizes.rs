@@ -58,19 +58,26 @@ pub struct Sizes<'a> {
     pub(super) cx: &'a Context,
     /// Without them, all is taken at its least.
     defaults: Option<&'a Substitutes>,
+    /// The rules for what states no offset or stride.
+    layout: Layout,
     known: FxHashMap<Type, Extent>,
 }
 
 impl<'a> Sizes<'a> {
     /// It takes specialisation constants to be their `defaults`.
     pub fn new(cx: &'a Context, defaults: &'a Substitutes) -> Self {
-        Self { cx, defaults: Some(defaults), known: FxHashMap::default() }
+        Self { cx, defaults: Some(defaults), layout: Layout::Std430, known: FxHashMap::default() }
+    }
+
+    /// As [`Self::new`], by the rules of OpenCL C, where a boolean is a byte.
+    pub fn of_kernel(cx: &'a Context, defaults: &'a Substitutes) -> Self {
+        Self { layout: Layout::OpenCl, ..Self::new(cx, defaults) }
     }
 
     /// Sizes that hold on any device: no padding but what a layout states before the last scalar, and 1 for a
     /// length that the host sets. An alignment is the size of the largest scalar.
     pub fn least(cx: &'a Context) -> Self {
-        Self { cx, defaults: None, known: FxHashMap::default() }
+        Self { cx, defaults: None, layout: Layout::Scalar, known: FxHashMap::default() }
     }
 
     /// The value of a constant, or the default of a specialised one.
@@ -99,17 +106,34 @@ impl<'a> Sizes<'a> {
                 self.repeated(one, self.number(length).unwrap_or(0), stride)
             }
             TypeKind::RuntimeArray { element, .. } => Extent { size: 0, ..self.of(element) },
-            TypeKind::Struct { ref members } => members.iter().fold(Extent::EMPTY, |whole, member| {
-                let part = self.of_member(member);
-                let next = if self.defaults.is_some() { part.place(whole.size) } else { whole.size };
-                let end = member.offset.map_or(next, u64::from).saturating_add(part.size);
-                Extent { size: whole.size.max(end), align: whole.align.max(part.align) }
-            }),
-            _ => {
-                let layout = if self.defaults.is_some() { Layout::Std430 } else { Layout::Scalar };
-                Extent::of_plain(cx, ty, layout).unwrap_or(Extent::EMPTY)
-            }
+            TypeKind::Struct { .. } => self.place_members(ty, |_| {}),
+            TypeKind::Bool if self.layout == Layout::OpenCl => Extent { size: 1, align: 1 },
+            _ => Extent::of_plain(cx, ty, self.layout).unwrap_or(Extent::EMPTY),
         }
+    }
+
+    /// Where each member of a struct starts.
+    pub fn offsets(&mut self, ty: Type) -> Vec<u64> {
+        let mut offsets = Vec::new();
+        self.place_members(ty, |offset| offsets.push(offset));
+        offsets
+    }
+
+    fn place_members(&mut self, ty: Type, mut starts_at: impl FnMut(u64)) -> Extent {
+        let (cx, mut whole) = (self.cx, Extent::EMPTY);
+        let TypeKind::Struct { members } = cx.type_kind(ty) else { return whole };
+        let is_packed = cx.decoration(cx.type_data(ty).decorations, Decoration::CPacked).is_some();
+        let pads = self.defaults.is_some() && !is_packed;
+        for member in members {
+            let part = self.of_member(member);
+            let next = if pads { part.place(whole.size) } else { whole.size };
+            let offset = member.offset.map_or(next, u64::from);
+            starts_at(offset);
+            whole.size = whole.size.max(offset.saturating_add(part.size));
+            whole.align = if is_packed { 1 } else { whole.align.max(part.align) };
+        }
+        let is_stated = members.iter().any(|member| member.offset.is_some());
+        Extent { size: if pads && !is_stated { whole.stride() } else { whole.size }, ..whole }
     }
 
     fn repeated(&self, one: Extent, count: u64, stride: Option<u32>) -> Extent {

@@ -226,17 +226,22 @@ pub fn for_part(cx: &mut Context, whole: Decorations, ty: Type) -> Decorations {
     }
 }
 
+/// The decorations `list` of a variable, with the demands that `other` makes of each access.
+pub fn with_access_demands(cx: &mut Context, list: Decorations, other: Decorations) -> Decorations {
+    let is_of_accesses = |it: &&Attribute<Decoration>| Traits::of(it.kind).has(Traits::OF_ACCESSES);
+    let demands: Vec<_> = cx.decorations(other).iter().filter(is_of_accesses).cloned().collect();
+    demands.into_iter().fold(list, |list, demand| cx.with_decoration(list, demand))
+}
+
 /// Moves the demands that a parameter makes of its accesses to the variable or parameter behind its argument, so that
 /// the parameter can go. Returns whether that is known.
 pub fn bind_root(func: &mut Function, cx: &mut Context, param: Decorations, argument: Value) -> bool {
-    let is_of_accesses = |it: &&Attribute<Decoration>| Traits::of(it.kind).has(Traits::OF_ACCESSES);
-    let demands: Vec<_> = cx.decorations(param).iter().filter(is_of_accesses).cloned().collect();
-    if demands.is_empty() {
+    if !Marks::new(Flags::NONE, param).bind_accesses(cx) {
         return true;
     }
     let root = func.root(cx, argument);
     let own = Marks::of(func, cx, root).decorations;
-    let all = demands.into_iter().fold(own, |list, demand| cx.with_decoration(list, demand));
+    let all = with_access_demands(cx, own, param);
     match (all == own, func.is_variable(cx, root) || func.params().contains(&root), root.is_global()) {
         (true, ..) => {}
         (_, true, true) => cx.declared_mut(root).decorations = all,

@@ -7,6 +7,7 @@
 //! Every use must be an access chain with a constant first index, or a load or store of the whole,
 //! which becomes one for each part. Parts are split in turn, and made only when they are used.
 
+use crate::manager::POINTER_MOVES;
 use crate::support::accesses;
 use crate::{Changed, FuncContext};
 use rustc_hash::FxHashMap;
@@ -43,9 +44,10 @@ pub fn split_aggregates(cx: &mut FuncContext) -> Changed {
                 .push((op, record.clone()));
         }
     }
-    // Through an address of one part, a kernel can reach the others.
-    pending.retain(|&(_, pointer)| {
-        !cx.facts.has_physical_pointers || accesses(cx.func, cx.cx, &uses, pointer).is_some()
+    // Through an address of one part, the others can be reached.
+    pending.retain(|&(_, pointer)| match cx.facts.has_physical_pointers {
+        true => accesses(cx.func, cx.cx, &uses, pointer).is_some(),
+        false => !cx.facts.may_step_pointers || keeps_to_its_parts(cx, &uses, pointer),
     });
     let aggregates = pending.into_iter().rev().map(|(variable, pointer)| Aggregate {
         variable,
@@ -95,6 +97,36 @@ fn has_candidate(cx: &FuncContext) -> bool {
     }
     indexed.sort_unstable();
     locals.iter().any(|(pointer, _)| indexed.binary_search(&pointer.index()).is_err())
+}
+
+/// Whether no pointer into a local is stepped, cast or copied through, or goes where that could happen.
+fn keeps_to_its_parts(cx: &FuncContext, uses: &Uses, local: Value) -> bool {
+    use OpKind as K;
+    let mut pointers = vec![local];
+    while let Some(pointer) = pointers.pop() {
+        for one in uses.of(pointer) {
+            let data = &cx.func[one.op];
+            let escapes = match data.kind {
+                kind if kind.is(Role::CHAIN) || kind == K::CopyObject => {
+                    pointers.extend(data.result());
+                    false
+                }
+                K::Store => one.index != 0,
+                K::FunctionCall | K::Select | K::Variable | K::CompositeConstruct | K::CompositeInsert => {
+                    true
+                }
+                kind => kind.is_control() || POINTER_MOVES.contains(kind),
+            };
+            if escapes {
+                // A handle has no bytes, and must leave its aggregate.
+                return cx
+                    .cx
+                    .as_pointer(cx.func[local].ty)
+                    .is_some_and(|it| cx.cx.holds(it.1, Contents::HANDLE));
+            }
+        }
+    }
+    true
 }
 
 /// The pointer and type of a variable that holds a struct or an array of known length.

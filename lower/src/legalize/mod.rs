@@ -12,6 +12,7 @@ pub mod guarantees;
 pub mod hlsl;
 pub mod indices;
 pub mod kernel;
+mod left_out;
 pub mod limits;
 pub mod memory_model;
 pub mod memory_rules;
@@ -25,6 +26,15 @@ pub mod sampled_images;
 pub mod sized_copies;
 pub mod small_floats;
 pub mod strides;
+#[cfg(feature = "opencl-c")]
+pub mod to_shader;
+#[cfg(feature = "untyped-memory")]
+pub mod untyped;
 pub mod validity;
 pub mod version;
 pub mod wide_vectors;
+
+#[cfg(not(feature = "opencl-c"))]
+pub use left_out::to_shader;
+#[cfg(not(feature = "untyped-memory"))]
+pub use left_out::untyped;

@@ -5,7 +5,7 @@
 //! ```
 //!
 //! Memory without a layout is taken to follow std430. What can't be spelled out stays between buffer addresses,
-//! and is otherwise an error.
+//! and is otherwise [untyped memory](super::untyped).
 
 use crate::Changed;
 use crate::support::{Synth, expand_where};
@@ -16,17 +16,22 @@ use spirl_ir::{Context, Error, KindSet, Module, OpData, OpKind as K, Type, TypeK
 
 pub const SIZED_COPY: K = K::core(Opcode::CopyMemorySized);
 
+const KINDS: KindSet = KindSet::of(&[SIZED_COPY]);
+
 /// The most scalars that a copy of part of a value may move.
 const MAX_SCALARS: usize = 1024;
 
 pub fn spell_out_copies(module: &mut Module) -> Result<Changed, Error> {
-    const KINDS: KindSet = KindSet::of(&[SIZED_COPY]);
     if !module.may_have(&KINDS)
         || module.is_kernel()
         || module.capabilities().contains(&Capability::UntypedPointersKHR)
     {
         return Ok(false);
     }
+    super::untyped::or_untyped(module, spell_out_all)
+}
+
+fn spell_out_all(module: &mut Module) -> Result<Changed, Error> {
     expand_where(
         module,
         &KINDS,
@@ -103,17 +108,16 @@ impl Finder<'_> {
             return Some(());
         }
         let is_struct = matches!(cx.type_kind(ty), TypeKind::Struct { .. });
-        let mut free = 0;
+        let offsets = self.sizes.offsets(ty);
         for index in 0..cx
             .part_count(ty)
             .filter(|&count| count > 0 && !matches!(cx.type_kind(ty), TypeKind::Matrix { .. }))?
         {
             let part = cx.part_type(ty, index)?;
-            let extent = self.sizes.of(part);
-            let stated = step(cx, ty, index, None)
-                .map(|it| u64::from(it.offset) + u64::from(it.stride) * u64::from(index));
-            let offset = stated.unwrap_or(extent.place(free));
-            free = offset.saturating_add(extent.size);
+            let offset = offsets.get(index as usize).copied().unwrap_or_else(|| {
+                let stated = step(cx, ty, index, None).map(|it| u64::from(it.stride));
+                stated.unwrap_or_else(|| self.sizes.of(part).stride()).saturating_mul(index.into())
+            });
             if start.saturating_add(offset) < self.end {
                 path.push(index);
                 self.visit(part, start + offset, path)?;

@@ -1,9 +1,16 @@
 //! Facts about a module that no pass of spirl's makes false by changing one function.
 
 use spirl_ir::analysis::{CallGraph, Volatility};
-use spirl_ir::spv::{AddressingModel, Capability, Decoration, ExecutionMode, Version};
-use spirl_ir::{Contents, Context, Effects, Flags, Module, OpData};
+use spirl_ir::spv::{AddressingModel, Capability, Decoration, ExecutionMode, Opcode, Version};
+use spirl_ir::{Contents, Context, Effects, Flags, KindSet, Module, OpData, OpKind, Role};
 use std::rc::Rc;
+
+/// The ops by which a pointer to one part of a variable can reach another.
+pub(crate) const POINTER_MOVES: KindSet = {
+    let casts = KindSet::of(&[OpKind::Bitcast, OpKind::ConvertPtrToU, OpKind::PtrCastToGeneric]);
+    let copies = KindSet::of(&[OpKind::core(Opcode::CopyMemorySized)]);
+    casts.or(copies).or(KindSet::with_role(Role::STEP.or(Role::POINTER_TEST)))
+};
 
 #[derive(Clone)]
 pub(crate) struct Facts {
@@ -15,6 +22,8 @@ pub(crate) struct Facts {
     pub is_kernel: bool,
     /// Whether pointers are plain values, as in a kernel.
     pub has_physical_pointers: bool,
+    /// Whether the module may have one of [`POINTER_MOVES`].
+    pub may_step_pointers: bool,
     /// Whether pointers and handles may go through joins, since the pass that asks will remove those.
     pub joins_anything: bool,
     /// Whether some code flushes denormals or rounds other than to nearest, which folding does not imitate.
@@ -49,6 +58,7 @@ impl Facts {
             version: module.version(),
             is_kernel: module.is_kernel(),
             joins_anything: false,
+            may_step_pointers: module.may_have(&POINTER_MOVES),
             has_physical_pointers: matches!(
                 module.addressing(),
                 AddressingModel::Physical32 | AddressingModel::Physical64

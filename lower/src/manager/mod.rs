@@ -9,7 +9,7 @@ mod reducers;
 
 pub(crate) use analyses::{Analyses, tidy};
 pub use context::FuncContext;
-pub(crate) use facts::Facts;
+pub(crate) use facts::{Facts, POINTER_MOVES};
 pub(crate) use judged::Judged;
 pub(crate) use pass::{BuiltIn, Keeps};
 pub use pass::{Changed, Pass};

@@ -72,6 +72,9 @@ impl Pipeline {
         let (first, again) = (Some(first), Some(again));
         let inlining = Some(Pass::phase(all.and(inline).and(Reducers::WHERE_WORK_IS_LEFT)));
         let passes = [
+            // What a kernel becomes for Vulkan is optimised as any shader is.
+            pass(&LOWER_TO_SHADER),
+            pass(&TYPE_POINTERS),
             // Copies between equal structs then fold away.
             pass(&MERGE_STRUCTS),
             first,
@@ -125,6 +128,8 @@ impl Pipeline {
             // All others know only the table's ops, structured form, and pointers that lead straight to a variable.
             &LOWER_OPS,
             &STRUCTURIZE,
+            &LOWER_TO_SHADER,
+            &TYPE_POINTERS,
             &REQUIRE_CONSTANT_OFFSETS,
             &LEGALIZE_DESCRIPTORS,
             &PLACE_INTERLOCKS,
@@ -193,6 +198,8 @@ impl Pipeline {
         // Checks must see every op, and each pointer's whole way from its variable.
         let checks = Self::of_chosen(&[
             (true, &LOWER_OPS),
+            (true, &LOWER_TO_SHADER),
+            (true, &TYPE_POINTERS),
             (true, &CHECK_VARIABLES),
             (true, &SPELL_OUT_COPIES),
             (true, if checks_bounds { &TRACE_POINTERS } else { &LEGALIZE_POINTERS }),

@@ -95,6 +95,8 @@ passes! {
     CHECK_MEMORY = module("check-memory", legalize::memory_rules::check_memory);
     CHECK_LIMITS = module("check-limits", legalize::limits::check_limits);
     SPLIT_VECTORS = module("split-vectors", legalize::wide_vectors::split_vectors);
+    TYPE_POINTERS = module("type-pointers", legalize::untyped::type_pointers);
+    LOWER_TO_SHADER = module("lower-to-shader", legalize::to_shader::lower_to_shader);
     LOWER_TO_KERNEL = module("lower-to-kernel", legalize::kernel::lower_to_kernel);
     EMULATE_BIT_WIDTHS = module("emulate-bit-widths", legalize::bit_widths::emulate_bit_widths);
     EMULATE = module("emulate", legalize::emulate::emulate);

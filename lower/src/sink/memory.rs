@@ -131,10 +131,12 @@ impl Memory {
 
     /// Whether a place still holds what it did, and that value is in scope.
     fn holds(&self, cx: &FuncContext, open: &OpenBlocks, known: &Known) -> bool {
+        // A pointer goes with the arm that it was made in.
+        let is_left = |&pointer: &Value| cx.func.def_op(pointer).is_none_or(|op| cx.func.has_op(op));
         let is_missed = |time: u32| {
             let (pointer, regions) = self.latest[time as usize % LATEST];
             regions.0 & known.regions.0 == 0
-                || pointer.is_some_and(|it| !cx.func.may_alias(cx.cx, it, known.pointer))
+                || pointer.filter(is_left).is_some_and(|it| !cx.func.may_alias(cx.cx, it, known.pointer))
         };
         cx.func.has_op(known.op)
             && open.has(cx.func[known.op].block())

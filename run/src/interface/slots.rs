@@ -39,8 +39,20 @@ impl Slots {
         let mut slots = Self::reached_from(module, entry);
         let used: FxHashSet<_> = slots.variables.iter().copied().collect();
         let unused = cx.declared().filter(|&value| cx.global(value).is_variable() && !used.contains(&value));
-        for variable in slots.variables.clone().into_iter().chain(unused) {
+        let listed = module.entry_points.iter().filter(|it| it.func == entry).flat_map(|it| &it.interface);
+        let listed: FxHashSet<Value> = listed.copied().collect();
+        let (own, others): (Vec<_>, Vec<_>) = unused.partition(|it| listed.contains(it));
+        for variable in slots.variables.clone().into_iter().chain(own).chain(others) {
             let is_used = used.contains(&variable);
+            // Another entry point may have the same name on another binding.
+            let name = name_of(cx, cx.global(variable).name);
+            let is_taken = |slot: &BufferSlot| {
+                name.as_ref().is_some_and(|name| slot.names.contains(name))
+                    && Some(slot.address) != Address::of(cx, cx.global(variable))
+            };
+            if !is_used && !listed.contains(&variable) && slots.buffers.iter().any(is_taken) {
+                continue;
+            }
             let added = slots.add(cx.global(variable), is_used, shapes);
             // What the entry point never touches may be of any kind.
             if is_used {

@@ -62,7 +62,12 @@ impl OpenCl {
         let has_subgroups = versions.contains("SPIR-V_1.3") && extensions.contains("cl_khr_subgroup");
         let mut target = Target::new(if has_subgroups { Env::OPENCL_3_0_SPV_1_3 } else { Env::OPENCL_1_2 });
         let offered = BY_EXTENSION.iter().filter(|row| extensions.split(' ').any(|name| name == row.0));
-        target.capabilities = Some(offered.clone().flat_map(|row| row.1).copied().collect());
+        let optional = [
+            (device.generic_address_space_support(), Capability::GenericPointer),
+            (device.work_group_collective_functions_support(), Capability::Groups),
+        ];
+        let optional = optional.into_iter().filter(|it| matches!(it.0, Ok(true))).map(|it| it.1);
+        target.capabilities = Some(offered.clone().flat_map(|row| row.1).copied().chain(optional).collect());
         target.extensions = Some(offered.flat_map(|row| row.2).map(|&name| name.to_owned()).collect());
         let narrow = |count: u64| u32::try_from(count).unwrap_or(u32::MAX);
         let sizes = device.max_work_item_sizes()?;

@@ -43,9 +43,12 @@ impl Work {
 
     fn enqueue(&self) -> Result<Event, Error> {
         let (kernel, (_, queue)) = (lock(&self.pipeline.kernel), self.pipeline.device.open()?);
-        for (bytes, index) in self.arguments.iter().zip(0..) {
+        for ((bytes, local), index) in self.arguments.iter().zip(&self.pipeline.local_bytes).zip(0..) {
+            let (size, value) =
+                local.map_or((bytes.len(), bytes.as_ptr().cast()), |size| (size, std::ptr::null()));
             // SAFETY: the bytes are a number or a live buffer's handle, as the kernel's parameter is, and are copied.
-            let set = unsafe { set_kernel_arg(kernel.get(), index, bytes.len(), bytes.as_ptr().cast()) };
+            // Local memory has only a size.
+            let set = unsafe { set_kernel_arg(kernel.get(), index, size, value) };
             set.map_err(|code| failed("set an argument")(code.into()))?;
         }
         let (global, local) = (self.global.as_ptr(), self.pipeline.local.as_ptr());
@@ -77,6 +80,7 @@ fn argument_bytes(
             let byte = |at| arguments.push_constants.get(offset as usize + at).copied().unwrap_or(0);
             (0..size as usize).map(byte).collect()
         }
+        KernelArgument::Local { .. } => Vec::new(),
         _ => return Err(unsupported(format!("the runner can't pass a {parameter:?}"))),
     })
 }

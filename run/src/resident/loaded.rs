@@ -44,7 +44,8 @@ impl LoadedKernel {
         let kernel = match &device.0 {
             // What is held against the device is what its driver gets.
             Backend::Vulkan(vulkan) => kernel.emitted().and_then(|it| vulkan.check(&it).map(|()| it))?,
-            Backend::OpenCl(_) | Backend::Interpreter(_) => kernel.clone(),
+            Backend::Interpreter(_) => kernel.ensure_shader().map(|()| kernel.clone())?,
+            Backend::OpenCl(_) => kernel.clone(),
         };
         Ok(Self {
             device: device.clone(),

@@ -26,13 +26,24 @@ pub enum KernelArgument {
     PushConstant { offset: u32, size: u32 },
     /// The `cl_mem` that takes the place of the device address at this offset in the push constants.
     Address { offset: u32 },
+    /// A kernel's `local` pointer. Its size in bytes is the shader's specialisation constant with this id.
+    Local { spec_id: u32 },
 }
 
 /// The arguments of the kernel that the compute entry point at `entry` becomes for OpenCL.
 ///
 /// Buffers come in the order of sets and bindings, each followed by its size if it ends in a runtime
 /// array. Then come the scalars of the push constants, in the order of their members.
+///
+/// For an entry point of the Kernel model, they are its own arguments, each as the shader that it becomes takes it.
 pub fn kernel_arguments(module: &Module, entry: Func) -> Result<Vec<KernelArgument>, Error> {
+    if module
+        .entry_points
+        .iter()
+        .any(|it| it.func == entry && it.model == spirl_ir::spv::ExecutionModel::Kernel)
+    {
+        return crate::legalize::to_shader::passing(module, entry);
+    }
     let (interface, mut arguments) = (Interface::new(module)?, Vec::new());
     for (&(set, binding), slot) in &interface.bindings {
         arguments.push(KernelArgument::Buffer { set, binding });

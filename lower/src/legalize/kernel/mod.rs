@@ -9,7 +9,7 @@
 //! | signed types, matrices | unsigned types, arrays of columns |
 //! | `GLSL.std.450` | `OpenCL.std` |
 //!
-//! The way back is refused. In between the steps, the module does not verify.
+//! [`to_shader`](super::to_shader) goes the other way. In between the steps, the module does not verify.
 
 mod ambient;
 mod arguments;
@@ -47,8 +47,8 @@ pub fn lower_to_kernel(module: &mut Module) -> Result<Changed, Error> {
                 "a module of the Kernel model can't be compiled for {}",
                 module.env
             ))
-            .with_note("spirl turns compute shaders into kernels, but not kernels into shaders")
-            .with_help("choose an OpenCL environment"));
+            .with_note("spirl turns compute shaders into kernels, and kernels into shaders for Vulkan")
+            .with_help("choose an OpenCL or a Vulkan environment"));
         }
         _ => return Ok(false),
     }

@@ -82,6 +82,10 @@ fn mend(module: &mut Module, mut rules: Rules, may_declare: bool) -> Result<Chan
     if rules.are_followed(module) {
         return Ok(true);
     }
+    super::untyped::or_untyped(module, |module| mend_by_types(module, rules))
+}
+
+fn mend_by_types(module: &mut Module, rules: Rules) -> Result<Changed, Error> {
     let roots = starts(module);
     let mut calls = Calls::new(module, rules);
     let analyses = &mut Analyses::default();

@@ -29,8 +29,8 @@ fn programs_compute_the_same() {
     let tally = passes(campaign(Family::Mixed), 0..300);
     // A generator that had lost these shapes would still pass.
     let levels = Pipeline::optimize(Level::Speed).then(Pipeline::optimize(Level::Size));
-    // Programs have no ops of a user's.
-    let idle = ["lower-ops"];
+    // Programs have no ops of a user's, and are not of the Kernel model.
+    let idle = ["lower-ops", "lower-to-shader", "type-pointers"];
     for name in levels.passes().iter().map(Pass::name).filter(|name| !idle.contains(name)) {
         assert!(tally.fired.contains_key(name), "`{name}` had nothing to do\n{tally}");
     }

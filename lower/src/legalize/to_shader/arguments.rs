@@ -1,0 +1,242 @@
+//! Makes bindings, push constants and specialisation constants of a kernel's arguments, under their own names.
+
+use super::built_ins::{Constants, FIRST_LOCAL};
+use super::images::Handle;
+use crate::KernelArgument;
+use crate::legalize::untyped::cells::{Buffers, block_of, declare};
+use crate::legalize::untyped::layout::{Extent, Layouts};
+use crate::legalize::untyped::webs::has_pointer;
+use crate::support::{Synth, filtered, unsupported};
+use spirl_ir::spv::{Decoration, FunctionParameterAttribute as Given, StorageClass};
+use spirl_ir::{
+    Api, Attribute, Context, Decorations, Error, Func, Function, Member, Module, Name, OpKind as K, Type,
+    TypeKind, Value,
+};
+
+/// The size of a `local` argument that the host does not specialise.
+const DEFAULT_LOCAL_BYTES: u32 = 1024;
+
+/// How each argument of a kernel is given to the shader that it becomes.
+pub fn passing(module: &Module, entry: Func) -> Result<Vec<KernelArgument>, Error> {
+    let is_local = |func: &Function, param: Value| {
+        module.cx.storage_class(func[param].ty) == Some(StorageClass::Workgroup)
+    };
+    let earlier = module.entry_points.iter().take_while(|it| it.func != entry).map(|it| &module[it.func]);
+    let taken =
+        earlier.flat_map(|func| func.params().iter().filter(move |&&param| is_local(func, param))).count();
+    let first_local = Constants::new(&module.cx).first_id + FIRST_LOCAL + taken as u32;
+    let (func, cx, layouts) = (&module[entry], &module.cx, Layouts::new(&module.cx, true));
+    let (mut bindings, mut ids, mut end) = (0.., first_local.., 0u32);
+    // A pointer that lies in a buffer is a device address, and the arguments that it may point into must be too.
+    let links = |&param: &Value| {
+        cx.as_pointer(func[param].ty)
+            .is_some_and(|(class, held)| class != StorageClass::Workgroup && has_pointer(cx, held))
+    };
+    let takes_addresses = func.params().iter().any(links)
+        && (module.env.api() != Api::Vulkan || Buffers::new(module).has_addresses);
+    let one = |(position, &param): (usize, &Value)| {
+        use StorageClass as S;
+        let ty = func[param].ty;
+        let refusal = || {
+            let message =
+                format!("Vulkan can't pass `{}`, a `{}`", name(cx, func, position), cx.type_name(ty));
+            unsupported(message)
+                .with_help("pass numbers by value, and each pointer as an argument of its own")
+        };
+        let mut push = |extent: Extent| {
+            let offset = end.checked_next_multiple_of(extent.align).ok_or_else(refusal)?;
+            end = offset.checked_add(extent.size).ok_or_else(refusal)?;
+            Ok::<_, Error>(offset)
+        };
+        Ok(match (cx.storage_class(ty), cx.type_kind(ty)) {
+            (Some(S::CrossWorkgroup | S::UniformConstant), _) if takes_addresses => {
+                KernelArgument::Address { offset: push(layouts.extent(ty).ok_or_else(refusal)?)? }
+            }
+            (Some(S::CrossWorkgroup | S::UniformConstant), _)
+            | (_, TypeKind::Image(_) | TypeKind::Sampler) => {
+                KernelArgument::Buffer { set: 0, binding: bindings.next().unwrap_or(0) }
+            }
+            (Some(S::Workgroup), _) => KernelArgument::Local { spec_id: ids.next().unwrap_or(0) },
+            (Some(S::Function) | None, _) => {
+                let held = by_value(cx, ty);
+                let extent = layouts.extent(held).filter(|_| is_numbers(cx, held)).ok_or_else(refusal)?;
+                KernelArgument::PushConstant { offset: push(extent)?, size: extent.size }
+            }
+            _ => return Err(refusal()),
+        })
+    };
+    func.params().iter().enumerate().map(one).collect()
+}
+
+/// A struct is given as a pointer to a private copy.
+fn by_value(cx: &Context, ty: Type) -> Type {
+    cx.as_pointer(ty).map_or(ty, |(_, pointee)| pointee)
+}
+
+fn is_numbers(cx: &Context, ty: Type) -> bool {
+    let (mut pending, mut seen) = (vec![ty], rustc_hash::FxHashSet::default());
+    while let Some(ty) = pending.pop() {
+        match cx.type_kind(ty) {
+            TypeKind::Bool | TypeKind::Pointer { .. } => return false,
+            kind => cx.for_each_inner_type(kind, |inner| pending.extend(seen.insert(inner).then_some(inner))),
+        }
+    }
+    true
+}
+
+fn name(cx: &Context, func: &Function, position: usize) -> String {
+    let own = func[func.params()[position]].name.map(|name| cx.name(name)).filter(|name| !name.is_empty());
+    own.map_or_else(|| format!("arg{position}"), str::to_owned)
+}
+
+fn is_given(cx: &Context, list: Decorations, how: Given) -> bool {
+    cx.decorations(list).iter().any(|it| it.kind == Decoration::FuncParamAttr && *it.literals == [how.0])
+}
+
+/// Makes a function copy what it is given `ByVal`, so that it can be inlined as any other.
+pub fn copy_by_value(module: &mut Module, id: Func) {
+    let (func, cx) = module.edit(id);
+    let Some(first) = func[func.entry()].first() else { return };
+    for param in func.params().to_vec() {
+        if is_given(cx, func[param].decorations, Given::ByVal) && cx.as_pointer(func[param].ty).is_some() {
+            func[param].decorations =
+                filtered(cx, func[param].decorations, |it| it != Decoration::FuncParamAttr);
+            let users: Vec<_> = func.ops().filter(|&op| func[op].operands.contains(&param)).collect();
+            let s = Synth::before(func, cx, first);
+            let copy = s.local(s.pointee(param), None);
+            s.effect(K::Store, &[copy, s.load(param)], &[]);
+            for op in users {
+                func.operands_mut(op).iter_mut().filter(|it| **it == param).for_each(|it| *it = copy);
+            }
+        }
+    }
+}
+
+/// Leaves the function without parameters. Gives its images and samplers, and the variables for all else.
+pub fn lower_arguments(
+    module: &mut Module,
+    id: Func,
+    passed: Vec<KernelArgument>,
+    constants: &mut Constants,
+) -> Result<(Vec<Handle>, Vec<Value>), Error> {
+    let (layouts, narrow) = (Layouts::new(&module.cx, true), Buffers::new(module).narrow);
+    let (func, cx) = module.edit(id);
+    let first = func[func.entry()].first().ok_or_else(|| unsupported("a kernel has no code"))?;
+    let is_coherent = func.ops().any(|op| super::sync::orders_buffers(cx, &func[op]));
+    let texts: Vec<String> = (0..passed.len()).map(|position| name(cx, func, position)).collect();
+    let names: Vec<Name> = texts.iter().map(|text| cx.add_name(text)).collect();
+    let params = func.take_params(func.entry());
+
+    let mut members = Vec::new();
+    for ((&param, how), &name) in params.iter().zip(&passed).zip(&names) {
+        let held = by_value(cx, func[param].ty);
+        let (offset, ty) = match *how {
+            KernelArgument::PushConstant { offset, .. } => (offset, laid_out(cx, &layouts, held)),
+            KernelArgument::Address { offset } => {
+                let unit = first_unit(cx, held, narrow);
+                (offset, cx.pointer_type(StorageClass::PhysicalStorageBuffer, unit))
+            }
+            _ => continue,
+        };
+        members.push(Member { name: Some(name), offset: Some(offset), ..Member::new(ty) });
+    }
+    let pushed = (!members.is_empty()).then(|| {
+        let (name, marks) =
+            (cx.add_name("arguments"), cx.intern_decorations(&[Attribute::new(Decoration::Block, &[])]));
+        let block = cx.declare_struct(None, marks);
+        cx.define_struct(block, members);
+        declare(cx, (StorageClass::PushConstant, block), None, Some(name), Decorations::NONE)
+    });
+
+    let (mut handles, mut interface, mut member) = (Vec::new(), Vec::from_iter(pushed), 0..);
+    for ((&param, how), (&name, text)) in params.iter().zip(&passed).zip(names.iter().zip(&texts)) {
+        let (ty, given) = (func[param].ty, func[param].decorations);
+        let s = Synth::before(func, cx, first);
+        let new = match (*how, s.storage(param), pushed) {
+            (KernelArgument::Buffer { binding, .. }, None, _) => {
+                // It stands for the handle until each use has become a load.
+                let value = s.op(K::CopyObject, ty, &[s.cx(|cx| cx.undef(ty))]);
+                handles.push(Handle { value, binding, name });
+                value
+            }
+            (KernelArgument::Buffer { binding, .. }, Some(storage), _) => {
+                let buffer = s.cx(|cx| {
+                    let mut marks = bound_at(binding);
+                    let alone = is_given(cx, given, Given::NoAlias);
+                    let is_constant =
+                        storage == StorageClass::UniformConstant || is_given(cx, given, Given::NoWrite);
+                    let wanted = [
+                        (!alone, Decoration::Aliased),
+                        (is_constant, Decoration::NonWritable),
+                        (is_coherent, Decoration::Coherent),
+                    ];
+                    marks.extend(wanted.into_iter().filter(|it| it.0).map(|it| Attribute::new(it.1, &[])));
+                    let (unit, marks) =
+                        (first_unit(cx, by_value(cx, ty), narrow), cx.intern_decorations(&marks));
+                    let block = block_of(cx, unit, cx.width(unit).unwrap_or(32) / 8, Decoration::Block);
+                    declare(cx, (StorageClass::StorageBuffer, block), None, Some(name), marks)
+                });
+                interface.push(buffer);
+                s.op(K::Bitcast, ty, &[buffer])
+            }
+            (KernelArgument::Local { spec_id }, ..) => {
+                let bytes = s.cx(|cx| {
+                    let length = constants.declare(cx, spec_id, text, DEFAULT_LOCAL_BYTES);
+                    let array = cx.intern_type(TypeKind::Array { element: Type::U8, length, stride: None });
+                    declare(cx, (StorageClass::Workgroup, array), None, Some(name), Decorations::NONE)
+                });
+                constants.stand_ins.push(bytes);
+                s.op(K::Bitcast, ty, &[bytes])
+            }
+            (KernelArgument::Address { .. }, _, Some(block)) => {
+                let address = s.load(s.chain(block, &[s.int(Type::U32, member.next().unwrap_or(0))]));
+                s.op(K::Bitcast, ty, &[address])
+            }
+            (_, storage, block) => {
+                let block = block.expect("all other arguments are push constants");
+                let value = s.load(s.chain(block, &[s.int(Type::U32, member.next().unwrap_or(0))]));
+                let held = s.cx(|cx| by_value(cx, ty));
+                let value = if s.ty(value) == held { value } else { s.op(K::CopyLogical, held, &[value]) };
+                storage.map_or(value, |_| {
+                    let copy = s.local(held, None);
+                    s.effect(K::Store, &[copy, value], &[]);
+                    copy
+                })
+            }
+        };
+        func.replace(param, new);
+    }
+    func.resolve_aliases();
+    module.update_signature(id, Type::VOID);
+    Ok((handles, interface))
+}
+
+pub fn bound_at(binding: u32) -> Vec<Attribute<Decoration>> {
+    vec![Attribute::new(Decoration::DescriptorSet, &[0]), Attribute::new(Decoration::Binding, &[binding])]
+}
+
+/// The number by which the host knows a buffer: that of its elements, or else a word.
+fn first_unit(cx: &Context, pointee: Type, narrow: u32) -> Type {
+    let lane = cx.lanes(cx.innermost_element(pointee)).0;
+    if cx.width(lane).is_some_and(|width| (width / 8) & (narrow | 4 | 8) != 0) { lane } else { Type::U32 }
+}
+
+/// The twin of a type that states OpenCL's offsets and strides.
+fn laid_out(cx: &mut Context, layouts: &Layouts, ty: Type) -> Type {
+    match cx.type_kind(ty).clone() {
+        TypeKind::Array { element, length, .. } => {
+            let (stride, element) = (layouts.part_stride(cx, ty), laid_out(cx, layouts, element));
+            cx.intern_type(TypeKind::Array { element, length, stride })
+        }
+        TypeKind::Struct { mut members } => {
+            for (member, index) in members.iter_mut().zip(0..) {
+                member.offset = layouts.part(cx, ty, index).map(|(_, offset)| offset);
+                member.ty = laid_out(cx, layouts, member.ty);
+            }
+            let twin = cx.declare_struct(cx.type_data(ty).name, Decorations::NONE);
+            cx.define_struct(twin, members);
+            twin
+        }
+        _ => ty,
+    }
+}

@@ -1,0 +1,104 @@
+//! Gives barriers, atomics and group ops the forms that a shader has.
+
+use super::formula::Term;
+use super::workgroups::{ASYNC_COPY, WAIT, Workgroup, barrier};
+use crate::support::{Expansion, Synth};
+use spirl_ir::spv::{GroupOperation, MemorySemantics as M, Opcode, Scope};
+use spirl_ir::{Context, OpData, OpKind as K, Role, Type, Value};
+
+const SET_FLAG: K = K::core(Opcode::AtomicFlagTestAndSet);
+const CLEAR_FLAG: K = K::core(Opcode::AtomicFlagClear);
+
+/// A kernel's op, the one that does it for a subgroup, and the one that combines two values.
+#[rustfmt::skip]
+const GROUP_OPS: &[(Opcode, K, K)] = &[
+    (Opcode::GroupAll, K::GroupNonUniformAll, K::UMin), (Opcode::GroupAny, K::GroupNonUniformAny, K::UMax),
+    (Opcode::GroupIAdd, K::GroupNonUniformIAdd, K::IAdd), (Opcode::GroupFAdd, K::GroupNonUniformFAdd, K::FAdd),
+    (Opcode::GroupFMin, K::GroupNonUniformFMin, K::NMin), (Opcode::GroupFMax, K::GroupNonUniformFMax, K::NMax),
+    (Opcode::GroupUMin, K::GroupNonUniformUMin, K::UMin), (Opcode::GroupUMax, K::GroupNonUniformUMax, K::UMax),
+    (Opcode::GroupSMin, K::GroupNonUniformSMin, K::SMin), (Opcode::GroupSMax, K::GroupNonUniformSMax, K::SMax),
+    (Opcode::GroupBroadcast, K::GroupNonUniformShuffle, K::CopyObject),
+];
+
+fn group_op(kind: K) -> Option<(K, K)> {
+    GROUP_OPS.iter().find(|row| K::core(row.0) == kind).map(|row| (row.1, row.2))
+}
+
+pub fn is_about_others(kind: K) -> bool {
+    kind.is(Role::ATOMIC.or(Role::BARRIER))
+        || group_op(kind).is_some()
+        || matches!(kind, WAIT | ASYNC_COPY | SET_FLAG | CLEAR_FLAG)
+}
+
+/// Whether an op may make one invocation's stores to a buffer visible to another.
+pub fn orders_buffers(cx: &Context, op: &OpData) -> bool {
+    let semantics = op.named("semantics").or(op.named("equal"));
+    matches!(op.kind, WAIT | SET_FLAG | CLEAR_FLAG)
+        || semantics
+            .is_some_and(|it| cx.as_u32(it).is_none_or(|bits| M(bits).contains(M::CrossWorkgroupMemory)))
+}
+
+pub fn lower(s: &Synth, op: &OpData, workgroup: &mut Workgroup) -> Expansion {
+    let (mut operands, literals) = (op.operands.to_vec(), s.literals(op));
+    match (op.kind, group_op(op.kind), &*operands) {
+        (_, Some((twin, _)), &[scope, ..]) if s.bits(scope) == Some(Scope::Subgroup.0.into()) => {
+            return Ok(s.rewrite(twin, &operands, &literals));
+        }
+        (_, Some(_), &[_, x, ids]) => {
+            return Ok(Some(workgroup.broadcast(Term::new(s, x), Term::new(s, ids))));
+        }
+        (_, Some((_, kind)), &[_, x]) => {
+            let x = Term::new(s, x);
+            return Ok(Some(
+                match literals.first() {
+                    Some(&how) => workgroup.combine(x, kind, GroupOperation(how)),
+                    None => workgroup
+                        .combine(x.with(s.int(Type::U32, 0)).unless(x, 1), kind, GroupOperation::Reduce)
+                        .eq(1),
+                }
+                .value,
+            ));
+        }
+        (ASYNC_COPY, ..) => return workgroup.copy(s, op),
+        (WAIT, ..) => {
+            barrier(s, M(M::WorkgroupMemory.0 | M::UniformMemory.0));
+            return Ok(s.erase());
+        }
+        (SET_FLAG | CLEAR_FLAG, _, &[flag, _, order]) => {
+            let [scope, new] =
+                [Scope::Device.0, u32::from(op.kind == SET_FLAG)].map(|it| s.int(Type::U32, it.into()));
+            let old = s.op(K::AtomicExchange, Type::U32, &[flag, scope, semantics(s, order)?, new]);
+            return Ok(if op.kind == SET_FLAG {
+                Some(s.compare_to(K::INotEqual, old, 0))
+            } else {
+                s.erase()
+            });
+        }
+        _ => {}
+    }
+    let kind = if op.kind == K::core(Opcode::AtomicCompareExchangeWeak) {
+        K::AtomicCompareExchange
+    } else {
+        op.kind
+    };
+    if !kind.has_row() {
+        return s.refuse("Vulkan has nothing like this op");
+    }
+    for (operand, &name) in operands.iter_mut().zip(kind.operand_names()) {
+        match name {
+            "semantics" | "equal" | "unequal" => *operand = semantics(s, *operand)?,
+            // The atomics of OpenCL C 1.2 hold for the device, though llvm-spirv says the workgroup.
+            "scope" => *operand = s.int(Type::U32, Scope::Device.0.into()),
+            _ => {}
+        }
+    }
+    Ok(s.rewrite(kind, &operands, &literals))
+}
+
+fn semantics(s: &Synth, given: Value) -> Result<Value, spirl_ir::Error> {
+    let Some(bits) = s.bits(given).map(|bits| bits as u32) else {
+        return s.refuse("its memory order must be a constant");
+    };
+    let buffers = if M(bits).contains(M::CrossWorkgroupMemory) { M::UniformMemory.0 } else { 0 };
+    Ok(s.int(Type::U32, (bits & !(M::CrossWorkgroupMemory.0 | M::SubgroupMemory.0) | buffers).into()))
+}

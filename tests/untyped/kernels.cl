@@ -1,0 +1,66 @@
+typedef struct {
+    uchar tag;
+    int steps[2];
+} Plan;
+
+// Each invocation changes its own copy of the struct. The workgroup size and the local array are the host's.
+kernel void rotate_left(global int *data, local int *ring, Plan plan) {
+    size_t lane = get_local_id(0);
+    plan.steps[lane & 1] += lane;
+    ring[lane] = data[lane] * plan.tag + plan.steps[0];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    data[lane] = ring[(lane + 1) % get_local_size(0)];
+}
+
+constant short squares[4] = {0, 1, 4, 9};
+
+// It has `data` at another binding, and walks a pointer to before its start.
+kernel void backwards(global const int *unused, global int *data) {
+    int digits = 0;
+    for (global int *at = data + 3; at >= data; at--) digits = digits * 10 + squares[*at];
+    data[0] = digits;
+}
+
+kernel void halves(global const float *wide, global half *narrow) {
+    size_t i = get_global_id(0);
+    vstore_half(wide[i], 4 * i, narrow);
+    vstore_half_rtz(wide[i], 4 * i + 1, narrow);
+    vstore_half_rtp(wide[i], 4 * i + 2, narrow);
+    vstore_half_rtn(wide[i], 4 * i + 3, narrow);
+}
+
+kernel void rounded(global const int *whole, global float *near, global int *cut) {
+    size_t i = get_global_id(0);
+    vstore3((float3)(convert_float_rtz(whole[i]), convert_float_rtp(whole[i]), convert_float_rtn(whole[i])), i, near);
+    vstore3((int3)(convert_char_sat(whole[i]), convert_ushort_sat(whole[i]), convert_int_sat(whole[i] * 2.0f)), i, cut);
+}
+
+kernel void together(global int *data) {
+    local int copy[5];
+    event_t event = async_work_group_copy(copy, data, 5, 0);
+    wait_group_events(1, &event);
+    int x = copy[get_local_id(0)];
+    int sums = 10000 * work_group_reduce_max(x) + 100 * work_group_scan_exclusive_add(x);
+    data[get_local_id(0)] = sums + work_group_broadcast(x, 2);
+}
+
+kernel void lookup(global int *data) {
+    static constant struct { constant short *row; constant char *name; } rows[2] = {{squares, "a"}, {squares + 2, "b"}};
+    int i = get_global_id(0);
+    data[i] = i < 2 ? rows[i].row[1] : rows[i - 1].name[0];
+}
+
+typedef struct Node {
+    global struct Node *next;
+    int value;
+} Node;
+
+// The list is a ring, since lavapipe 26.2 loads through the null that ends a walk.
+kernel void linked(global Node *nodes, global int *data) {
+    for (int i = 0; i < 3; i++) nodes[i] = (Node){nodes + (i + 2) % 3, data[i]};
+    data[0] = 0;
+    global Node *node = nodes + 2;
+    do data[0] = data[0] * 10 + node->value; while ((node = node->next) != nodes + 2);
+}
+
+kernel void report(int x) { printf("%s is %v2hhd or %.1f, 100%%\n", "x", (char2)(x, 3), x * 0.5f); }

@@ -1,0 +1,146 @@
+//! Kernels from clang, with the same arguments on every device.
+
+use super::{ENV, compiled, devices};
+use spirl::run::{Device, Image, Kernel, Launch, Output, Sampler};
+use spirl::{KernelArgument, Level, Module, Target};
+
+pub const KERNELS: &str = include_str!("kernels.spvasm");
+
+pub fn module(assembly: &str) -> Module {
+    spirl::read(&spirl::assemble(assembly).unwrap()).unwrap()
+}
+
+fn outputs(entry: &str, launch: &Launch) -> Vec<Output> {
+    let mut all = Vec::new();
+    for kernel in super::versions(&module(KERNELS)) {
+        all.extend(devices().iter().map(|device| device.run(&kernel.clone().entry(entry), launch).unwrap()));
+    }
+    all.iter().for_each(|output| assert!(output.reports().is_empty(), "{:?}", output.reports()));
+    all
+}
+
+#[test]
+fn the_host_gives_sizes_and_each_invocation_has_its_own_struct() {
+    let launch = Launch::new([1, 1, 1]).buffer("data", &[1u32, 2, 3, 4]).push_numbers("plan", [10, 100, 200]);
+    for output in outputs("rotate_left", &launch.specialize("local_size_x", 4).specialize("ring", 16)) {
+        assert_eq!(output.read::<u32>("data").unwrap(), [120, 132, 140, 110]);
+    }
+}
+
+#[test]
+fn each_argument_has_its_place() {
+    let module = module(KERNELS);
+    let entry = module.entry_points.iter().find(|entry| entry.name == "rotate_left").unwrap();
+    let expected = [
+        KernelArgument::Buffer { set: 0, binding: 0 },
+        KernelArgument::Local { spec_id: 4 },
+        KernelArgument::PushConstant { offset: 0, size: 12 },
+    ];
+    assert_eq!(spirl::kernel_arguments(&module, entry.func).unwrap(), expected);
+}
+
+#[test]
+fn a_pointer_before_its_buffer_compares_as_lower() {
+    for output in outputs("backwards", &Launch::new([1, 1, 1]).buffer("data", &[1u32, 0, 2, 3])) {
+        assert_eq!(output.read::<u32>("data").unwrap(), [9401, 0, 2, 3]);
+    }
+}
+
+#[test]
+fn halves_are_rounded_as_asked() {
+    // To nearest, to zero, up and down.
+    let cases: [(f32, [u16; 4]); 7] = [
+        (2049.0, [0x6800, 0x6800, 0x6801, 0x6800]),
+        (-2051.0, [0xe802, 0xe801, 0xe801, 0xe802]),
+        (65520.0, [0x7c00, 0x7bff, 0x7c00, 0x7bff]),
+        (-1e30, [0xfc00, 0xfbff, 0xfbff, 0xfc00]),
+        (f32::INFINITY, [0x7c00; 4]),
+        (1.5 / 16_777_216.0, [2, 1, 2, 1]),
+        (1e-30, [0, 0, 1, 0]),
+    ];
+    let launch = Launch::new([7, 1, 1]).buffer("wide", &cases.map(|it| it.0)).buffer("narrow", &[0u16; 28]);
+    for output in outputs("halves", &launch) {
+        assert_eq!(output.read::<u16>("narrow").unwrap(), cases.map(|it| it.1).concat());
+    }
+}
+
+#[test]
+fn integers_are_rounded_and_saturated_as_asked() {
+    let whole = [16_777_217, -16_777_219, i32::MAX, i32::MIN, -5];
+    let launch =
+        Launch::new([5, 1, 1]).buffer("whole", &whole.map(|x| x as u32)).zeros("near", 15).zeros("cut", 15);
+    let near = whole.map(|x| {
+        let (exact, near) = (f64::from(x), x as f32);
+        let up = if f64::from(near) < exact { near.next_up() } else { near };
+        let down = if f64::from(near) > exact { near.next_down() } else { near };
+        [if x < 0 { up } else { down }, up, down]
+    });
+    let cut =
+        whole.map(|x| [x.clamp(-128, 127), x.clamp(0, 65535), (x as f32 * 2.0) as i32].map(|x| x as u32));
+    for output in outputs("rounded", &launch) {
+        assert_eq!(output.read::<f32>("near").unwrap(), near.concat());
+        assert_eq!(output.read::<u32>("cut").unwrap(), cut.concat());
+    }
+}
+
+#[test]
+fn images_are_read_sampled_and_written() {
+    let words = compiled(&module(include_str!("images.spvasm")), Target::new(ENV), Level::Speed);
+    spirl_testkit::validate(&words, ENV.name());
+    let launch = Launch::new([2, 1, 1])
+        .image("from", Image::new(&[2, 1], 1..=8))
+        .image("to", Image::new(&[2, 1], [0; 8]));
+    let output = Device::interpreter().run(
+        &Kernel::from_words(&words).unwrap().entry("mirror"),
+        &launch.sampler("nearest", Sampler::nearest()),
+    );
+    assert_eq!(output.unwrap().read::<f32>("to").unwrap(), [15.0, 26.0, 37.0, 48.0, 51.0, 62.0, 73.0, 84.0]);
+}
+
+#[test]
+fn a_constant_sampler_needs_no_binding() {
+    let launch = Launch::new([4, 1, 1]).image("from", Image::new(&[2, 1], 1..=8)).zeros("found", 12);
+    let kernel = Kernel::new(&module(include_str!("images.spvasm"))).unwrap().entry("edges");
+    let output = Device::interpreter().run(&kernel, &launch).unwrap();
+    // For each invocation: with a border, repeated, and blended.
+    let expected = [[0.0, 5.0, 1.0], [1.0, 1.0, 3.0], [5.0, 5.0, 5.0], [0.0, 1.0, 5.0]];
+    assert_eq!(output.read::<f32>("found").unwrap(), expected.concat());
+}
+
+#[test]
+fn a_workgroup_of_any_size_scans_and_copies() {
+    let launch = Launch::new([1, 1, 1]).buffer("data", &[3u32, 1, 4, 1, 5]).specialize("local_size_x", 5);
+    for output in outputs("together", &launch) {
+        assert_eq!(output.read::<u32>("data").unwrap(), [50_004, 50_304, 50_404, 50_804, 50_904]);
+    }
+}
+
+#[test]
+fn a_table_may_point_into_others() {
+    for output in outputs("lookup", &Launch::new([3, 1, 1]).zeros("data", 3)) {
+        assert_eq!(output.read::<u32>("data").unwrap(), [1, 9, u32::from(b'b')]);
+    }
+}
+
+#[test]
+fn a_list_in_a_buffer_is_linked_by_device_addresses() {
+    let launch = Launch::new([1, 1, 1]).buffer("nodes", &[0u32; 12]).buffer("data", &[1u32, 2, 3]);
+    for output in outputs("linked", &launch) {
+        assert_eq!(output.read::<u32>("data").unwrap(), [321, 2, 3]);
+    }
+    let mut without = Target::new(ENV);
+    without.capabilities = Some(Vec::new());
+    let error = spirl::compile(&mut module(KERNELS), &spirl::Options::new().target(without)).unwrap_err();
+    assert!(
+        error.to_string().contains("allow PhysicalStorageBufferAddresses")
+            && error.to_string().contains("linked"),
+        "{error}"
+    );
+}
+
+#[test]
+fn printf_prints_strings_and_narrow_vectors() {
+    let kernel = Kernel::new(&module(KERNELS)).unwrap().entry("report");
+    let output = Device::interpreter().run(&kernel, &Launch::new([1, 1, 1]).push("x", -2)).unwrap();
+    assert_eq!(output.printed(), ["x is -2,3 or -1.0, 100%\n"]);
+}

@@ -72,6 +72,13 @@ pub struct RawInstruction<'a> {
 }
 
 impl RawInstruction<'_> {
+    /// Where the next instruction starts.
+    #[doc(hidden)]
+    #[inline]
+    pub fn end(&self) -> usize {
+        self.offset + 1 + self.operands.len()
+    }
+
     /// The place to give in an error about it.
     pub fn place(&self) -> Place {
         Place::Word { offset: self.offset, instruction: self.opcode.name() }
@@ -79,8 +86,18 @@ impl RawInstruction<'_> {
 }
 
 /// The instructions after the header of a whole module. An error is the last item.
+#[inline]
 pub fn instructions(words: &[u32]) -> impl Iterator<Item = Result<RawInstruction<'_>, Error>> + Clone {
-    let mut next = Header::WORDS;
+    instructions_from(words, Header::WORDS)
+}
+
+/// As [`instructions`], from the one at this offset on.
+#[doc(hidden)]
+#[inline]
+pub fn instructions_from(
+    words: &[u32],
+    mut next: usize,
+) -> impl Iterator<Item = Result<RawInstruction<'_>, Error>> + Clone {
     std::iter::from_fn(move || {
         let (offset, &first) = (next, words.get(next)?);
         let (opcode, count) = (Opcode(first as u16), (first >> 16) as usize);
@@ -93,6 +110,7 @@ pub fn instructions(words: &[u32]) -> impl Iterator<Item = Result<RawInstruction
     })
 }
 
+#[cold]
 fn bad_count(offset: usize, opcode: Opcode, count: usize, left: usize) -> Error {
     let message = match count {
         0 => "an instruction has a word count of 0".into(),

@@ -39,23 +39,33 @@ impl Emitter<'_> {
         }
     }
 
+    #[inline]
     pub(super) fn decorate(&mut self, id: Id, member: Option<u32>, decoration: &Attribute<Decoration>) {
-        let entry = OperandKind::Decoration.enumerant(decoration.kind.0);
-        if decoration.values.is_empty()
-            && entry.is_some_and(|entry| entry.takes_integers(decoration.literals.len()))
-        {
-            let start = self.annotations.begin(if member.is_some() {
-                Opcode::MemberDecorate
-            } else {
-                Opcode::Decorate
-            });
-            self.annotations.words.push(id);
-            self.annotations.words.extend(member);
-            self.annotations.words.push(decoration.kind.0);
-            self.annotations.words.extend(decoration.literals.iter().copied());
-            self.annotations.end(start);
-            return self.need_enumerant(OperandKind::Decoration, decoration.kind.0);
+        let kind = decoration.kind;
+        match (member, &decoration.literals[..], decoration.values.is_empty()) {
+            (None, [], true) => self.annotations.push(Opcode::Decorate, &[id, kind.0]),
+            (Some(index), [], true) => self.annotations.push(Opcode::MemberDecorate, &[id, index, kind.0]),
+            (None, &[word], true) if takes_a_word(kind) => {
+                self.annotations.push(Opcode::Decorate, &[id, kind.0, word])
+            }
+            (Some(index), &[word], true) if takes_a_word(kind) => {
+                self.annotations.push(Opcode::MemberDecorate, &[id, index, kind.0, word])
+            }
+            _ => return self.decorate_by_grammar(id, member, decoration),
         }
+        self.need_enumerant(OperandKind::Decoration, kind.0);
+        if let (Decoration::BuiltIn, &[built_in]) = (kind, &decoration.literals[..]) {
+            // `gl_PerVertex` lists these whether or not a shader uses them, and only use needs the capability.
+            if member.is_none() || !matches!(BuiltIn(built_in), BuiltIn::ClipDistance | BuiltIn::CullDistance)
+            {
+                self.need_enumerant(OperandKind::BuiltIn, built_in);
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn decorate_by_grammar(&mut self, id: Id, member: Option<u32>, decoration: &Attribute<Decoration>) {
+        let entry = OperandKind::Decoration.enumerant(decoration.kind.0);
         let parameters = entry.map_or(&[][..], |entry| entry.parameters);
         let is_text =
             !parameters.is_empty() && parameters.iter().all(|one| one.kind == OperandKind::LiteralString);
@@ -71,20 +81,21 @@ impl Emitter<'_> {
         ids.extend(decoration.values.iter().map(|&value| self.reference(value)));
         let mut literals: SmallVec<[u32; 8]> = member.into_iter().chain([decoration.kind.0]).collect();
         literals.extend_from_slice(&decoration.literals);
-
         if entry.is_none() {
             let words: Vec<_> = [id].iter().chain(&literals).chain(&ids[1..]).copied().collect();
             return self.annotations.push(opcode, &words);
         }
-        // `gl_PerVertex` lists these whether or not a shader uses them, and only use needs the capability.
-        let distances = [BuiltIn::ClipDistance.0, BuiltIn::CullDistance.0];
-        if let (Some(index), Decoration::BuiltIn, &[built_in]) =
-            (member, decoration.kind, &decoration.literals[..])
-            && distances.contains(&built_in)
-        {
-            return self.annotations.push(opcode, &[id, index, decoration.kind.0, built_in]);
-        }
         let need = self.annotations.push_mixed(opcode, &[], &ids, &literals, None, &mut self.needs);
         self.check(need);
     }
+}
+
+/// Whether a decoration is one of the common ones whose parameter is a number or a built-in.
+#[inline]
+fn takes_a_word(kind: Decoration) -> bool {
+    use Decoration as D;
+    matches!(
+        kind,
+        D::SpecId | D::MatrixStride | D::BuiltIn | D::Location | D::Component | D::Binding | D::DescriptorSet
+    )
 }

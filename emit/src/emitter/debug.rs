@@ -18,12 +18,6 @@ pub(super) struct DebugState<'m> {
 }
 
 impl DebugState<'_> {
-    /// The location that an op can have without any record being written before it.
-    #[inline]
-    pub fn settled_location(&self) -> Option<Location> {
-        self.queued.is_empty().then_some(self.location)
-    }
-
     #[inline]
     pub fn begin_block(&mut self) {
         if self.location != Location::NONE {

@@ -2,11 +2,12 @@
 
 use super::Emitter;
 use super::words::Id;
+use smallvec::SmallVec;
 use spirl_ir::grammar::{self, OperandKind};
 use spirl_ir::spv::{AddressingModel, Capability, Decoration, Opcode, StorageClass, Version};
 use spirl_ir::{
-    Context, Decorations, ErrorKind, GlobalKind, ImageType, List, Literals, OpKind, Spare, Type, TypeKind,
-    Value,
+    Context, Decorations, ErrorKind, GlobalKind, ImageType, List, Literals, OpKind, Spare, Type, TypeData,
+    TypeKind, Value,
 };
 
 /// What has been declared, and under which id.
@@ -102,6 +103,7 @@ impl Emitter<'_> {
         }
     }
 
+    #[inline]
     fn id_of(&mut self, item: Item) -> Id {
         if self.declared.slot(item).id == 0 {
             self.declared.slot(item).id = self.new_id();
@@ -150,8 +152,10 @@ impl Emitter<'_> {
                     GlobalKind::Scalar(_)
                     | GlobalKind::Spec(_)
                     | GlobalKind::Null
+                    | GlobalKind::Undef
                     | GlobalKind::Variable { initializer: None } => true,
                     GlobalKind::Composite(parts) => parts.iter().all(|&part| self.is_global_emitted(part)),
+                    GlobalKind::Function(_) => return true,
                     _ => false,
                 };
                 has_parts && self.is_emitted(global.ty) && !cx.has_decoration_parameters()
@@ -163,6 +167,8 @@ impl Emitter<'_> {
                             true
                         }
                         TypeKind::Vector { element: inner, .. }
+                        | TypeKind::Matrix { column: inner, .. }
+                        | TypeKind::SampledImage { image: inner }
                         | TypeKind::Pointer { pointee: inner, .. } => self.is_emitted(inner),
                         _ => false,
                     }
@@ -254,16 +260,18 @@ impl Emitter<'_> {
         match item {
             Item::Type(ty) => {
                 let data = cx.type_data(ty);
-                cx.for_each_inner_type(&data.kind, |inner| steps.push(Step::VisitInner(inner)));
+                cx.for_each_inner_type(&data.kind, |inner| {
+                    steps.extend((!self.is_emitted(inner)).then_some(Step::VisitInner(inner)))
+                });
                 match &data.kind {
                     TypeKind::Array { length, .. } => steps.push(visit(length)),
                     TypeKind::Generic { operands, .. } => steps.extend(operands.iter().map(visit)),
-                    TypeKind::Struct { members } => {
+                    TypeKind::Struct { members } if cx.has_decoration_parameters() => {
                         steps.extend(members.iter().flat_map(|member| parameters(member.decorations)));
                     }
                     _ => {}
                 }
-                if data.decorations != Decorations::NONE {
+                if cx.has_decoration_parameters() {
                     steps.extend(parameters(data.decorations));
                 }
             }
@@ -273,6 +281,7 @@ impl Emitter<'_> {
                     GlobalKind::Type(ty) => steps.push(Step::Visit(Item::Type(ty))),
                     GlobalKind::Function(_) | GlobalKind::String(_) | GlobalKind::ExtSet(_) => {}
                     GlobalKind::Generic { opcode, .. } if !has_result_type(opcode) => {}
+                    _ if self.is_emitted(global.ty) => {}
                     _ => steps.push(Step::Visit(Item::Type(global.ty))),
                 }
                 // Debug information may name what comes later, and its order is part of its validity.
@@ -288,13 +297,14 @@ impl Emitter<'_> {
                         && cx.global(other).kind.operands().len() > 1
                 };
                 steps.extend(global.kind.operands().iter().filter(|&&other| !comes_later(other)).map(visit));
-                if global.decorations != Decorations::NONE {
+                if cx.has_decoration_parameters() {
                     steps.extend(parameters(global.decorations));
                 }
             }
         }
     }
 
+    #[inline]
     fn inner_type_id(&mut self, ty: Type) -> Id {
         let slot = self.declared.types[ty.index()];
         if !slot.is_written && !slot.has_forward_declaration {
@@ -307,102 +317,111 @@ impl Emitter<'_> {
     }
 
     fn write_type(&mut self, ty: Type) {
-        let data = self.cx.type_data(ty);
-        let id = self.id_of(Item::Type(ty));
-        let mut ids = List::new();
-        if !matches!(data.kind, TypeKind::Generic { .. }) {
-            self.cx.for_each_inner_type(&data.kind, |inner| ids.push(self.inner_type_id(inner)));
-        }
-        let mut literals = List::new();
-        let mut with = |opcode, words: &[u32]| {
-            literals.extend_from_slice(words);
-            opcode
-        };
-        let opcode = match &data.kind {
-            TypeKind::Void => Opcode::TypeVoid,
-            TypeKind::Bool => Opcode::TypeBool,
-            &TypeKind::Int { width, signed } => with(Opcode::TypeInt, &[width, signed.into()]),
-            &TypeKind::Float { width } => with(Opcode::TypeFloat, &[width]),
-            &TypeKind::Vector { count, .. } => with(Opcode::TypeVector, &[count]),
-            &TypeKind::Matrix { count, .. } => with(Opcode::TypeMatrix, &[count]),
-            &TypeKind::Array { length, .. } => {
-                ids.push(self.reference(length));
-                Opcode::TypeArray
+        let (data, id) = (self.cx.type_data(ty), self.id_of(Item::Type(ty)));
+        match data.kind {
+            TypeKind::Void => self.declarations.push(Opcode::TypeVoid, &[id]),
+            TypeKind::Bool => self.declarations.push(Opcode::TypeBool, &[id]),
+            TypeKind::Sampler => self.declarations.push(Opcode::TypeSampler, &[id]),
+            TypeKind::Int { width, signed } => {
+                self.declarations.push(Opcode::TypeInt, &[id, width, signed.into()])
             }
-            TypeKind::RuntimeArray { .. } => Opcode::TypeRuntimeArray,
-            TypeKind::Struct { members } => {
-                members.iter().zip(0..).for_each(|(member, index)| self.annotate_member(id, index, member));
-                Opcode::TypeStruct
+            TypeKind::Float { width } => self.declarations.push(Opcode::TypeFloat, &[id, width]),
+            TypeKind::Vector { element, count } => {
+                let element = self.inner_type_id(element);
+                self.declarations.push(Opcode::TypeVector, &[id, element, count]);
             }
-            &TypeKind::Pointer { storage, pointee, .. } => {
+            TypeKind::Matrix { column, count } => {
+                let column = self.inner_type_id(column);
+                self.write_needy(Opcode::TypeMatrix, &[id, column, count]);
+            }
+            TypeKind::Array { element, length, stride } => {
+                let (element, length) = (self.inner_type_id(element), self.reference(length));
+                self.declarations.push(Opcode::TypeArray, &[id, element, length]);
+                return self.annotate_type(id, data, stride);
+            }
+            TypeKind::RuntimeArray { element, stride } => {
+                let element = self.inner_type_id(element);
+                self.write_needy(Opcode::TypeRuntimeArray, &[id, element]);
+                return self.annotate_type(id, data, stride);
+            }
+            TypeKind::Pointer { storage, pointee, stride } => {
+                let pointee_id = self.inner_type_id(pointee);
                 // Unless it is declared ahead, the validator counts a buffer's address as holding the
                 // buffer's 8 and 16-bit types, and refuses to cast it.
                 if storage == StorageClass::PhysicalStorageBuffer && self.is_struct(pointee) {
                     self.write_forward_pointer(ty, storage);
                 }
-                with(Opcode::TypePointer, &[storage.0])
+                self.declarations.push(Opcode::TypePointer, &[id, storage.0, pointee_id]);
+                self.need_enumerant(OperandKind::StorageClass, storage.0);
+                return self.annotate_type(id, data, stride);
             }
-            TypeKind::Function { .. } => Opcode::TypeFunction,
-            &TypeKind::Image(ImageType {
-                dim,
-                depth,
-                arrayed,
-                multisampled,
-                sampled,
-                format,
-                access,
-                ..
-            }) => {
-                with(
-                    Opcode::TypeImage,
-                    &[dim.0, depth, arrayed.into(), multisampled.into(), sampled, format.0],
-                );
-                with(Opcode::TypeImage, access.map(|access| access.0).as_slice())
+            TypeKind::Struct { ref members } => {
+                members.iter().zip(0..).for_each(|(member, index)| self.annotate_member(id, index, member));
+                self.write_of_types(Opcode::TypeStruct, id, &data.kind);
             }
-            TypeKind::Sampler => Opcode::TypeSampler,
-            TypeKind::SampledImage { .. } => Opcode::TypeSampledImage,
-            TypeKind::Generic { opcode, operands, literals } => {
-                ids.extend(operands.iter().map(|&operand| self.reference(operand)));
-                with(*opcode, self.cx.literals(*literals))
+            TypeKind::Function { .. } => self.write_of_types(Opcode::TypeFunction, id, &data.kind),
+            TypeKind::SampledImage { .. } => self.write_of_types(Opcode::TypeSampledImage, id, &data.kind),
+            TypeKind::Image(image) => self.write_image(id, image),
+            TypeKind::Generic { opcode, ref operands, literals } => {
+                let ids: List<Id> = operands.iter().map(|&operand| self.reference(operand)).collect();
+                let literals = self.cx.literals(literals);
+                let need = self.declarations.push_mixed(opcode, &[id], &ids, literals, None, &mut self.needs);
+                self.check(need);
             }
-        };
-        let need = match (opcode, &ids[..], &literals[..]) {
-            (Opcode::TypePointer, &[pointee], &[storage]) => {
-                self.declarations.push(opcode, &[id, storage, pointee]);
-                self.needs.enumerant(OperandKind::StorageClass, storage)
-            }
-            (Opcode::TypeVector, &[first], &[second]) | (Opcode::TypeInt, &[], &[first, second]) => {
-                self.declarations.push(opcode, &[id, first, second]);
-                Ok(())
-            }
-            (
-                Opcode::TypeVoid
-                | Opcode::TypeBool
-                | Opcode::TypeFloat
-                | Opcode::TypeArray
-                | Opcode::TypeStruct
-                | Opcode::TypeFunction,
-                ..,
-            ) if !matches!(data.kind, TypeKind::Generic { .. }) => {
-                ids.insert(0, id);
-                ids.extend(literals);
-                self.declarations.push(opcode, &ids);
-                Ok(())
-            }
-            _ => self.declarations.push_mixed(opcode, &[id], &ids, &literals, None, &mut self.needs),
-        };
-        self.check(need);
+        }
         self.need_for_width(&data.kind);
+        self.annotate_type(id, data, None);
+    }
 
-        self.annotate(id, data.name, data.decorations);
-        if let TypeKind::Array { stride: Some(stride), .. }
-        | TypeKind::RuntimeArray { stride: Some(stride), .. }
-        | TypeKind::Pointer { stride: Some(stride), .. } = data.kind
-        {
+    /// Writes a declaration whose instruction needs a capability.
+    fn write_needy(&mut self, opcode: Opcode, words: &[u32]) {
+        self.declarations.push(opcode, words);
+        let need = grammar::instruction(opcode).map_or(Ok(()), |it| self.needs.instruction(it));
+        self.check(need);
+    }
+
+    /// Writes a type whose operands are the types that it names.
+    fn write_of_types(&mut self, opcode: Opcode, id: Id, kind: &TypeKind) {
+        let start = self.declarations.begin(opcode);
+        self.declarations.words.push(id);
+        self.cx.for_each_inner_type(kind, |inner| {
+            let inner = self.inner_type_id(inner);
+            self.declarations.words.push(inner);
+        });
+        self.declarations.end(start);
+    }
+
+    fn write_image(&mut self, id: Id, image: ImageType) {
+        let ImageType { texel, dim, depth, arrayed, multisampled, sampled, format, access } = image;
+        let texel = self.inner_type_id(texel);
+        let words = [
+            id,
+            texel,
+            dim.0,
+            depth,
+            arrayed.into(),
+            multisampled.into(),
+            sampled,
+            format.0,
+            access.map_or(0, |it| it.0),
+        ];
+        self.declarations.push(Opcode::TypeImage, &words[..words.len() - usize::from(access.is_none())]);
+        self.need_enumerant(OperandKind::Dim, dim.0);
+        self.need_enumerant(OperandKind::ImageFormat, format.0);
+        access.into_iter().for_each(|access| self.need_enumerant(OperandKind::AccessQualifier, access.0));
+    }
+
+    #[inline]
+    fn annotate_type(&mut self, id: Id, data: &TypeData, stride: Option<u32>) {
+        if data.name.is_some() || data.decorations != Decorations::NONE {
+            self.annotate(id, data.name, data.decorations);
+        }
+        if let Some(stride) = stride {
             self.annotations.push(Opcode::Decorate, &[id, Decoration::ArrayStride.0, stride]);
         }
     }
 
+    #[inline]
     fn need_for_width(&mut self, kind: &TypeKind) {
         use Capability as C;
         let options: &[Capability] = match kind {
@@ -437,7 +456,7 @@ impl Emitter<'_> {
     }
 
     fn write_global(&mut self, value: Value) {
-        let (cx, global) = (self.cx, self.cx.global(value));
+        let global = self.cx.global(value);
         if global.is_erased() {
             self.fail(ErrorKind::Invalid, "an erased global is still used".into());
         }
@@ -454,17 +473,42 @@ impl Emitter<'_> {
             return;
         }
         let (ty, id) = (self.declared.types[global.ty.index()].id, self.id_of(Item::Global(value)));
-        let mut ids = List::from_slice(&[ty, id]);
+        match global.kind {
+            GlobalKind::Scalar(bits) => self.write_scalar([ty, id], global.ty, bits, false),
+            GlobalKind::Spec(bits) => self.write_scalar([ty, id], global.ty, bits, true),
+            GlobalKind::Variable { initializer } => self.write_variable([ty, id], global.ty, initializer),
+            GlobalKind::Type(_) | GlobalKind::Function(_) => {}
+            _ => self.write_other([ty, id], value),
+        }
+        if global.name.is_some() || global.decorations != Decorations::NONE {
+            self.annotate(id, global.name, global.decorations);
+        }
+    }
+
+    fn write_variable(&mut self, [ty, id]: [Id; 2], pointer: Type, initializer: Option<Value>) {
+        let (cx, storage) = (self.cx, self.cx.storage_class(pointer).unwrap_or(StorageClass::Private));
+        let Some(initializer) = initializer else {
+            return self.declarations.push(Opcode::Variable, &[ty, id, storage.0]);
+        };
+        let mut start = self.reference(initializer);
+        // Workgroup memory can start only as `OpConstantNull`, which the IR holds as a plain zero.
+        if storage == StorageClass::Workgroup && cx.as_bits(initializer) == Some(0) {
+            start = self.new_id();
+            self.declarations
+                .push(Opcode::ConstantNull, &[self.declared.type_id(cx.global(initializer).ty), start]);
+        }
+        self.declarations.push(Opcode::Variable, &[ty, id, storage.0, start]);
+    }
+
+    fn write_other(&mut self, head @ [_, id]: [Id; 2], value: Value) {
+        let (global, mut ids) = (self.cx.global(value), SmallVec::<[Id; 8]>::from_slice(&head));
         for &operand in global.kind.operands() {
             ids.push(self.reference(operand));
         }
         match &global.kind {
-            GlobalKind::Scalar(bits) => self.write_scalar(&ids, global.ty, *bits, false),
-            GlobalKind::Spec(bits) => self.write_scalar(&ids, global.ty, *bits, true),
             GlobalKind::Composite(_) => self.declarations.push(Opcode::ConstantComposite, &ids),
             GlobalKind::Null => self.declarations.push(Opcode::ConstantNull, &ids),
             GlobalKind::Undef => self.declarations.push(Opcode::Undef, &ids),
-            GlobalKind::Type(_) | GlobalKind::Function(_) => {}
             GlobalKind::String(text) => self.strings.push_text(Opcode::String, &[id], text),
             GlobalKind::ExtSet(name) => {
                 if name.starts_with("NonSemantic.") && self.module.version() < Version::V1_6 {
@@ -472,42 +516,33 @@ impl Emitter<'_> {
                 }
                 self.imports.push_text(Opcode::ExtInstImport, &[id], name);
             }
-            GlobalKind::Variable { .. } => {
-                let storage = cx.storage_class(global.ty).unwrap_or(StorageClass::Private);
-                self.need_enumerant(OperandKind::StorageClass, storage.0);
-                // Workgroup memory can start only as `OpConstantNull`, which the IR holds as a plain zero.
-                if storage == StorageClass::Workgroup
-                    && let &[zero] = global.kind.operands()
-                    && cx.as_bits(zero) == Some(0)
-                {
-                    ids[2] = self.new_id();
-                    let ty = self.declared.types[cx.global(zero).ty.index()].id;
-                    self.declarations.push(Opcode::ConstantNull, &[ty, ids[2]]);
-                }
-                ids.insert(2, storage.0);
-                self.declarations.push(Opcode::Variable, &ids);
-            }
             GlobalKind::Generic { opcode, literals, .. } => {
                 self.write_generic(value, *opcode, &ids, *literals)
             }
+            _ => {}
         }
-        self.annotate(id, global.name, global.decorations);
     }
 
-    fn write_scalar(&mut self, head: &[Id], ty: Type, bits: u64, is_spec: bool) {
-        let start = self.declarations.begin(match (ty == Type::BOOL, bits != 0, is_spec) {
+    #[inline]
+    fn write_scalar(&mut self, [ty_id, id]: [Id; 2], ty: Type, bits: u64, is_spec: bool) {
+        let opcode = match (ty == Type::BOOL, bits != 0, is_spec) {
             (true, true, false) => Opcode::ConstantTrue,
             (true, false, false) => Opcode::ConstantFalse,
             (true, true, true) => Opcode::SpecConstantTrue,
             (true, false, true) => Opcode::SpecConstantFalse,
             (false, _, false) => Opcode::Constant,
             (false, _, true) => Opcode::SpecConstant,
-        });
-        self.declarations.words.extend([head[0], head[1]]);
-        if ty != Type::BOOL {
-            self.declarations.number(self.cx, ty, bits);
+        };
+        match ty {
+            Type::BOOL => self.declarations.push(opcode, &[ty_id, id]),
+            Type::U32 | Type::I32 | Type::F32 => self.declarations.push(opcode, &[ty_id, id, bits as u32]),
+            _ => {
+                let start = self.declarations.begin(opcode);
+                self.declarations.words.extend([ty_id, id]);
+                self.declarations.number(self.cx, ty, bits);
+                self.declarations.end(start);
+            }
         }
-        self.declarations.end(start);
     }
 
     /// `ids` are the type, the result and the operands.

@@ -4,7 +4,7 @@ use super::function::FunctionEmitter;
 use super::words::Id;
 use rustc_hash::FxHashMap;
 use spirl_ir::spv::Opcode;
-use spirl_ir::{Contents, List, Op, OpKind, Value, Workaround};
+use spirl_ir::{Contents, List, Op, OpKind, Spare, Value, Workaround};
 
 /// A block that is yet to be written, and the edges that lead to it so far.
 #[derive(Default)]
@@ -45,12 +45,14 @@ pub(super) struct Frame {
     innermost_breakable: Option<usize>,
 }
 
+spirl_ir::pooled!(Frame, Arm);
+
 const SHALLOW: usize = 8;
 
 #[derive(Default)]
 pub(super) struct Frames {
-    pub stack: Vec<Frame>,
-    arms: Vec<Arm>,
+    pub stack: Spare<Frame>,
+    arms: Spare<Arm>,
     /// The depths of the frames past the first `SHALLOW`, which are quicker to search.
     depths: FxHashMap<Op, usize>,
 }

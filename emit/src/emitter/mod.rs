@@ -12,7 +12,7 @@ mod fit;
 mod function;
 mod joins;
 mod needs;
-mod runs;
+mod ops;
 mod usage;
 mod words;
 
@@ -23,7 +23,7 @@ use slotmap::SecondaryMap;
 use spirl_ir::analysis::Reach;
 use spirl_ir::grammar::{OperandKind, encode_string};
 use spirl_ir::spv::{Capability, ExecutionMode, MAGIC, Opcode, StorageClass, Version};
-use spirl_ir::{Context, EntryPoint, Error, ErrorKind, Module, Spare, Value};
+use spirl_ir::{Context, EntryPoint, Error, ErrorKind, List, Module, Spare, Value};
 use words::{Id, Section};
 
 /// The largest id bound that every consumer must take.
@@ -56,7 +56,7 @@ struct Emitter<'m> {
     /// Whether `FPFastMathDefault` is in use, which rules out `NoContraction`.
     has_float_defaults: bool,
     needs: Needs<'m>,
-    plain_kinds: runs::PlainKinds,
+    plain_kinds: ops::PlainKinds,
     bound: Id,
     declared: declarations::Declared,
     /// The ids of module-level values that the current function has used, then those of its own values.
@@ -82,12 +82,12 @@ impl<'m> Emitter<'m> {
             is_shader: !module.is_kernel(),
             has_float_defaults: modes.any(|mode| mode.kind == ExecutionMode::FPFastMathDefault),
             needs: Needs::new(module),
-            plain_kinds: Default::default(),
+            plain_kinds: ops::PlainKinds::NONE,
             bound: 1,
             declared: declarations::Declared::new(&module.cx),
             value_ids: Spare::new(),
             error: None,
-            imports: Section::default(),
+            imports: Section::spare(),
             strings: Section::default(),
             names: Section::spare(),
             annotations: Section::spare(),
@@ -142,14 +142,14 @@ impl<'m> Emitter<'m> {
             &processes,
             &self.annotations,
             &self.declarations,
+            &self.code,
+            &self.epilogue,
         ];
         if let Some(error) = self.error {
             return Err(error);
         }
         self.needs.check_fit(module)?;
-        if let Some(opcode) =
-            sections.iter().chain(&[&self.code, &self.epilogue]).find_map(|section| section.too_long)
-        {
+        if let Some(opcode) = sections.iter().find_map(|section| section.too_long) {
             return Err(Error::new(
                 ErrorKind::Limit,
                 format!("an {opcode} would be longer than 65,535 words"),
@@ -161,11 +161,12 @@ impl<'m> Emitter<'m> {
             return Err(Error::new(ErrorKind::Limit, message));
         }
         let header = [MAGIC, module.version().0, 0, self.bound, 0];
-        let sections =
-            || sections.into_iter().chain([&self.code, &self.epilogue]).map(|section| &section.words[..]);
-        let mut words = Vec::with_capacity(header.len() + sections().map(<[u32]>::len).sum::<usize>());
+        let length: usize = sections.iter().map(|section| section.words.len()).sum();
+        let mut words = Vec::with_capacity(header.len() + length);
         words.extend(header);
-        sections().filter(|section| !section.is_empty()).for_each(|section| words.extend_from_slice(section));
+        for section in sections.iter().filter(|section| !section.words.is_empty()) {
+            words.extend_from_slice(&section.words);
+        }
         Ok(words)
     }
 
@@ -177,12 +178,12 @@ impl<'m> Emitter<'m> {
 
     fn entry_point(&mut self, entry: &EntryPoint, mentions: &Reach, out: &mut Section) {
         self.need_enumerant(OperandKind::ExecutionModel, entry.model.0);
-        let mut operands = vec![entry.model.0, self.global_id(self.module[entry.func].value())];
-        encode_string(&entry.name, &mut operands);
-        for variable in self.interface(entry, mentions) {
-            operands.push(self.global_id(variable));
-        }
-        out.push(Opcode::EntryPoint, &operands);
+        let start = out.begin(Opcode::EntryPoint);
+        out.words.extend([entry.model.0, self.global_id(self.module[entry.func].value())]);
+        encode_string(&entry.name, &mut out.words);
+        out.words
+            .extend(self.interface(entry, mentions).into_iter().map(|variable| self.global_id(variable)));
+        out.end(start);
     }
 
     /// The variables that an entry point lists: those it was given, then those it uses.
@@ -201,14 +202,19 @@ impl<'m> Emitter<'m> {
     fn execution_modes(&mut self, out: &mut Section) {
         let module = self.module;
         let mut seen = FxHashSet::default();
-        for entry in module.entry_points.iter().filter(|entry| seen.insert(entry.func)) {
+        for entry in module
+            .entry_points
+            .iter()
+            .filter(|entry| module.entry_points.len() == 1 || seen.insert(entry.func))
+        {
             let func = self.global_id(module[entry.func].value());
             for mode in module[entry.func].modes() {
                 let opcode =
                     if mode.values.is_empty() { Opcode::ExecutionMode } else { Opcode::ExecutionModeId };
-                let ids: Vec<Id> =
-                    [func].into_iter().chain(mode.values.iter().map(|&v| self.global_id(v))).collect();
-                let literals = [&[mode.kind.0], &mode.literals[..]].concat();
+                let mut ids = List::from_slice(&[func]);
+                ids.extend(mode.values.iter().map(|&value| self.global_id(value)));
+                let mut literals = List::from_slice(&[mode.kind.0]);
+                literals.extend_from_slice(&mode.literals);
                 let need = out.push_mixed(opcode, &[], &ids, &literals, None, &mut self.needs);
                 self.check(need);
             }
@@ -217,9 +223,9 @@ impl<'m> Emitter<'m> {
 
     /// The notes that go before the names, and those that go after them. One goes with the memory model.
     fn source_notes(&mut self, models: &mut Section) -> (Section, Section) {
-        let (mut sources, mut processes) = (Section::default(), Section::default());
+        let (mut sources, mut processes) = (Section::spare(), Section::default());
         for note in self.module.notes() {
-            let ids: Vec<Id> = note.operands.iter().map(|&value| self.global_id(value)).collect();
+            let ids: List<Id> = note.operands.iter().map(|&value| self.global_id(value)).collect();
             let out = match note.opcode {
                 Opcode::ModuleProcessed => &mut processes,
                 Opcode::SamplerImageAddressingModeNV => &mut *models,

@@ -6,21 +6,21 @@ use super::words::Section;
 use smallvec::SmallVec;
 use spirl_ir::grammar::{Category, Instruction, OperandKind, Requirements};
 use spirl_ir::spv::{Capability, GroupOperation, Opcode, Version};
-use spirl_ir::{Error, Module, OpKind, Target};
+use spirl_ir::{Error, Module, Target};
+
+type Capabilities = SmallVec<[Capability; 16]>;
 
 pub(super) struct Needs<'m> {
     version: Version,
     is_shader: bool,
     target: Option<&'m Target>,
-    declared: Vec<Capability>,
+    declared: Capabilities,
     /// The declared capabilities and all that they imply.
-    enabled: Vec<Capability>,
+    enabled: Capabilities,
     extensions: Vec<&'m str>,
     /// Needs that any of several capabilities would meet. A later need may settle them.
     choices: Vec<&'static [Capability]>,
-    /// A bit for each kind of op whose needs are met.
-    kinds: [u64; OpKind::COUNT.div_ceil(64)],
-    /// Likewise for the decorations, and the storage classes, with small numbers.
+    /// A bit for each decoration, and each storage class, that has a small number and whose needs are met.
     met: [u64; 2],
 }
 
@@ -34,11 +34,10 @@ impl<'m> Needs<'m> {
             version: module.version(),
             is_shader: !module.is_kernel(),
             target: module.target(),
-            declared: Vec::with_capacity(16),
-            enabled: Vec::with_capacity(16),
+            declared: Capabilities::new(),
+            enabled: Capabilities::new(),
             extensions: module.extensions().iter().map(String::as_str).collect(),
             choices: Vec::new(),
-            kinds: [0; OpKind::COUNT.div_ceil(64)],
             met: [0; 2],
         };
         // Drivers tell a kernel by this very capability, though another may imply it. A module that was
@@ -71,18 +70,15 @@ impl<'m> Needs<'m> {
 
     fn declare(&mut self, capability: Capability) {
         self.declared.push(capability);
-        let mut pending = SmallVec::<[Capability; 4]>::from_slice(&[capability]);
-        while let Some(capability) = pending.pop() {
-            if !self.has(capability) {
-                self.enabled.push(capability);
-                pending.extend_from_slice(
-                    requirements(capability).map_or(&[], |requires| requires.capabilities),
-                );
-            }
-        }
-        if let Some(requires) = requirements(capability) {
-            self.add_extension_for(requires);
-        }
+        let requires = self.enable(capability).or_else(|| requirements(capability));
+        requires.into_iter().for_each(|requires| self.add_extension_for(requires));
+    }
+
+    /// Returns what the capability requires, if it is new.
+    fn enable(&mut self, capability: Capability) -> Option<&'static Requirements> {
+        (!self.has(capability)).then(|| self.enabled.push(capability))?;
+        requirements(capability)
+            .inspect(|it| it.capabilities.iter().for_each(|&implied| _ = self.enable(implied)))
     }
 
     fn is_core(&self, requires: &Requirements) -> bool {
@@ -100,15 +96,7 @@ impl<'m> Needs<'m> {
         }
     }
 
-    /// Whether this is the first op of its kind.
     #[inline]
-    pub fn is_new_kind(&mut self, kind: OpKind) -> bool {
-        let bit = 1 << (kind.index() % 64);
-        self.kinds
-            .get_mut(kind.index() / 64)
-            .is_none_or(|bits| std::mem::replace(bits, *bits | bit) & bit == 0)
-    }
-
     pub fn instruction(&mut self, instruction: &Instruction) -> Result<(), String> {
         self.require(instruction.name, &instruction.requires)
     }
@@ -146,9 +134,12 @@ impl<'m> Needs<'m> {
 
     #[inline]
     fn require(&mut self, what: &str, requires: &Requirements) -> Result<(), String> {
-        let is_free =
-            requires.capabilities.is_empty() && requires.last_version.is_none() && self.is_core(requires);
-        if is_free { Ok(()) } else { self.meet(what, requires) }
+        let is_enabled = || requires.capabilities.first().is_none_or(|&capability| self.has(capability));
+        if requires.last_version.is_none() && self.is_core(requires) && is_enabled() {
+            Ok(())
+        } else {
+            self.meet(what, requires)
+        }
     }
 
     fn meet(&mut self, what: &str, requires: &Requirements) -> Result<(), String> {
@@ -230,7 +221,7 @@ impl<'m> Needs<'m> {
                 self.declare(capability);
             }
         }
-        let mut section = Section::with_capacity(2 * self.declared.len() + 12 * self.extensions.len());
+        let mut section = Section::spare();
         self.declared.iter().for_each(|capability| section.push(Opcode::Capability, &[capability.0]));
         self.extensions.iter().for_each(|name| section.push_text(Opcode::Extension, &[], name));
         section

@@ -8,6 +8,7 @@ use slotmap::SecondaryMap;
 
 /// The most values that stand in the place of a callee.
 const MAX_SPREAD: usize = 64;
+const FEW: usize = 32;
 
 /// The variables that each function uses, for asking about many entry points that share their callees.
 ///
@@ -47,9 +48,17 @@ impl Reach {
 
     /// The variables among `starts`, then those that these lead to.
     pub fn variables(&self, cx: &Context, starts: impl IntoIterator<Item = Value>) -> Vec<Value> {
-        let (mut seen, mut found) =
-            (FxHashSet::with_capacity_and_hasher(28, Default::default()), Vec::with_capacity(28));
-        found.extend(starts.into_iter().filter(|&value| seen.insert(value)));
+        // A few are quicker to search than to hash.
+        let (mut seen, mut found) = (FxHashSet::default(), Vec::with_capacity(FEW));
+        let mut add = |found: &mut Vec<Value>, value: Value| {
+            if found.len() == FEW && seen.is_empty() {
+                seen.extend(found.iter().copied());
+            }
+            if if found.len() < FEW { !found.contains(&value) } else { seen.insert(value) } {
+                found.push(value);
+            }
+        };
+        starts.into_iter().for_each(|value| add(&mut found, value));
         let mut next = 0;
         while let Some(&value) = found.get(next) {
             let named = match cx.as_function(value) {
@@ -57,7 +66,7 @@ impl Reach {
                 // One variable can start as a pointer to another.
                 None => cx.global(value).kind.operands(),
             };
-            found.extend(named.iter().filter(|&&value| leads_on(cx, value) && seen.insert(value)));
+            named.iter().filter(|&&value| leads_on(cx, value)).for_each(|&value| add(&mut found, value));
             next += 1;
         }
         found.retain(|&value| cx.global(value).is_variable());

@@ -148,9 +148,7 @@ impl Function {
             return false;
         }
         let Path { root, indices: Some(indices) } = self.path(cx, pointer) else { return false };
-        let part = |ty: Type, &index: &Value| {
-            cx.part_type(ty, cx.as_u32(index).filter(|&index| Some(index) < cx.part_count(ty))?)
-        };
+        let part = |ty: Type, &index: &Value| cx.part_within(ty, cx.as_u32(index)?);
         let whole = cx.as_pointer(self.type_of(cx, root)).filter(|_| self.is_variable(cx, root));
         whole.is_some_and(|(_, ty)| indices.iter().try_fold(ty, part).is_some())
     }

@@ -1,7 +1,7 @@
 //! What specialisation constants, and the values computed from them, come to.
 
 use crate::spv::Opcode;
-use crate::{Context, GlobalKind, OpKind, Type, Value, ops};
+use crate::{Context, GlobalKind, List, OpKind, Operands, Type, Value, ops};
 use rustc_hash::FxHashMap;
 
 /// The longest composite that is spelled out from one repeated part.
@@ -31,7 +31,8 @@ pub fn fold_constants(cx: &mut Context, is_frozen: impl Fn(Value) -> bool) -> Su
     let mut folded = Substitutes::default();
     // A declared value may name a later one, so each waits for its operands.
     let mut is_entered = vec![false; cx.global_count()];
-    let mut stack: Vec<_> = cx.declared().map(|value| (value, false)).collect();
+    let mut stack: Vec<_> =
+        cx.declared().filter(|&it| !cx.global(it).is_variable()).map(|it| (it, false)).collect();
     while let Some((value, is_ready)) = stack.pop() {
         if is_ready {
             let plain = evaluate(cx, value, &folded, is_frozen(value));
@@ -46,7 +47,7 @@ pub fn fold_constants(cx: &mut Context, is_frozen: impl Fn(Value) -> bool) -> Su
 
 fn evaluate(cx: &mut Context, value: Value, folded: &Substitutes, is_frozen: bool) -> Option<Value> {
     let global = cx.global(value);
-    let (ty, operands): (_, Vec<_>) =
+    let (ty, operands): (_, Operands) =
         (global.ty, global.kind.operands().iter().map(|&it| folded.value(it)).collect());
     let are_plain = operands.iter().all(|&operand| cx.is_constant(operand) || cx.is_undef(operand));
     match global.kind {
@@ -59,7 +60,7 @@ fn evaluate(cx: &mut Context, value: Value, folded: &Substitutes, is_frozen: boo
             Some(cx.composite(ty, &operands.repeat(count as usize)))
         }
         GlobalKind::Generic { opcode: Opcode::SpecConstantOp, literals, .. } => {
-            let literals = cx.literals(literals).to_vec();
+            let literals = List::from_slice(cx.literals(literals));
             let (&opcode, literals) = literals.split_first()?;
             let kind = OpKind::core(Opcode(opcode as u16));
             match (kind, operands.first().and_then(|&condition| cx.as_bool(condition))) {

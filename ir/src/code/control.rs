@@ -45,6 +45,15 @@ impl Function {
         }
     }
 
+    /// The parameters of a structured op's bodies, and then its results.
+    #[doc(hidden)]
+    #[inline]
+    pub fn joins(&self, op: Op) -> impl Iterator<Item = Value> {
+        let data = &self[op];
+        let bodies = if matches!(data.kind, OpKind::If | OpKind::Scope) { &[] } else { data.bodies() };
+        bodies.iter().flat_map(|body| self[body.entry()].params()).chain(data.results()).copied()
+    }
+
     /// Makes a detached value the last of a port's. All that send to it need one more operand.
     pub fn attach_to_port(&mut self, port: Port, value: Value) {
         match port {
@@ -65,7 +74,8 @@ impl Function {
     pub fn retarget(&mut self, op: Op, target: Op) {
         self.kinds.insert(OpKind::Exit);
         let data = self.op_mut(op);
-        (data.kind, data.target, data.control) = (OpKind::Exit, Some(target), super::op::MaybeControl::NONE);
+        (data.kind, data.target, data.control) =
+            (OpKind::Exit, Some(target), super::boxes::MaybeControl::NONE);
     }
 
     /// Where an `exit`, `continue` or `fallthrough` goes.
@@ -89,6 +99,19 @@ impl Function {
             (index, end) = (index + 1, transfer.1.end);
             Some(transfer)
         })
+    }
+
+    /// Where the operands start that `op` sends to a port of its own, or of the op that it names.
+    #[doc(hidden)]
+    #[inline]
+    pub fn first_sent(&self, op: Op, port: Port) -> Option<usize> {
+        match (self[op].kind, port) {
+            (OpKind::Exit, Port::Results(_)) => Some(0),
+            (OpKind::If | OpKind::Scope | OpKind::Exit, _) => None,
+            (OpKind::Loop | OpKind::Repeat, Port::Params(block)) => self[block].following.map(|_| 0),
+            (OpKind::Continue, Port::Params(block)) => self[block].following.is_none().then_some(0),
+            _ => self.sends(op).find(|(to, _)| *to == port).map(|(_, sent)| sent.start),
+        }
     }
 
     /// The transfer of this number, if the one before it ends at the operand `start`.

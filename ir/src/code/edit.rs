@@ -1,9 +1,6 @@
-//! Changing a function in place: inserting, moving, replacing and erasing.
-//!
-//! There are no use-lists. [`Function::replace`] leaves an alias, and [`Function::resolve_aliases`]
-//! rewrites all operands in one sweep; the pass manager calls it after each pass.
+//! Changing a function in place: inserting, moving and erasing.
 
-use super::op::{Control, MaybeControl, Nested};
+use super::boxes::{Control, MaybeControl};
 use super::{
     Block, BlockData, Body, BodyData, Def, Function, Handle, Head, Op, OpData, Operands, Value, ValueData,
     handle,
@@ -296,15 +293,20 @@ impl Function {
     }
 
     #[inline]
-    fn nested(&mut self, op: Op) -> &mut Nested {
+    fn nested(&mut self, op: Op) -> &mut Control {
         let data = self.op_mut(op);
-        if data.control.as_deref().is_none() {
-            data.control = MaybeControl::new(Control::Nested(Nested::default()));
-        }
-        match data.control.as_deref_mut() {
-            Some(Control::Nested(nested)) if data.kind.is_structured() => nested,
-            _ => panic!("only a structured op has bodies or several results"),
-        }
+        assert!(data.kind.is_structured(), "only a structured op has bodies or several results");
+        data.control.get_or_new()
+    }
+
+    /// Gives an `if` or a `loop` its two bodies, and returns their entry blocks.
+    #[doc(hidden)]
+    #[inline]
+    pub fn add_both_bodies(&mut self, op: Op) -> [Block; 2] {
+        let second = Block(handle::number(self.blocks.len() + 1));
+        let blocks = [self.new_block(None, Some(op), Some(second)), self.new_block(None, Some(op), None)];
+        self.nested(op).bodies = List::from_slice(&blocks.map(|block| Body(block.0)));
+        blocks
     }
 
     /// Gives a structured op one more body, and returns that body's entry block.
@@ -358,6 +360,12 @@ impl Function {
         block
     }
 
+    /// Makes room for this many more blocks in a body.
+    #[doc(hidden)]
+    pub fn reserve_blocks(&mut self, body: Body, count: usize) {
+        self[body].rare_mut().blocks.reserve(count);
+    }
+
     /// Erases all blocks of a body but its entry.
     #[doc(hidden)]
     pub fn erase_later_blocks(&mut self, body: Body) {
@@ -370,9 +378,7 @@ impl Function {
 
     /// Sends an edge of a free-form branch elsewhere, keeping its arguments.
     pub fn redirect_edge(&mut self, op: Op, edge: usize, block: Block) {
-        if let Some(Control::Edges(edges)) = self.op_mut(op).control.as_deref_mut() {
-            edges[edge].block = block;
-        }
+        self.op_mut(op).control.get_or_new().edges[edge].block = block;
     }
 
     /// A value that nothing defines yet, for a use that is made before its definition.
@@ -447,80 +453,4 @@ impl Function {
             }
         }
     }
-
-    /// Makes every use of `old` a use of `new`, which has the same type. What defined `old` must go.
-    #[inline]
-    pub fn replace(&mut self, old: Value, new: Value) {
-        let new = self.resolve(new);
-        debug_assert_ne!(old, new);
-        self[old].def = Def::Alias(new);
-        self.has_aliases = true;
-    }
-
-    /// Replaces the one result of `op` by `new`, and erases the op.
-    #[inline]
-    pub fn replace_op(&mut self, op: Op, new: Value) {
-        if let Some(old) = self[op].result {
-            self.replace(old, new);
-        }
-        self.erase(op);
-    }
-
-    /// Rewrites the operands of one op so that none is an alias.
-    #[doc(hidden)]
-    #[inline]
-    pub fn resolve_operands(&mut self, op: Op) {
-        if self.has_aliases {
-            resolve_all(&mut self.values, self.first_value, &mut self.ops[op.index()].operands);
-        }
-    }
-
-    /// Rewrites all operands so that none is an alias.
-    pub fn resolve_aliases(&mut self) {
-        if self.has_aliases {
-            for data in self.ops.iter_mut().filter(|data| data.kind != OpKind::ERASED) {
-                resolve_all(&mut self.values, self.first_value, &mut data.operands);
-            }
-            self.end_resolving_walk();
-        }
-    }
-
-    /// Stands in for [`Self::resolve_aliases`] after a walk over structured form that has resolved the operands
-    /// of each op, and replaced only results of that op or of later ones. Such a walk meets every use after that.
-    #[doc(hidden)]
-    pub fn end_resolving_walk(&mut self) {
-        if take(&mut self.has_aliases) {
-            for record in self.records.values_mut().flatten() {
-                resolve_all(&mut self.values, self.first_value, &mut record.operands);
-            }
-        }
-    }
-}
-
-#[inline(always)]
-fn resolve_all(values: &mut [ValueData], first: Value, operands: &mut [Value]) {
-    for operand in operands {
-        if let Some(next) = alias_of(values, first, *operand) {
-            *operand =
-                if alias_of(values, first, next).is_none() { next } else { shorten(values, first, *operand) };
-        }
-    }
-}
-
-#[inline(always)]
-fn alias_of(values: &[ValueData], first: Value, value: Value) -> Option<Value> {
-    if let Def::Alias(next) = values.get(first.distance_to(value))?.def { Some(next) } else { None }
-}
-
-/// Returns the end of a chain of aliases, and points each straight at it, so that a chain is followed once.
-#[cold]
-fn shorten(values: &mut [ValueData], first: Value, start: Value) -> Value {
-    let end =
-        std::iter::successors(Some(start), |&value| alias_of(values, first, value)).last().unwrap_or(start);
-    let mut value = start;
-    while let Some(next) = alias_of(values, first, value) {
-        values[value.index()].def = Def::Alias(end);
-        value = next;
-    }
-    end
 }

@@ -44,7 +44,8 @@ pub struct Function {
     pub(super) later_blocks: usize,
     pub(super) values: Spare<ValueData>,
     pub(super) records: FxHashMap<Op, Vec<Record>>,
-    pub(super) has_aliases: bool,
+    /// The least index of a replaced value that an operand may still name.
+    pub(super) first_alias: usize,
 }
 
 crate::pooled!(OpData, BlockData, ValueData);
@@ -71,7 +72,7 @@ impl Function {
             later_blocks: 0,
             values: Spare::new(),
             records: FxHashMap::default(),
-            has_aliases: false,
+            first_alias: super::aliases::NO_ALIAS,
         };
         func.body = func.new_body(None);
         for &ty in params {
@@ -193,6 +194,15 @@ impl Function {
         self.first_value.distance_to(value)
     }
 
+    /// The place of a value in a table of [`Self::value_count`] entries and one more, which all module-level values share.
+    ///
+    /// No processor can guess which operands are constants, so a sweep is much quicker if it need not ask.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn place_of(&self, value: Value) -> usize {
+        self.position_of(value).min(self.values.len())
+    }
+
     /// What is known of `value`, if it is one of this function's.
     #[inline]
     pub fn get(&self, value: Value) -> Option<&ValueData> {
@@ -265,6 +275,34 @@ impl Function {
             let data = rest.find(|data| wanted(data.kind) && data.kind != OpKind::ERASED)?;
             Some((Op(handle::number(self.ops.len() - rest.len() - 1)), data))
         })
+    }
+
+    /// As [`Self::ops_unordered`], the latest first.
+    #[doc(hidden)]
+    #[inline]
+    pub fn ops_backwards(&self) -> impl Iterator<Item = (Op, &OpData)> {
+        let all = self.ops.iter().enumerate().rev();
+        all.filter(|(_, data)| data.kind != OpKind::ERASED)
+            .map(|(index, data)| (Op(handle::number(index)), data))
+    }
+
+    /// The structured ops of one kind or more, in the arena's order. Blocks are few, so this is quicker than [`Self::ops_of`].
+    #[doc(hidden)]
+    #[inline]
+    pub fn constructs(&self, wanted: impl Fn(OpKind) -> bool) -> impl Iterator<Item = (Op, &OpData)> {
+        let lasts = self.blocks.iter().filter(|data| data.following.is_none() && data.body != Body::NONE);
+        lasts
+            .filter_map(|data| data.headed.parent)
+            .map(|op| (op, &self[op]))
+            .filter(move |it| wanted(it.1.kind))
+    }
+
+    /// The last op of each block, in the arena's order.
+    #[doc(hidden)]
+    #[inline]
+    pub fn terminators(&self) -> impl Iterator<Item = (Op, &OpData)> {
+        let blocks = self.blocks.iter().filter(|data| data.body != Body::NONE);
+        blocks.filter_map(|data| data.last).map(|op| (op, &self[op]))
     }
 
     /// As [`Self::ops_unordered`], to change them.

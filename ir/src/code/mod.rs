@@ -3,7 +3,9 @@
 //! Each function has its own arenas. Nothing here checks what it is given: that is the builder's and
 //! the verifier's job.
 
+mod aliases;
 mod block;
+mod boxes;
 mod control;
 mod edit;
 mod function;

@@ -1,10 +1,9 @@
 //! The one representation that all ops share.
 
+use super::boxes::MaybeControl;
 use super::{Block, Body, Op, Value};
 use crate::spv::{FPFastMathMode, MemoryAccess};
 use crate::{Context, List, Literals, Location, OpKind};
-use smallvec::SmallVec;
-use std::cell::RefCell;
 use std::ops::{BitAnd, BitOr, Range};
 
 /// A list of values.
@@ -97,81 +96,6 @@ pub struct Edge {
     pub args: Range<usize>,
     /// In a `br_table`, the selector's bits that lead here. The first edge, the default, has none.
     pub label: u64,
-}
-
-/// What only some control-flow ops have. It is boxed, so that an op fits a cache line.
-#[derive(Clone, Debug)]
-pub(super) enum Control {
-    Case(Body),
-    Nested(Nested),
-    Edges(SmallVec<[Edge; 2]>),
-}
-
-/// A box of [`Control`], or none. Boxes are used again, as a [`Spare`](crate::Spare) vector is.
-#[derive(Debug)]
-pub(super) struct MaybeControl(Option<Box<Control>>);
-
-const MAX_KEPT_BOXES: usize = 4096;
-
-// The boxes themselves are what is kept.
-#[allow(clippy::vec_box)]
-type Boxes = RefCell<Vec<Box<Control>>>;
-
-thread_local!(static BOXES: Boxes = const { RefCell::new(Vec::new()) });
-
-impl MaybeControl {
-    pub const NONE: Self = Self(None);
-
-    pub fn new(control: Control) -> Self {
-        Self(Some(match BOXES.try_with(|boxes| boxes.borrow_mut().pop()) {
-            Ok(Some(mut kept)) => {
-                *kept = control;
-                kept
-            }
-            _ => Box::new(control),
-        }))
-    }
-
-    #[inline(always)]
-    pub fn as_deref(&self) -> Option<&Control> {
-        self.0.as_deref()
-    }
-
-    #[inline(always)]
-    pub fn as_deref_mut(&mut self) -> Option<&mut Control> {
-        self.0.as_deref_mut()
-    }
-}
-
-impl Clone for MaybeControl {
-    #[inline]
-    fn clone(&self) -> Self {
-        self.as_deref().map_or(Self::NONE, |control| Self::new(control.clone()))
-    }
-}
-
-impl Drop for MaybeControl {
-    #[inline(always)]
-    fn drop(&mut self) {
-        if let Some(control) = self.0.take() {
-            keep(control);
-        }
-    }
-}
-
-fn keep(control: Box<Control>) {
-    _ = BOXES.try_with(|boxes| {
-        let mut boxes = boxes.borrow_mut();
-        if boxes.len() < MAX_KEPT_BOXES {
-            boxes.push(control);
-        }
-    });
-}
-
-#[derive(Clone, Debug, Default)]
-pub(super) struct Nested {
-    pub results: Operands,
-    pub bodies: List<Body>,
 }
 
 /// All of an op but its operands, results and bodies.
@@ -293,22 +217,25 @@ impl OpData {
 
     /// A `fallthrough` into `case`, which is the next body of a `switch` around it.
     pub fn fallthrough(case: Body, operands: &[Value]) -> Self {
-        Self { control: MaybeControl::new(Control::Case(case)), ..Self::new(OpKind::Fallthrough, operands) }
+        let mut data = Self::new(OpKind::Fallthrough, operands);
+        data.control.get_or_new().case = Some(case);
+        data
     }
 
     /// The op with one more edge. A branch's condition or selector is its first operand.
+    #[inline]
     pub fn with_edge(mut self, block: Block, args: &[Value], label: u64) -> Self {
+        self.add_edge(block, args, label);
+        self
+    }
+
+    /// As [`Self::with_edge`], in place.
+    #[doc(hidden)]
+    #[inline]
+    pub fn add_edge(&mut self, block: Block, args: &[Value], label: u64) {
         let start = self.operands.len();
         self.operands.extend_from_slice(args);
-        let edge = Edge { block, args: start..self.operands.len(), label };
-        match self.control.as_deref_mut() {
-            Some(Control::Edges(edges)) => edges.push(edge),
-            _ => {
-                self.control =
-                    MaybeControl::new(Control::Edges(SmallVec::from_buf_and_len([edge.clone(), edge], 1)))
-            }
-        }
-        self
+        self.control.get_or_new().edges.push(Edge { block, args: start..self.operands.len(), label });
     }
 
     /// The op with these literals.
@@ -332,10 +259,7 @@ impl OpData {
     /// Its results. Only a structured op has more than one.
     #[inline]
     pub fn results(&self) -> &[Value] {
-        match self.control.as_deref() {
-            Some(Control::Nested(nested)) => &nested.results,
-            _ => self.result.as_slice(),
-        }
+        self.control.get().map_or(self.result.as_slice(), |control| &control.results)
     }
 
     /// The result of an op that is not structured.
@@ -347,28 +271,19 @@ impl OpData {
     /// The bodies of a structured op.
     #[inline]
     pub fn bodies(&self) -> &[Body] {
-        match self.control.as_deref() {
-            Some(Control::Nested(nested)) => &nested.bodies,
-            _ => &[],
-        }
+        self.control.get().map_or(&[], |control| &control.bodies)
     }
 
     /// The edges of a free-form branch.
     #[inline]
     pub fn edges(&self) -> &[Edge] {
-        match self.control.as_deref() {
-            Some(Control::Edges(edges)) => edges,
-            _ => &[],
-        }
+        self.control.get().map_or(&[], |control| &control.edges)
     }
 
     /// The case that a `fallthrough` enters.
     #[inline]
     pub fn case(&self) -> Option<Body> {
-        match self.control.as_deref() {
-            Some(&Control::Case(body)) => Some(body),
-            _ => None,
-        }
+        self.control.get()?.case
     }
 
     /// Whether a `load` or `store` has memory operands that say more than its alignment or a cache hint.

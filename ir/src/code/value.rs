@@ -56,6 +56,13 @@ impl Value {
         self.0.get() >> INDEX_BITS == MODULE
     }
 
+    /// A number that no other value of its function or its module has.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn bits(self) -> u32 {
+        self.0.get()
+    }
+
     /// Its number among the values of its function, or among the module-level values.
     #[inline]
     pub fn index(self) -> usize {

@@ -3,6 +3,7 @@
 use super::{Context, Decorations, GlobalKind, Literals, Name};
 use crate::grammar::NumberType;
 use crate::marks::Traits;
+use crate::ops::TypeKey;
 use crate::spv::{AccessQualifier, Dim, FPEncoding, ImageFormat, Opcode, StorageClass};
 use crate::{HashIndex, Spare, Value};
 use std::ops::BitOr;
@@ -49,14 +50,6 @@ impl Type {
     /// How many types are the same in every module.
     #[doc(hidden)]
     pub const FIXED_COUNT: usize = SCALARS.len() + 3 * FIXED_LANES.len() + 1;
-
-    /// How many types can have keys of their own. The keys from here on are those of plain pointers to fixed types.
-    pub(crate) const MAX_KEYED: usize = 0xF000;
-
-    /// Whether a [key](TypeData::key) stands for the same type in every module.
-    pub(crate) fn is_fixed_key(key: u16) -> bool {
-        !(Self::FIXED_COUNT..Self::MAX_KEYED).contains(&key.into())
-    }
 
     #[inline]
     fn fixed_vector(element: Self, count: u32) -> Option<Self> {
@@ -235,8 +228,8 @@ pub struct TypeData {
     /// How deep it nests. A pointer to a struct starts anew, since structs can point to themselves.
     #[doc(hidden)]
     pub depth: u32,
-    /// A number that no other type of the module has.
-    pub(crate) key: u16,
+    #[doc(hidden)]
+    pub key: TypeKey,
 }
 
 #[derive(Clone)]
@@ -253,7 +246,8 @@ impl Types {
             let vectors = FIXED_LANES
                 .iter()
                 .flat_map(|&element| (2..=4).map(move |count| TypeKind::Vector { element, count }));
-            let data = |(kind, key)| {
+            let data = |(kind, index)| {
+                let key = TypeKey::of_position(index);
                 let contents = match kind {
                     TypeKind::Int { width: 8, .. } => Contents::INT8,
                     TypeKind::Int { width: 16, .. } => Contents::INT16,
@@ -291,7 +285,11 @@ impl Context {
                 self.define_struct(ty, members);
                 return ty;
             }
-            TypeKind::Void | TypeKind::Bool | TypeKind::Int { .. } | TypeKind::Float { .. } => {
+            TypeKind::Void => return Type::VOID,
+            TypeKind::Bool => return Type::BOOL,
+            TypeKind::Int { width: 32, signed } => return if signed { Type::I32 } else { Type::U32 },
+            TypeKind::Float { width: 32 } => return Type::F32,
+            TypeKind::Int { .. } | TypeKind::Float { .. } => {
                 if let Some(index) = SCALARS.iter().position(|scalar| *scalar == kind) {
                     return Type(index as u32);
                 }
@@ -354,11 +352,11 @@ impl Context {
             TypeKind::Pointer { storage: StorageClass(class @ ..16), pointee, stride: None }
                 if pointee.index() < Type::FIXED_COUNT && decorations == Decorations::NONE =>
             {
-                Type::MAX_KEYED + class as usize * Type::FIXED_COUNT + pointee.index()
+                TypeKey::of_plain_pointer(class, pointee)
             }
-            _ => self.types.data.len(),
+            _ => TypeKey::of_position(self.types.data.len()),
         };
-        self.types.data.push(TypeData { kind, decorations, name, contents, depth, key: key as u16 });
+        self.types.data.push(TypeData { kind, decorations, name, contents, depth, key });
         Type(self.types.data.len() as u32 - 1)
     }
 
@@ -457,7 +455,11 @@ impl Context {
 
     /// All types made so far, used or not. Their order must not reach any output.
     pub fn types(&self) -> impl Iterator<Item = Type> + use<> {
-        (0..self.type_count() as u32).map(Type)
+        self.types_from(0)
+    }
+
+    pub(crate) fn types_from(&self, position: usize) -> impl Iterator<Item = Type> + use<> {
+        (position as u32..self.type_count() as u32).map(Type)
     }
 
     /// Everything about a type.
@@ -578,6 +580,13 @@ impl Context {
             TypeKind::Struct { members } => Some(members.len() as u32),
             _ => None,
         }
+    }
+
+    /// As [`Self::part_type`], if the composite is known to have a part of this number.
+    #[doc(hidden)]
+    #[inline]
+    pub fn part_within(&self, ty: Type, index: u32) -> Option<Type> {
+        self.part_type(ty, index).filter(|_| Some(index) < self.part_count(ty))
     }
 
     /// The type of a composite's part. Only a struct looks at `index`.

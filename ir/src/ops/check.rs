@@ -1,7 +1,7 @@
 //! Types an op by its row. The builder infers with the same code that the verifier checks with.
 
 use super::Role;
-use super::memo::Signature;
+use super::memo::{OperandKeys, TypeKey, Typing};
 use super::mismatch::mismatch;
 use super::signature::{Bindings, Matcher, Param};
 use super::{OpKind, Overload, image_options};
@@ -50,11 +50,8 @@ fn check_interned(
     result: Type,
 ) -> Result<(), Error> {
     // A chain's type depends on its constants, so looking for it would be in vain.
-    let signature = if kind.is(Role::CHAIN) {
-        None
-    } else {
-        Signature::new(cx, func, kind, operands, literals, Some(result))
-    };
+    let keys = if kind.is(Role::CHAIN) { None } else { OperandKeys::of(cx, func, operands) };
+    let signature = keys.map(|keys| Typing::new(kind, literals, keys, cx.type_data(result).key));
     if signature.is_some_and(|signature| signature.recall(cx).is_some()) {
         return Ok(());
     }
@@ -107,8 +104,8 @@ pub fn infer(
     operands: &[Value],
     literals: &[u32],
 ) -> Result<Option<Type>, Error> {
-    let signature =
-        Signature::new(cx, func, kind, operands, Literals::NONE, None).filter(|_| literals.is_empty());
+    let keys = OperandKeys::of(cx, func, operands).filter(|_| literals.is_empty());
+    let signature = keys.map(|keys| Typing::new(kind, Literals::NONE, keys, TypeKey::default()));
     if let Some(ty) = signature.and_then(|signature| signature.recall(cx)) {
         return Ok((ty != Type::VOID).then_some(ty));
     }

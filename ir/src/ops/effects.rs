@@ -69,8 +69,17 @@ impl BitOr for Effects {
 #[doc(hidden)]
 #[inline(always)]
 pub fn effects_of(cx: &Context, func: &Function, op: &OpData) -> Effects {
-    let is_plain = op.literals == Literals::NONE && !op.kind.converts();
-    op.kind.effects() | if is_plain { Effects::PURE } else { added_effects(cx, func, op) }
+    op.kind.effects()
+        | if op.kind.has_own_effects(op.literals) { Effects::PURE } else { added_effects(cx, func, op) }
+}
+
+impl OpKind {
+    /// Whether an op of this kind with these literals is sure to have no more than the kind's effects.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn has_own_effects(self, literals: Literals) -> bool {
+        literals == Literals::NONE && !self.converts() || self == Self::CompositeExtract
+    }
 }
 
 fn added_effects(cx: &Context, func: &Function, op: &OpData) -> Effects {

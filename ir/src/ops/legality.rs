@@ -14,7 +14,7 @@ use std::collections::VecDeque;
 static PLACED: KindSet = super::table::kinds_with(Role::NONE, super::row::PLACED).or(KindSet::WITHOUT_ROWS);
 
 /// Checks that each op is legal in its module and in every stage that reaches it. The ops must be well typed.
-pub(crate) fn check_legality(module: &Module) -> Result<(), Error> {
+pub fn check_legality(module: &Module) -> Result<(), Error> {
     let stages = module.entry_points.iter().fold(Stages::NONE, |all, entry| all | stages_of(module, entry));
     let is_shared =
         |value| module.cx.storage_class(module.cx.global(value).ty) == Some(StorageClass::Workgroup);

@@ -40,7 +40,10 @@ pub use kind::{Encoding, OpKind};
 pub use kind_set::KindSet;
 #[doc(hidden)]
 pub use legality::call_path;
-pub(crate) use legality::check_legality;
+#[doc(hidden)]
+pub use legality::check_legality;
+#[doc(hidden)]
+pub use memo::{OperandKeys, TypeKey, Typing};
 #[doc(hidden)]
 pub use permute::Callee;
 pub use permute::{Parameter, Permutation, Signature};

@@ -257,7 +257,11 @@ impl OpKind {
         };
         matches!(
             self,
-            Self::CompositeExtract | Self::CompositeInsert | Self::CompositeConstruct | Self::VectorShuffle
+            Self::CompositeExtract
+                | Self::CompositeInsert
+                | Self::CompositeConstruct
+                | Self::VectorShuffle
+                | Self::Variable
         ) || !self.overloads().is_empty() && self.overloads().iter().all(is_free)
     }
 

@@ -101,6 +101,7 @@ impl Builder<'_> {
         self.old_branches.push(terminator);
     }
 
+    #[inline(always)]
     fn append(&mut self, block: Block, data: OpData) -> Op {
         self.func.insert(At::End(block), data.located(self.location))
     }
@@ -178,7 +179,7 @@ impl Builder<'_> {
             .map_or(Literals::NONE, |merge| merge.loop_hints);
         let data = OpData::from_operands(OpKind::Loop, args).with_literals(hints);
         let op = self.open(block, data, self.plan.after_loop.get(header as usize));
-        let (body, continuing) = (self.func.add_body(op), self.func.add_body(op));
+        let [body, continuing] = self.func.add_both_bodies(op);
         self.loops[header as usize] = Some(op);
         for param in self.func.take_params(self.plan.node(header).block) {
             self.func.attach_param(body, param);
@@ -194,6 +195,7 @@ impl Builder<'_> {
         body
     }
 
+    #[inline(always)]
     fn edge_args(&self, branch: Op, edge: usize) -> Operands {
         let data = &self.func[branch];
         Operands::from_slice(&data.operands[data.edges()[edge].args.clone()])
@@ -244,8 +246,7 @@ impl Builder<'_> {
         // Where the arms never meet, one goes on after the `if`, so that a row of guards stays flat.
         let flat = followers.is_empty().then(|| self.heavier_edge(node));
         let op = if flat.is_some() { self.append(block, data) } else { self.open(block, data, followers) };
-        for edge in 0..2 {
-            let mut arm = self.func.add_body(op);
+        for (edge, mut arm) in self.func.add_both_bodies(op).into_iter().enumerate() {
             if flat == Some(edge) {
                 self.append(arm, OpData::jump(OpKind::Exit, op, &[]));
                 arm = block;

@@ -33,6 +33,8 @@ pub struct Merge {
     pub loop_hints: Literals,
 }
 
+crate::pooled!(Option<Merge>);
+
 /// Gives structured form to every free-form body of a function that verifies. Returns whether it had any.
 pub fn structurize(func: &mut Function, cx: &mut Context) -> bool {
     if !func.has_free_form() {
@@ -63,7 +65,8 @@ pub fn structurize(func: &mut Function, cx: &mut Context) -> bool {
 /// Gives structured form to a function just read, whose one body has the merges listed for its blocks.
 ///
 /// Merges that don't describe the graph, and all unless `are_binding`, only lend their hints. The
-/// function need not verify: a use that its definition does not dominate may be returned.
+/// function need not verify: a use that its definition does not dominate may be the error. The result says
+/// whether every value was in scope as it stood.
 ///
 /// `crossings` has a defining and a using block for each value that leaves its own, the entry aside.
 pub fn structurize_declared(
@@ -72,9 +75,9 @@ pub fn structurize_declared(
     merges: &[Option<Merge>],
     are_binding: bool,
     crossings: &[(Node, Node)],
-) -> Option<Use> {
+) -> Result<bool, Use> {
     if !func.has_free_form() {
-        return None;
+        return Ok(true);
     }
     let plan = plan_body(func, cx, func.body(), merges, are_binding);
     let homes = build::build(func, cx, func.body(), &plan, merges, false);
@@ -87,11 +90,11 @@ pub fn structurize_declared(
         (_, inner) => inner.is_none(),
     };
     if !crossings.iter().all(is_in_scope) {
-        return repair_scopes(func, cx);
+        return repair_scopes(func, cx).map_or(Ok(false), Err);
     }
     func.resolve_aliases();
     func.prune_records();
-    None
+    Ok(true)
 }
 
 /// How many blocks around a use are searched for its definition, before all scopes are walked instead.

@@ -23,6 +23,8 @@ pub(super) struct CodeChecker<'a, 'm> {
     /// The structured ops around the op being checked, the outermost first, and each one's position.
     pub around: Spare<Around>,
     pub positions: Spare<Option<u32>>,
+    /// Whether scopes, and all ops but those that direct control, are known to be right.
+    checks_only_control: bool,
 }
 
 /// A structured op that the walk is inside.
@@ -55,6 +57,7 @@ impl<'a, 'm> CodeChecker<'a, 'm> {
         func: &'m Function,
         reached: &'a mut Reached<'m>,
         entry_points: &'a FxHashSet<Value>,
+        checks_only_control: bool,
     ) -> Self {
         Self {
             cx: &module.cx,
@@ -67,6 +70,7 @@ impl<'a, 'm> CodeChecker<'a, 'm> {
             marks: Spare::new(),
             around: Spare::new(),
             positions: Spare::filled(None, func.op_bound()),
+            checks_only_control,
         }
     }
 
@@ -169,8 +173,12 @@ impl<'a, 'm> CodeChecker<'a, 'm> {
     fn check_ops(&mut self, mut next: Option<Op>) -> Result<(), Fault> {
         while let Some(op) = next {
             let data = &self.func[op];
-            self.check_op(op, data).map_err(|fault| self.place(fault, op))?;
             next = data.next();
+            if !self.checks_only_control {
+                self.check_op(op, data).map_err(|fault| self.place(fault, op))?;
+            } else if next.is_none() || data.kind.is_structured() {
+                self.check_direction(op, data).map_err(|error| self.place(error.into(), op))?;
+            }
             if data.kind.is_structured() {
                 self.steps.extend([Step::Ops(next), Step::Arm(op, 0)]);
                 break;
@@ -206,40 +214,22 @@ impl<'a, 'm> CodeChecker<'a, 'm> {
         if let Some(result) = data.result() {
             self.define(result, Def::Result(op, 0))?;
         }
-        if kind.is_control() {
-            return Ok(self.check_control(op, data)?);
-        }
-        if kind.ends_invocation() {
-            self.require_way_out(kind, None)?;
-        }
-        Ok(self.check_instruction(data)?)
-    }
-
-    #[inline(always)]
-    fn check_instruction(&mut self, data: &OpData) -> Result<(), Error> {
-        let (cx, kind) = (self.cx, data.kind);
-        if !kind.has_row() {
-            return self.check_generic(data);
-        }
+        self.check_direction(op, data)?;
         if kind == OpKind::FunctionCall {
             let starts_there = data.operands.first().is_some_and(|callee| self.entry_points.contains(callee));
             require!(!starts_there, "an entry point can't be called");
         }
-        crate::ops::check(cx, self.func, data)
+        Ok(check_instruction(self.cx, self.func, data)?)
     }
 
-    fn check_generic(&self, data: &OpData) -> Result<(), Error> {
-        let name = data.kind.name();
-        let instruction =
-            data.kind.instruction().ok_or_else(|| invalid(format_args!("an op is of an unknown kind")))?;
-        require!(
-            !operands::is_implied(instruction),
-            "`{}` can't be an op: the emitter derives it",
-            instruction.name
-        );
-        require!(!operands::declares(instruction), "`{name}` can't stand in a function");
-        require!(instruction.has_result || data.result().is_none(), "`{name}` has no result");
-        operands::check(self.cx, name, instruction.operands, &data.operands, self.cx.literals(data.literals))
+    /// Checks where an op sends control, if it does.
+    #[inline(always)]
+    fn check_direction(&self, op: Op, data: &OpData) -> Result<(), Error> {
+        match data.kind {
+            kind if kind.is_control() => self.check_control(op, data),
+            kind if kind.ends_invocation() => self.require_way_out(kind, None),
+            _ => Ok(()),
+        }
     }
 
     /// Records refer weakly, so their values may be gone or out of scope.
@@ -335,6 +325,30 @@ impl<'a, 'm> CodeChecker<'a, 'm> {
             (None, _) => "a value".into(),
         }
     }
+}
+
+/// Checks the operands, literals and result of an op that is not control flow.
+#[inline(always)]
+pub(super) fn check_instruction(cx: &Context, func: &Function, data: &OpData) -> Result<(), Error> {
+    match data.kind {
+        kind if kind.has_row() => crate::ops::check(cx, func, data),
+        kind if kind.is_control() => Ok(()),
+        _ => check_generic(cx, data),
+    }
+}
+
+fn check_generic(cx: &Context, data: &OpData) -> Result<(), Error> {
+    let name = data.kind.name();
+    let instruction =
+        data.kind.instruction().ok_or_else(|| invalid(format_args!("an op is of an unknown kind")))?;
+    require!(
+        !operands::is_implied(instruction),
+        "`{}` can't be an op: the emitter derives it",
+        instruction.name
+    );
+    require!(!operands::declares(instruction), "`{name}` can't stand in a function");
+    require!(instruction.has_result || data.result().is_none(), "`{name}` has no result");
+    operands::check(cx, name, instruction.operands, &data.operands, cx.literals(data.literals))
 }
 
 #[inline]

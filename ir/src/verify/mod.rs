@@ -35,10 +35,13 @@ mod module;
 mod once;
 mod operands;
 mod reach;
+mod reading;
 mod types;
 
 pub use control::hint_operands;
 pub use module::NOTES;
+#[doc(hidden)]
+pub use reading::Checked;
 pub use types::check as check_type;
 
 pub(crate) use once::Stamp;
@@ -47,12 +50,12 @@ use crate::{Error, ErrorKind, Func, Module, Type, Value};
 
 /// Checks a module, and reports the first rule that it breaks.
 pub fn verify(module: &Module) -> Result<(), Error> {
-    module::check(module).map_err(|fault| fault.error)
+    module::check(module, &Checked::nothing()).map_err(|fault| fault.error)
 }
 
 /// As [`verify`], but an op may stand where its stage or the environment forbids it.
 pub fn verify_types(module: &Module) -> Result<(), Error> {
-    module::check_types(module).map_err(|fault| fault.error)
+    module::check_types(module, &Checked::nothing()).map_err(|fault| fault.error)
 }
 
 /// A broken rule.

@@ -2,7 +2,7 @@
 
 use super::code::CodeChecker;
 use super::reach::Reached;
-use super::{Fault, Subject, invalid, operands, require};
+use super::{Checked, Fault, Subject, invalid, operands, require};
 use crate::spv::{Decoration, ExecutionModel, LinkageType, Opcode};
 use crate::{EntryPoint, Env, Error, Function, Module, Place, SourceNote, Type, TypeKind, grammar};
 use rustc_hash::FxHashSet;
@@ -16,14 +16,14 @@ pub const NOTES: [Opcode; 5] = [
     Opcode::SamplerImageAddressingModeNV,
 ];
 
-pub(super) fn check(module: &Module) -> Result<(), Fault> {
-    check_types(module)?;
+pub(super) fn check(module: &Module, known: &Checked) -> Result<(), Fault> {
+    check_types(module, known)?;
     Ok(crate::ops::check_legality(module)?)
 }
 
-pub(super) fn check_types(module: &Module) -> Result<(), Fault> {
+pub(super) fn check_types(module: &Module, known: &Checked) -> Result<(), Fault> {
     check_header(module)?;
-    let mut reached = Reached::new(module);
+    let mut reached = Reached::new(module, known.are_declarations_sound());
     for value in module.cx.declared() {
         reached.global(value).map_err(|fault| fault.of(Subject::Global(value)))?;
     }
@@ -44,8 +44,10 @@ pub(super) fn check_types(module: &Module) -> Result<(), Fault> {
             .map_err(|fault| fault.of(Subject::EntryPoint(index)))?;
     }
     let entries = module.entry_points.iter().map(|entry| module[entry.func].value()).collect();
-    let mut defined = module.funcs().iter().map(|&func| &module[func]).filter(|func| !func.is_declaration());
-    defined.try_for_each(|func| CodeChecker::new(module, func, &mut reached, &entries).check())
+    for &func in module.funcs().iter().filter(|&&func| !module[func].is_declaration()) {
+        CodeChecker::new(module, &module[func], &mut reached, &entries, known.are_ops_sound(func)).check()?;
+    }
+    Ok(())
 }
 
 fn check_version(module: &Module) -> Result<(), Error> {

@@ -1,6 +1,6 @@
 //! A module knows that it has been verified, until something that the verifier looked at may have changed.
 
-use super::{Fault, module};
+use super::{Checked, Fault, module};
 use crate::spv::{Capability, MemoryModel};
 use crate::{Env, Error, HashIndex, Module};
 
@@ -38,6 +38,10 @@ impl Module {
     /// As [`Self::ensure_verified`], for a caller that knows where things other than ops came from.
     #[doc(hidden)]
     pub fn find_new_fault(&mut self) -> Result<(), Fault> {
+        self.find_fault_beyond(&Checked::nothing())
+    }
+
+    pub(super) fn find_fault_beyond(&mut self, known: &Checked) -> Result<(), Fault> {
         let now = Stamp::of(self);
         match self.verified.take().filter(|then| self.cx.is_verified && then.outline == now.outline) {
             Some(then) => {
@@ -50,7 +54,7 @@ impl Module {
                 for index in 0..self.funcs().len() {
                     self.edit(self.funcs()[index]).0.resolve_aliases();
                 }
-                module::check(self)?;
+                module::check(self, known)?;
             }
         }
         (self.verified, self.cx.is_verified) = (Some(now), true);

@@ -74,7 +74,7 @@ pub(super) fn check_attribute(cx: &Context, attribute: &Attribute<impl Enumerate
         require!(kind == OperandKind::Decoration && is_plain, "{word} is not a known {kind}");
         return Ok(());
     };
-    if attribute.values.is_empty() && known.takes_integers(attribute.literals.len()) {
+    if attribute.values.is_empty() && known.takes_plainly(&attribute.literals) {
         return Ok(());
     }
     check(cx, known.name, known.parameters, &attribute.values, &attribute.literals)

@@ -42,14 +42,16 @@ pub(super) struct Reached<'a> {
 }
 
 impl<'a> Reached<'a> {
-    pub fn new(module: &'a Module) -> Self {
-        let mut types = Spare::filled(State::Unseen, module.cx.type_count());
+    /// `are_all_sound` says that all types, globals and decorations have been checked already.
+    pub fn new(module: &'a Module, are_all_sound: bool) -> Self {
+        let state = if are_all_sound { State::Sound } else { State::Unseen };
+        let mut types = Spare::filled(state, module.cx.type_count());
         types[..Type::FIXED_COUNT].fill(State::Sound);
         Self {
             module,
             types,
-            globals: Spare::filled(State::Unseen, module.cx.global_count()),
-            decorations: Spare::filled(false, module.cx.decoration_list_count()),
+            globals: Spare::filled(state, module.cx.global_count()),
+            decorations: Spare::filled(are_all_sound, module.cx.decoration_list_count()),
             checker: GlobalChecker::default(),
             stack: Spare::new(),
             later: Spare::new(),

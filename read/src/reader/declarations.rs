@@ -1,15 +1,17 @@
 //! Types, constants, variables and the other instructions that stand outside functions.
 
-use super::annotations::take_word;
+use super::annotations::take;
 use super::ids::{Entry, Meaning};
 use super::operands::grammar_of;
 use super::{Reader, enumerant, fault, leading};
 use rustc_hash::FxHashMap;
-use spirl_ir::binary::RawInstruction;
+use spirl_ir::binary::{RawInstruction, instructions_from};
 use spirl_ir::grammar::{Instruction, OperandKind};
 use spirl_ir::spv::{AccessQualifier, Decoration, Dim, ImageFormat, Opcode, StorageClass};
+use spirl_ir::verify::Checked;
 use spirl_ir::{
-    Error, ErrorKind, GlobalKind, ImageType, MAX_TYPE_DEPTH, Member, Operands, Type, TypeKind, Value,
+    Decorations, Error, ErrorKind, GlobalKind, ImageType, MAX_TYPE_DEPTH, Member, Operands, Type, TypeKind,
+    Value,
 };
 
 /// What is named before it is defined.
@@ -30,15 +32,16 @@ pub(super) fn number(words: &[u32]) -> u64 {
 }
 
 impl<'w> Reader<'w> {
-    pub(super) fn declaration(
-        &mut self,
-        inst: &RawInstruction<'w>,
-        after: &[RawInstruction<'w>],
-    ) -> Result<(), Error> {
+    pub(super) fn declaration(&mut self, inst: &RawInstruction<'w>) -> Result<(), Error> {
         let grammar = grammar_of(inst)?;
         match inst.opcode {
-            Opcode::TypeForwardPointer => self.forward_pointer(inst, after),
-            Opcode::TypePointer if self.ahead.pointers.remove(&leading::<1>(inst)?.0[0]).is_some() => Ok(()),
+            Opcode::TypeForwardPointer => self.forward_pointer(inst),
+            Opcode::TypePointer
+                if !self.ahead.pointers.is_empty()
+                    && self.ahead.pointers.remove(&leading::<1>(inst)?.0[0]).is_some() =>
+            {
+                Ok(())
+            }
             Opcode::TypeStruct => self.struct_type(inst),
             Opcode::GraphARM
             | Opcode::GraphEntryPointARM
@@ -61,16 +64,12 @@ impl<'w> Reader<'w> {
         }
     }
 
-    fn forward_pointer(
-        &mut self,
-        inst: &RawInstruction<'w>,
-        after: &[RawInstruction<'w>],
-    ) -> Result<(), Error> {
+    fn forward_pointer(&mut self, inst: &RawInstruction<'w>) -> Result<(), Error> {
         let ([id], _) = leading(inst)?;
         let later = self.ahead.later_types.get_or_insert_with(|| {
-            let types =
-                after.iter().filter(|inst| matches!(inst.opcode, Opcode::TypePointer | Opcode::TypeStruct));
-            types.filter_map(|inst| Some((*inst.operands.first()?, *inst))).collect()
+            let after = instructions_from(self.words, inst.end()).flatten();
+            let types = after.filter(|inst| matches!(inst.opcode, Opcode::TypePointer | Opcode::TypeStruct));
+            types.filter_map(|inst| Some((*inst.operands.first()?, inst))).collect()
         });
         let (Meaning::Undefined, Some(&pointer)) = (self.ids.get(id).meaning, later.get(&id)) else {
             return Ok(());
@@ -95,9 +94,11 @@ impl<'w> Reader<'w> {
     }
 
     fn struct_type(&mut self, inst: &RawInstruction) -> Result<(), Error> {
-        let ([id], members) = leading(inst)?;
-        let members = members.iter().map(|&member| self.ids.ty(inst, member).map(Member::new));
-        let mut members: Box<[Member]> = members.collect::<Result<_, _>>()?;
+        let ([id], types) = leading(inst)?;
+        let mut members: Box<[Member]> = types.iter().map(|_| Member::new(Type::VOID)).collect();
+        for (member, &ty) in members.iter_mut().zip(types) {
+            member.ty = self.ids.ty(inst, ty)?;
+        }
         self.annotations.annotate_members(&self.ids, &mut self.module.cx, self.ids.get(id), &mut members)?;
         let ty = match self.ids.get(id).meaning {
             Meaning::OpenStruct(ty) => {
@@ -111,18 +112,21 @@ impl<'w> Reader<'w> {
     }
 
     fn define_type(&mut self, inst: &RawInstruction, id: u32, ty: Type) -> Result<(), Error> {
-        if self.module.cx.type_data(ty).depth > MAX_TYPE_DEPTH {
+        let data = self.module.cx.type_data(ty);
+        if data.depth > MAX_TYPE_DEPTH {
             let message = format!("types nest deeper than the limit of {MAX_TYPE_DEPTH}");
             return Err(Error::new(ErrorKind::Limit, message).at(inst.place()));
         }
-        self.ids.define(inst, id, Meaning::Type(ty)).map(drop)
+        self.ids.define(inst, id, Meaning::Type(ty, data.key)).map(drop)
     }
 
     fn other_type(&mut self, inst: &RawInstruction, grammar: &'static Instruction) -> Result<(), Error> {
         let ([id], words) = leading(inst)?;
         let (ids, cx) = (&self.ids, &mut self.module.cx);
-        let mut decorations = self.annotations.list(ids, cx, ids.get(id))?;
-        let mut stride = || take_word(&mut decorations, Decoration::ArrayStride);
+        let (entry, mut none) = (ids.get(id), Vec::new());
+        let decorations =
+            if entry.last_annotation == 0 { &mut none } else { self.annotations.list(ids, cx, entry)? };
+        let mut stride = || take(decorations, Decoration::ArrayStride)?.literals.first().copied();
         let ty = |id| ids.ty(inst, id);
         let kind = match (inst.opcode, words) {
             (Opcode::TypeVoid, []) => TypeKind::Void,
@@ -176,7 +180,8 @@ impl<'w> Reader<'w> {
                 }
             }
         };
-        let decorations = cx.intern_decorations(&decorations);
+        let decorations =
+            if decorations.is_empty() { Decorations::NONE } else { cx.intern_decorations(decorations) };
         let ty = cx.intern_decorated_type(kind, decorations);
         self.define_type(inst, id, ty)
     }
@@ -205,7 +210,7 @@ impl<'w> Reader<'w> {
             }
             None => self.declared_value(inst, grammar, ty, words, entry)?,
         };
-        self.ids.define(inst, id, Meaning::Value(value)).map(drop)
+        self.ids.define(inst, id, Meaning::of_global(&self.module.cx, value)).map(drop)
     }
 
     /// The bits of a scalar constant or specialisation constant.
@@ -261,6 +266,10 @@ impl<'w> Reader<'w> {
         {
             return self.declare(ty, GlobalKind::Spec(bits), entry);
         }
+        if let (Opcode::Variable, &[storage]) = (inst.opcode, words) {
+            self.expect_storage(inst, ty, storage)?;
+            return self.declare(ty, GlobalKind::Variable { initializer: None }, entry);
+        }
         let may_look_ahead = matches!(
             inst.opcode,
             Opcode::ExtInst | Opcode::ExtInstWithForwardRefsKHR | Opcode::ConstantFunctionPointerINTEL
@@ -276,6 +285,7 @@ impl<'w> Reader<'w> {
             Err(_) if may_look_ahead => {
                 let value = self.declare(ty, GlobalKind::Undef, entry)?;
                 self.ahead.operands.push((value, *inst));
+                self.checked = Checked::nothing();
                 return Ok(value);
             }
             Err(error) => return Err(error),
@@ -298,6 +308,7 @@ impl<'w> Reader<'w> {
         cx.declared_mut(value).name = entry.name;
         if self.annotations.names_ids(entry) {
             self.ahead.decorations.push((value, entry));
+            self.checked = Checked::nothing();
         } else {
             cx.declared_mut(value).decorations = self.annotations.decorations(&self.ids, cx, entry)?;
         }

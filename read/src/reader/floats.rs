@@ -1,7 +1,7 @@
 //! What a module allows of its float ops, unless an op's own decorations say otherwise.
 
 use spirl_ir::spv::{ExecutionMode, FPFastMathMode};
-use spirl_ir::{Context, Flags, GlobalKind, Module, Type, TypeKind};
+use spirl_ir::{Context, Flags, Function, GlobalKind, Module, OpKind, Type, TypeKind, Value};
 
 /// The least that any entry point allows, since functions may be shared.
 ///
@@ -49,12 +49,18 @@ impl FloatDefaults {
         Self { by_type: all, are_equal: all.iter().all(|&flags| flags == all[0]) }
     }
 
-    /// The flags of a float op whose result and operands have these types.
-    #[inline]
-    pub fn of(&self, cx: &Context, types: impl Iterator<Item = Type>) -> Flags {
-        if self.are_equal {
-            return self.by_type[0];
-        }
+    /// The flags of an op with these operands and this result type.
+    #[inline(always)]
+    pub fn of(&self, cx: &Context, func: &Function, kind: OpKind, operands: &[Value], ty: Type) -> Flags {
+        let flags = match self.are_equal {
+            true => self.by_type[0],
+            false => self.of_types(cx, &mut operands.iter().map(|&it| func.type_of(cx, it)).chain([ty])),
+        };
+        if kind.is_float_math() { flags } else { Flags::NONE }
+    }
+
+    #[cold]
+    fn of_types(&self, cx: &Context, types: &mut dyn Iterator<Item = Type>) -> Flags {
         let scalars =
             types.map(|ty| std::iter::successors(Some(ty), |&ty| cx.part_type(ty, 0)).last().unwrap_or(ty));
         let floats = scalars.filter(|&ty| !matches!(cx.type_kind(ty), TypeKind::Bool | TypeKind::Int { .. }));

@@ -3,19 +3,32 @@
 use super::fault;
 use spirl_ir::analysis::Node;
 use spirl_ir::binary::RawInstruction;
+use spirl_ir::ops::TypeKey;
 use spirl_ir::{Context, Error, Name, Spare, Type, Value};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) enum Meaning {
     #[default]
     Undefined,
-    Type(Type),
+    Type(Type, TypeKey),
     /// A struct that a forward pointer names, and whose members are yet to come.
     OpenStruct(Type),
-    Value(Value),
+    Value(Value, TypeKey),
     Label(Node),
     /// Something that no operand can name: a void result, a decoration group, or part of another function.
     Unusable,
+}
+
+impl Meaning {
+    #[inline]
+    pub fn of_value(cx: &Context, value: Value, ty: Type) -> Self {
+        Self::Value(value, cx.type_data(ty).key)
+    }
+
+    #[inline]
+    pub fn of_global(cx: &Context, value: Value) -> Self {
+        Self::of_value(cx, value, cx.global(value).ty)
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -26,6 +39,7 @@ pub(super) struct Entry {
     pub last_annotation: u32,
     /// The block that defines it, counted through all functions from 1. Outside functions it is 0.
     home: u32,
+    pub is_entry_point: bool,
 }
 
 spirl_ir::pooled!(Entry);
@@ -117,30 +131,35 @@ impl Ids {
 
     #[inline]
     pub fn ty(&self, inst: &RawInstruction, id: u32) -> Result<Type, Error> {
+        self.keyed_type(inst, id).map(|(ty, _)| ty)
+    }
+
+    #[inline(always)]
+    pub fn keyed_type(&self, inst: &RawInstruction, id: u32) -> Result<(Type, TypeKey), Error> {
         match self.entries.get(id as usize) {
-            Some(&Entry { meaning: Meaning::Type(ty), .. }) => Ok(ty),
+            Some(&Entry { meaning: Meaning::Type(ty, key), .. }) => Ok((ty, key)),
             _ => Err(self.misuse(inst, id, "a type")),
         }
     }
 
     /// An operand of an op in the block being read, if it is a value.
     #[inline(always)]
-    pub fn operand(&mut self, id: u32) -> Option<Value> {
-        let &Entry { meaning: Meaning::Value(value), home, .. } = self.entries.get(id as usize)? else {
+    pub fn operand(&mut self, id: u32) -> Option<(Value, TypeKey)> {
+        let &Entry { meaning: Meaning::Value(value, key), home, .. } = self.entries.get(id as usize)? else {
             return None;
         };
         if home != self.home && home != 0 && home != self.first_home {
             self.crossings.push((home.checked_sub(self.first_home)?, self.home - self.first_home));
         }
-        Some(value)
+        Some((value, key))
     }
 
     /// An operand. A type is one too, for the instructions that take one.
     #[inline(always)]
     pub fn value(&self, cx: &mut Context, inst: &RawInstruction, id: u32) -> Result<Value, Error> {
         match self.get(id).meaning {
-            Meaning::Value(value) => Ok(value),
-            Meaning::Type(ty) => Ok(cx.type_value(ty)),
+            Meaning::Value(value, _) => Ok(value),
+            Meaning::Type(ty, _) => Ok(cx.type_value(ty)),
             _ => Err(self.misuse(inst, id, "a value that can be used here")),
         }
     }

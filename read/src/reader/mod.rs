@@ -1,8 +1,8 @@
 //! The reader: SPIR-V words to IR in structured form.
 //!
 //! Each function is first read as free form, with its phis as block parameters, and then goes through
-//! the structurizer with its declared merges pinned. What comes out is verified, so that damaged input
-//! stops here. Blocks that can't be reached, and declarations that nothing uses or can use, are left out.
+//! the structurizer with its declared merges pinned. Each op is checked as it is read, and control flow
+//! afterwards, so that damaged input stops here. Blocks that can't be reached, and declarations that nothing uses or can use, are left out.
 
 mod annotations;
 mod blocks;
@@ -12,13 +12,17 @@ mod floats;
 mod function;
 mod ids;
 mod operands;
+mod ops;
 
 use annotations::Annotations;
 use ids::{Ids, Meaning};
-use spirl_ir::binary::{Header, RawInstruction, instructions};
+use spirl_ir::binary::{Header, RawInstruction, instructions_from};
 use spirl_ir::grammar::{OperandKind, decode_string};
 use spirl_ir::spv::{AddressingModel, Capability, ExecutionMode, ExecutionModel, MemoryModel, Opcode};
-use spirl_ir::{Attribute, EntryPoint, Env, Error, ErrorKind, Func, Module, Place, SourceNote, TypeKind};
+use spirl_ir::verify::Checked;
+use spirl_ir::{
+    Attribute, EntryPoint, Env, Error, ErrorKind, Func, Module, Place, SourceNote, Spare, TypeKind,
+};
 
 /// The largest id bound that is read: SPIR-V's universal limit.
 pub const MAX_BOUND: u32 = 0x3F_FFFF;
@@ -27,8 +31,9 @@ pub const MAX_BOUND: u32 = 0x3F_FFFF;
 pub fn read(words: &[u32]) -> Result<Module, Error> {
     // Recording where each op came from costs time, so it is done only to place an error.
     let read = |records_origins| {
-        let mut module = Reader::read(words, records_origins)?;
-        module.ensure_verified().map(|()| module)
+        let mut reader = Reader::new(words, records_origins)?;
+        reader.module_level()?;
+        reader.checked.finish(&mut reader.module).map(|()| reader.module)
     };
     read(false).map_err(|error| match error.place() {
         Some(Place::Word { .. }) => error,
@@ -38,11 +43,14 @@ pub fn read(words: &[u32]) -> Result<Module, Error> {
 
 /// As [`read`], but the module may break the verifier's rules.
 pub fn read_unverified(words: &[u32]) -> Result<Module, Error> {
-    Reader::read(words, true)
+    let mut reader = Reader::new(words, true)?;
+    reader.module_level().map(|()| reader.module)
 }
 
 struct Reader<'w> {
+    words: &'w [u32],
     module: Module,
+    checked: Checked,
     ids: Ids,
     annotations: Annotations<'w>,
     ahead: declarations::Ahead<'w>,
@@ -52,10 +60,30 @@ struct Reader<'w> {
     records_origins: bool,
 }
 
+/// What is known of all functions before any is read.
+struct Code {
+    /// The offsets of the instructions that start or end a function or a block, and of the phis.
+    landmarks: Spare<u32>,
+    /// How many of those belong to the functions that have been read.
+    passed: usize,
+    floats: floats::FloatDefaults,
+}
+
 /// An error in one instruction.
 #[cold]
 fn fault(inst: &RawInstruction, message: impl Into<String>) -> Error {
     Error::new(ErrorKind::Binary, message).at(inst.place())
+}
+
+/// An instruction that has been met before, so that its length is right.
+#[inline]
+fn instruction_at(words: &[u32], offset: u32) -> RawInstruction<'_> {
+    let (offset, first) = (offset as usize, words[offset as usize]);
+    RawInstruction {
+        opcode: Opcode(first as u16),
+        offset,
+        operands: &words[offset + 1..offset + (first >> 16) as usize],
+    }
 }
 
 /// The first `N` operands of an instruction, and the rest.
@@ -82,7 +110,8 @@ fn enumerant(inst: &RawInstruction, kind: OperandKind, value: u32) -> Result<u32
 }
 
 impl<'w> Reader<'w> {
-    fn read(words: &'w [u32], records_origins: bool) -> Result<Module, Error> {
+    #[inline(always)]
+    fn new(words: &'w [u32], records_origins: bool) -> Result<Self, Error> {
         let header = Header::parse(words)?;
         let in_header =
             |kind, offset, message| Error::new(kind, message).at(Place::Word { offset, instruction: None });
@@ -93,90 +122,87 @@ impl<'w> Reader<'w> {
             let message = format!("the id bound is {}, and the limit is {MAX_BOUND}", header.bound);
             return Err(in_header(ErrorKind::Limit, 3, message));
         }
-        let (mut all, mut landmarks) =
-            (Vec::with_capacity(words.len() / 3), Vec::with_capacity(words.len() / 16));
-        for inst in instructions(words) {
-            let inst = inst?;
-            if matches!(inst.opcode, Opcode::Function | Opcode::FunctionEnd | Opcode::Label | Opcode::Phi) {
-                landmarks.push(inst);
-            }
-            all.push(inst);
+        if u32::try_from(words.len()).is_err() {
+            return Err(in_header(ErrorKind::Limit, 0, "the module has 2^32 words or more".into()));
         }
-        let mut reader = Reader {
-            module: Module::new(env),
+        let mut module = Module::new(env);
+        module.set_provenance(spirl_ir::Provenance::Read);
+        Ok(Reader {
+            words,
+            module,
+            checked: Checked::at_start(),
             ids: Ids::new(header.bound, words.len()),
-            annotations: Annotations::with_capacity(all.len().min(256)),
+            annotations: Annotations::new(words),
             ahead: Default::default(),
             line: None,
             has_debug_set: false,
             records_origins,
-        };
-        reader.module_level(&all, &landmarks)?;
-        reader.module.set_provenance(spirl_ir::Provenance::Read);
-        Ok(reader.module)
+        })
     }
 
-    /// `landmarks` are those of the instructions that start or end a function or a block, and the phis.
-    fn module_level(
-        &mut self,
-        all: &[RawInstruction<'w>],
-        mut landmarks: &[RawInstruction<'w>],
-    ) -> Result<(), Error> {
-        let (mut rest, mut has_memory_model) = (all, false);
-        let mut entries = Vec::new();
-        let mut float_rules = None;
-        while let Some((inst, after)) = rest.split_first() {
+    fn module_level(&mut self) -> Result<(), Error> {
+        let (mut entries, mut has_memory_model) = (Spare::new(), false);
+        let (mut next, mut code) = (Header::WORDS, None);
+        while let Some(inst) = instructions_from(self.words, next).next().transpose()? {
+            next = inst.end();
+            if inst.opcode == Opcode::Function {
+                let code = match &mut code {
+                    Some(code) => code,
+                    None => code.insert(self.begin_code(inst.offset, &mut entries)?),
+                };
+                next = self.function(code)?;
+                continue;
+            }
+            // What has been checked may depend on what comes this late.
+            if code.is_some() {
+                self.checked = Checked::nothing();
+            }
             match inst.opcode {
-                Opcode::EntryPoint | Opcode::ExecutionMode | Opcode::ExecutionModeId => entries.push(*inst),
+                Opcode::EntryPoint | Opcode::ExecutionMode | Opcode::ExecutionModeId => {
+                    entries.push(inst.offset as u32)
+                }
                 Opcode::MemoryModel => {
-                    let ([addressing, memory], _) = leading(inst)?;
-                    self.module.set_addressing(AddressingModel(enumerant(
-                        inst,
-                        OperandKind::AddressingModel,
-                        addressing,
-                    )?));
+                    let ([addressing, memory], _) = leading(&inst)?;
+                    let addressing = enumerant(&inst, OperandKind::AddressingModel, addressing)?;
+                    self.module.set_addressing(AddressingModel(addressing));
                     self.module.set_memory_model(MemoryModel(enumerant(
-                        inst,
+                        &inst,
                         OperandKind::MemoryModel,
                         memory,
                     )?));
                     has_memory_model = true;
                 }
-                Opcode::Function => {
-                    let flags = match float_rules {
-                        Some(flags) => flags,
-                        None => {
-                            self.declare_functions(landmarks)?;
-                            entries.drain(..).try_for_each(|inst| self.entry(&inst))?;
-                            *float_rules.insert(floats::FloatDefaults::new(&self.module))
-                        }
-                    };
-                    let end = landmarks.iter().position(|inst| inst.opcode == Opcode::FunctionEnd);
-                    let end = end.ok_or_else(|| fault(inst, "the function has no OpFunctionEnd"))?;
-                    let length = rest.partition_point(|inst| inst.offset < landmarks[end].offset);
-                    self.function(&rest[..length], &landmarks[..end], flags)?;
-                    (rest, landmarks) = (&rest[length + 1..], &landmarks[end + 1..]);
-                    continue;
-                }
-                _ => self.preamble_or_declaration(inst, after)?,
+                _ => self.preamble_or_declaration(&inst)?,
             }
-            rest = after;
         }
-        entries.iter().try_for_each(|inst| self.entry(inst))?;
+        entries.iter().try_for_each(|&offset| self.entry(&instruction_at(self.words, offset)))?;
         if !has_memory_model {
-            let place = all
-                .last()
-                .map_or(Place::Word { offset: Header::WORDS, instruction: None }, RawInstruction::place);
-            return Err(Error::new(ErrorKind::Binary, "the module ends without an OpMemoryModel").at(place));
+            let last = instructions_from(self.words, Header::WORDS).flatten().last();
+            let last =
+                last.map_or(Place::Word { offset: Header::WORDS, instruction: None }, |inst| inst.place());
+            return Err(Error::new(ErrorKind::Binary, "the module ends without an OpMemoryModel").at(last));
         }
         self.finish_declarations()
     }
 
-    fn preamble_or_declaration(
-        &mut self,
-        inst: &RawInstruction<'w>,
-        after: &[RawInstruction<'w>],
-    ) -> Result<(), Error> {
+    /// Makes all functions, still empty, so that entry points and calls can name them.
+    fn begin_code(&mut self, start: usize, entries: &mut Vec<u32>) -> Result<Code, Error> {
+        let mut landmarks = Spare::new();
+        for inst in instructions_from(self.words, start) {
+            let inst = inst?;
+            if matches!(inst.opcode, Opcode::Function | Opcode::FunctionEnd | Opcode::Label | Opcode::Phi) {
+                landmarks.push(inst.offset as u32);
+                if inst.opcode == Opcode::Function {
+                    self.declare_function(&inst)?;
+                }
+            }
+        }
+        entries.drain(..).try_for_each(|offset| self.entry(&instruction_at(self.words, offset)))?;
+        Ok(Code { landmarks, passed: 0, floats: floats::FloatDefaults::new(&self.module) })
+    }
+
+    #[inline(always)]
+    fn preamble_or_declaration(&mut self, inst: &RawInstruction<'w>) -> Result<(), Error> {
         match inst.opcode {
             Opcode::Nop => {}
             Opcode::Capability => {
@@ -189,7 +215,7 @@ impl<'w> Reader<'w> {
                 let (text, cx) = (string(inst, rest)?.0, &mut self.module.cx);
                 let value = if inst.opcode == Opcode::String { cx.string(&text) } else { cx.ext_set(&text) };
                 self.has_debug_set |= inst.opcode == Opcode::ExtInstImport && cx.is_debug_set(value);
-                self.ids.define(inst, id, Meaning::Value(value))?;
+                self.ids.define(inst, id, Meaning::of_global(cx, value))?;
             }
             Opcode::Source
             | Opcode::SourceContinued
@@ -210,30 +236,26 @@ impl<'w> Reader<'w> {
             _ if annotations::is_annotation(inst.opcode) => {
                 self.annotations.add(&mut self.ids, &mut self.module.cx, inst)?
             }
-            _ => self.declaration(inst, after)?,
+            _ => self.declaration(inst)?,
         }
         Ok(())
     }
 
-    /// Makes all functions, still empty, so that calls can name those that come later.
-    fn declare_functions(&mut self, code: &[RawInstruction]) -> Result<(), Error> {
-        for inst in code.iter().filter(|inst| inst.opcode == Opcode::Function) {
-            let ([result, id, _, signature], _) = leading(inst)?;
-            let (result, signature) = (self.ids.ty(inst, result)?, self.ids.ty(inst, signature)?);
-            let func = match self.module.cx.type_kind(signature).clone() {
-                TypeKind::Function { result: declared, params } if declared == result => {
-                    self.module.add_function(&params, result)
-                }
-                _ => {
-                    return Err(fault(
-                        inst,
-                        "the function's type is not that of a function with its result type",
-                    ));
-                }
-            };
-            self.ids.define(inst, id, Meaning::Value(self.module[func].value()))?;
-        }
-        Ok(())
+    fn declare_function(&mut self, inst: &RawInstruction) -> Result<(), Error> {
+        let ([result, id, _, signature], _) = leading(inst)?;
+        let (result, signature) = (self.ids.ty(inst, result)?, self.ids.ty(inst, signature)?);
+        let func = match self.module.cx.type_kind(signature).clone() {
+            TypeKind::Function { result: declared, params } if declared == result => {
+                self.module.add_function(&params, result)
+            }
+            _ => {
+                return Err(fault(
+                    inst,
+                    "the function's type is not that of a function with its result type",
+                ));
+            }
+        };
+        self.ids.define(inst, id, Meaning::of_global(&self.module.cx, self.module[func].value())).map(drop)
     }
 
     fn func(&mut self, inst: &RawInstruction, id: u32) -> Result<Func, Error> {
@@ -246,9 +268,12 @@ impl<'w> Reader<'w> {
         let ([first, second], rest) = leading(inst)?;
         if inst.opcode == Opcode::EntryPoint {
             let model = ExecutionModel(enumerant(inst, OperandKind::ExecutionModel, first)?);
-            let (func, (name, interface)) = (self.func(inst, second)?, string(inst, rest)?);
-            let interface = interface.iter().map(|&id| self.ids.value(&mut self.module.cx, inst, id));
-            let interface = interface.collect::<Result<_, _>>()?;
+            let (func, (name, listed)) = (self.func(inst, second)?, string(inst, rest)?);
+            self.ids.entry(inst, second)?.is_entry_point = true;
+            let mut interface = Vec::with_capacity(listed.len());
+            for &id in listed {
+                interface.push(self.ids.value(&mut self.module.cx, inst, id)?);
+            }
             self.module.entry_points.push(EntryPoint { name, model, func, interface });
         } else {
             let func = self.func(inst, first)?;

@@ -35,6 +35,7 @@ impl Ids {
     }
 
     /// The parameters of a decoration or execution mode.
+    #[inline(always)]
     pub fn parameters(
         &self,
         cx: &mut Context,
@@ -43,10 +44,10 @@ impl Ids {
         value: u32,
         words: &[u32],
     ) -> Result<(Operands, Words), Error> {
-        let mut values = Operands::new();
-        if kind.enumerant(value).is_some_and(|entry| entry.takes_integers(words.len())) {
-            return Ok((values, Words::from_slice(words)));
+        if kind.enumerant(value).is_some_and(|entry| entry.takes_plainly(words)) {
+            return Ok((Operands::new(), Words::from_slice(words)));
         }
+        let mut values = Operands::new();
         let grammar = match kind.enumerant(value) {
             Some(entry) => entry.parameters,
             // The instruction says whether the parameters of an unknown decoration are ids.
@@ -72,7 +73,10 @@ impl Ids {
         while let Some(&word) = words.first() {
             let operand = walk.peek().ok_or_else(|| fault(inst, "the instruction has too many operands"))?;
             let length = match operand.kind {
-                OperandKind::LiteralString => words.len() - super::string(inst, words)?.1.len(),
+                OperandKind::LiteralString => {
+                    let last = words.iter().position(|word| word.to_le_bytes().contains(&0));
+                    last.ok_or_else(|| super::endless_string(inst))? + 1
+                }
                 OperandKind::LiteralContextDependentNumber => words.len(),
                 _ => 1,
             };

@@ -174,13 +174,16 @@ pub struct Enumerant {
 }
 
 impl Enumerant {
-    /// Whether its parameters are just this many integers, as those of most are. They then need no walk.
+    /// Whether these words are its parameters, and are integers or a built-in, as most are. They then need no walk.
     #[doc(hidden)]
     #[inline]
-    pub fn takes_integers(&self, count: usize) -> bool {
-        let is_integer =
-            |it: &Operand| it.kind == OperandKind::LiteralInteger && it.quantifier == Quantifier::One;
-        self.parameters.len() == count && self.parameters.iter().all(is_integer)
+    pub fn takes_plainly(&self, words: &[u32]) -> bool {
+        let is_plain = |(it, &word): (&Operand, &u32)| {
+            it.quantifier == Quantifier::One
+                && (it.kind == OperandKind::LiteralInteger
+                    || it.kind == OperandKind::BuiltIn && it.kind.enumerant(word).is_some())
+        };
+        self.parameters.len() == words.len() && self.parameters.iter().zip(words).all(is_plain)
     }
 }
 

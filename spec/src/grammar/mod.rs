@@ -42,7 +42,19 @@ use tables::instructions::INSTRUCTIONS;
 /// The instruction with this opcode.
 #[inline]
 pub fn instruction(opcode: Opcode) -> Option<&'static Instruction> {
-    INSTRUCTIONS.numbered(opcode.0.into())
+    /// The position of each opcode of SPIR-V itself, which then needs no hash.
+    static POSITIONS: [u16; 512] = {
+        let (mut positions, mut position) = ([u16::MAX; 512], 0);
+        while (INSTRUCTIONS.entries[position].number as usize) < positions.len() {
+            positions[INSTRUCTIONS.entries[position].number as usize] = position as u16;
+            position += 1;
+        }
+        positions
+    };
+    match POSITIONS.get(usize::from(opcode.0)) {
+        Some(&position) => INSTRUCTIONS.entries.get(usize::from(position)),
+        None => INSTRUCTIONS.numbered(opcode.0.into()),
+    }
 }
 
 /// The instruction with this name or alias, such as `OpIAdd`.

@@ -18,8 +18,10 @@ use crate::spv::Opcode;
 /// number whose type is wider than 32 bits (in `OpConstant`, `OpSpecConstant` and `OpSwitch`).
 #[derive(Clone, Debug, Default)]
 pub struct OperandWalk {
-    /// Lists that are not used up, the innermost last. None is empty.
-    lists: SmallVec<[&'static [Operand]; 6]>,
+    /// What is left of the innermost list. It is empty only at the end.
+    current: &'static [Operand],
+    /// The lists around it that are not used up, the innermost last.
+    outer: SmallVec<[&'static [Operand]; 4]>,
     /// The second half of a pair whose first half has been consumed.
     second: Option<Operand>,
 }
@@ -37,9 +39,7 @@ impl OperandWalk {
     /// A walk from the start of `operands`.
     #[inline]
     pub fn new(operands: &'static [Operand]) -> Self {
-        let mut walk = Self::default();
-        walk.push(operands);
-        walk
+        Self { current: operands, outer: SmallVec::new(), second: None }
     }
 
     /// A walk over all the words of an instruction after its first: result type, result and operands.
@@ -58,7 +58,7 @@ impl OperandWalk {
     #[inline]
     pub fn peek(&self) -> Option<Operand> {
         self.second.or_else(|| {
-            let operand = self.lists.last()?[0];
+            let operand = *self.current.first()?;
             Some(Operand { kind: operand.kind.bases().first().copied().unwrap_or(operand.kind), ..operand })
         })
     }
@@ -67,26 +67,26 @@ impl OperandWalk {
     /// the parameters that it brings. After an error the walk is past the operand, with none queued.
     #[inline]
     pub fn advance(&mut self, word: u32) -> Result<(), UnknownEnumerant> {
-        self.advance_in(&Grammar::default(), word)
+        self.pop().map_or(Ok(()), |kind| self.queue_parameters(&Grammar::default(), kind, word))
     }
 
     /// As [`advance`](Self::advance), with the enumerants and opcodes of `grammar`.
+    #[inline]
     pub fn advance_in(&mut self, grammar: &Grammar, word: u32) -> Result<(), UnknownEnumerant> {
-        let Some(kind) = self.pop() else { return Ok(()) };
+        self.pop().map_or(Ok(()), |kind| self.queue_parameters(grammar, kind, word))
+    }
+
+    #[inline(always)]
+    fn queue_parameters(
+        &mut self,
+        grammar: &Grammar,
+        kind: OperandKind,
+        word: u32,
+    ) -> Result<(), UnknownEnumerant> {
         let unknown = |value| UnknownEnumerant { kind, value };
         match kind.category() {
             Category::ValueEnum => self.push(grammar.enumerant(kind, word).ok_or(unknown(word))?.parameters),
-            Category::BitEnum => {
-                let start = self.lists.len();
-                for bit in mask_bits(word) {
-                    let Some(enumerant) = grammar.enumerant(kind, bit) else {
-                        self.lists.truncate(start);
-                        return Err(unknown(bit));
-                    };
-                    self.push(enumerant.parameters);
-                }
-                self.lists[start..].reverse();
-            }
+            Category::BitEnum => return self.queue_bits(grammar, kind, word),
             _ if kind == OperandKind::LiteralSpecConstantOpInteger => {
                 let instruction =
                     u16::try_from(word).ok().and_then(|opcode| grammar.instruction(Opcode(opcode)));
@@ -94,6 +94,20 @@ impl OperandWalk {
             }
             _ => {}
         }
+        Ok(())
+    }
+
+    fn queue_bits(
+        &mut self,
+        grammar: &Grammar,
+        kind: OperandKind,
+        mask: u32,
+    ) -> Result<(), UnknownEnumerant> {
+        let mut lists = SmallVec::<[_; 4]>::new();
+        for value in mask_bits(mask) {
+            lists.push(grammar.enumerant(kind, value).ok_or(UnknownEnumerant { kind, value })?.parameters);
+        }
+        lists.iter().rev().for_each(|list| self.push(list));
         Ok(())
     }
 
@@ -105,13 +119,17 @@ impl OperandWalk {
     /// Whether the instruction may end here.
     #[inline]
     pub fn is_complete(&self) -> bool {
-        self.second.is_none() && self.lists.iter().all(|list| list[0].quantifier != Quantifier::One)
+        let may_end = |list: &&[Operand]| list.first().is_none_or(|next| next.quantifier != Quantifier::One);
+        self.second.is_none() && may_end(&self.current) && self.outer.iter().all(may_end)
     }
 
     #[inline]
     pub(super) fn push(&mut self, operands: &'static [Operand]) {
         if !operands.is_empty() {
-            self.lists.push(operands);
+            let around = std::mem::replace(&mut self.current, operands);
+            if !around.is_empty() {
+                self.outer.push(around);
+            }
         }
     }
 
@@ -120,13 +138,9 @@ impl OperandWalk {
         if let Some(second) = self.second.take() {
             return Some(second.kind);
         }
-        let list = self.lists.last_mut()?;
-        let operand = list[0];
+        let (&operand, rest) = self.current.split_first()?;
         if operand.quantifier != Quantifier::Any {
-            *list = &list[1..];
-            if list.is_empty() {
-                self.lists.pop();
-            }
+            self.current = if rest.is_empty() { self.outer.pop().unwrap_or_default() } else { rest };
         }
         let &[first, second] = operand.kind.bases() else { return Some(operand.kind) };
         self.second = Some(Operand { kind: second, quantifier: Quantifier::One, ..operand });

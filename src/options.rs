@@ -147,6 +147,11 @@ impl Options {
         Pipeline::optimize(self.level).verify_each(self.verify_each)
     }
 
+    /// The passes that optimise a module again, once its specialisation constants are set.
+    pub(crate) fn passes_for_constants(&self) -> Pipeline {
+        Pipeline::use_constants(self.level).verify_each(self.verify_each)
+    }
+
     /// The passes that come after those that optimise.
     pub(crate) fn closing_passes(&self) -> Pipeline {
         self.host

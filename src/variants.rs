@@ -33,7 +33,10 @@ impl Variants {
     pub fn new(mut module: Module, options: &Options) -> Result<Self, Error> {
         options.admit(&mut module)?;
         options.leading_passes().then(options.optimizing_passes()).run(&mut module)?;
-        Ok(Self { prepared: module, finishing: options.optimizing_passes().then(options.closing_passes()) })
+        Ok(Self {
+            prepared: module,
+            finishing: options.passes_for_constants().then(options.closing_passes()),
+        })
     }
 
     /// The SPIR-V words of the variant with these constants.

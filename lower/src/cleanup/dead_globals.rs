@@ -75,55 +75,78 @@ fn is_seen_outside(cx: &Context, value: Value) -> bool {
     let is_internal =
         matches!(cx.storage_class(global.ty), Some(StorageClass::Private | StorageClass::Workgroup));
     // Workgroup blocks share their memory, so the initialiser of one is that of all.
-    let initializes_others = has(Decoration::Aliased) && !global.kind.operands().is_empty();
-    (global.is_variable() && (!is_internal || initializes_others))
+    let initializes_others = || has(Decoration::Aliased) && !global.kind.operands().is_empty();
+    (global.is_variable() && (!is_internal || initializes_others()))
         || cx.ext_set_of(value).is_some()
         || has(Decoration::SpecId)
         || has(Decoration::BuiltIn)
         || is_exported(cx, global.decorations)
 }
 
+/// What has been found live, and how much that could be erased has not.
+struct Search<'a> {
+    module: &'a Module,
+    /// The last entry is for the values of functions.
+    live: Spare<bool>,
+    pending: Spare<Value>,
+    unproven: usize,
+}
+
+impl Search<'_> {
+    #[inline(always)]
+    fn reach(&mut self, value: Value) {
+        let place = std::hint::select_unpredictable(value.is_global(), value.index(), self.live.len() - 1);
+        if !std::mem::replace(&mut self.live[place], true) {
+            self.note(value);
+        }
+    }
+
+    fn note(&mut self, value: Value) {
+        let (module, global) = (self.module, self.module.cx.global(value));
+        let is_function = module.cx.as_function(value).is_some_and(|func| module.has_func(func));
+        self.unproven -= usize::from(global.is_declared() || is_function);
+        if is_function || !global.kind.operands().is_empty() {
+            self.pending.push(value);
+        }
+    }
+}
+
+/// The search ends once all that could be erased is found live, which is often before any code is looked at.
 fn live_globals(module: &Module, may_go: fn(&Context, Value) -> bool) -> Spare<bool> {
     let cx = &module.cx;
-    let mut pending: Spare<Value> =
-        cx.declared().filter(|&value| is_seen_outside(cx, value) && !may_go(cx, value)).collect();
-    pending.extend(module.entry_points.iter().map(|entry| module[entry.func].value()));
+    let (mut live, unproven) =
+        (Spare::filled(false, cx.global_count()), cx.declared().count() + module.funcs().len());
+    live.push(true);
+    let mut search = Search { module, live, pending: Spare::new(), unproven };
+    module.entry_points.iter().for_each(|entry| search.reach(module[entry.func].value()));
     let functions = module.funcs().iter().map(|&func| &module[func]);
-    pending.extend(functions.filter(|func| is_exported(cx, func.decorations())).map(|func| func.value()));
+    functions.filter(|func| is_exported(cx, func.decorations())).for_each(|func| search.reach(func.value()));
+    cx.declared()
+        .filter(|&value| is_seen_outside(cx, value) && !may_go(cx, value))
+        .for_each(|it| search.reach(it));
     // Types and decorations are not traced. They name few values, and those cost no code.
-    pending.extend(cx.decoration_parameters());
+    cx.decoration_parameters().for_each(|value| search.reach(value));
     for ty in cx.types() {
         match cx.type_kind(ty) {
-            TypeKind::Array { length, .. } => pending.push(*length),
-            TypeKind::Generic { operands, .. } => pending.extend(operands),
+            TypeKind::Array { length, .. } => search.reach(*length),
+            TypeKind::Generic { operands, .. } => operands.iter().for_each(|&value| search.reach(value)),
             _ => {}
         }
     }
 
-    let (mut live, mut is_named) =
-        (Spare::filled(false, cx.global_count()), Spare::filled(false, cx.global_count()));
-    while let Some(value) = pending.pop() {
-        if std::mem::replace(&mut live[value.index()], true) {
-            continue;
-        }
+    while let Some(value) = search.pending.pop().filter(|_| search.unproven != 0) {
         let is_debug = cx.is_debug_information(value);
-        pending.extend(
-            cx.global(value)
-                .kind
-                .operands()
-                .iter()
-                .filter(|&&operand| !(is_debug && is_weakly_held(cx, operand))),
-        );
-        if let Some(func) = cx.as_function(value).filter(|&func| module.has_func(func)) {
-            pending.extend(module[func].modes().iter().flat_map(|mode| &mode.values));
-            for (_, data) in module[func].ops_unordered() {
-                for &operand in &data.operands {
-                    if operand.is_global() && !std::mem::replace(&mut is_named[operand.index()], true) {
-                        pending.push(operand);
-                    }
-                }
+        let operands = cx.global(value).kind.operands().iter();
+        operands.filter(|&&it| !(is_debug && is_weakly_held(cx, it))).for_each(|&it| search.reach(it));
+        let Some(func) = cx.as_function(value) else { continue };
+        module[func].modes().iter().flat_map(|mode| &mode.values).for_each(|&it| search.reach(it));
+        for (_, data) in module[func].ops_unordered() {
+            data.operands.iter().for_each(|&operand| search.reach(operand));
+            if search.unproven == 0 {
+                break;
             }
         }
     }
-    live
+    search.live.pop();
+    search.live
 }

@@ -2,6 +2,7 @@
 
 pub mod dce;
 pub mod dead_globals;
+mod liveness;
 pub mod localize_private;
 pub mod split_aggregates;
 pub mod strip_debug;

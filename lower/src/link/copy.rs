@@ -25,16 +25,15 @@ pub(super) fn empty_like(model: &Module) -> Module {
     module
 }
 
-/// Adds all of `source` but its header to `target`. `keeps_origins` keeps the places in spirl's input.
+/// Adds all of `source` but its header to `target`.
 pub(super) fn copy_module(
     source: &Module,
     substitutes: &Substitutes,
-    keeps_origins: bool,
     target: &mut Module,
 ) -> Result<(), Error> {
     let (old, values) = (&source.cx, vec![None; source.cx.global_count()]);
     let (types, pending, locations) = Default::default();
-    let mut copier = Copier { old, substitutes, keeps_origins, values, types, pending, locations };
+    let mut copier = Copier { old, substitutes, values, types, pending, locations };
     let is_kept = |value: &Value| !substitutes.values.contains_key(value);
 
     // Anything may name a declared value, so all get their handles first.
@@ -85,7 +84,6 @@ pub(super) fn copy_module(
 struct Copier<'a> {
     old: &'a Context,
     substitutes: &'a Substitutes,
-    keeps_origins: bool,
     values: Vec<Option<Value>>,
     /// Each copy, and whether it is more than declared.
     types: FxHashMap<Type, (Type, bool)>,
@@ -250,7 +248,8 @@ impl Copier<'_> {
             span: old.span.map(|span| span.map(|value| self.value(cx, value))),
             scope: old.scope.map(|scope| self.value(cx, scope)),
             inlined_at: old.inlined_at.map(|frame| self.value(cx, frame)),
-            origin: old.origin.filter(|_| self.keeps_origins),
+            // A place in one input says nothing in a module made of several.
+            origin: None,
         };
         *self.locations.entry(location).or_insert(cx.add_location(data))
     }

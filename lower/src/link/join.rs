@@ -70,7 +70,7 @@ impl Linker {
         // For each input, the first of the module-level values that come after it.
         let mut ends = Vec::new();
         for (_, module) in &self.inputs {
-            copy_module(module, &Substitutes::default(), false, &mut all)?;
+            copy_module(module, &Substitutes::default(), &mut all)?;
             ends.push(all.cx.global_count());
         }
         let input_of = |value: Value| ends.partition_point(|&end| end <= value.index());
@@ -80,7 +80,7 @@ impl Linker {
         resolve(&all, &mut substitutes, name_of)?;
 
         let mut linked = empty_like(&all);
-        copy_module(&all, &substitutes, false, &mut linked)?;
+        copy_module(&all, &substitutes, &mut linked)?;
         if !self.keeps_exports && !linked.entry_points.is_empty() {
             hide_exports(&mut linked);
         }

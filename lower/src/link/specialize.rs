@@ -6,8 +6,7 @@
 //!
 //! An op that is undefined for the values, or that also depends on a constant that is still open, stays.
 
-use super::copy::{copy_module, empty_like};
-use crate::support::{as_spec_op, expand_where, filtered, is_negative};
+use crate::support::{as_spec_op, expand_where, filtered, is_negative, replace_declared};
 use crate::{Changed, Pass};
 use rustc_hash::FxHashSet;
 use spirl_ir::analysis::workgroup_size;
@@ -70,7 +69,7 @@ impl Specialization {
         Self { freezes_all, ..self }
     }
 
-    /// Specialises a module that verifies. Its types and values get new handles.
+    /// Specialises a module that verifies. The types that depend on the constants get new handles.
     pub fn apply(&self, module: &mut Module) -> Result<Changed, Error> {
         let mut frozen = FxHashSet::default();
         for setting in &self.settings {
@@ -90,13 +89,13 @@ impl Specialization {
         }
         check_sizes(module, &substitutes)?;
         keep_decorated(&mut module.cx, &substitutes);
-        let mut specialized = empty_like(module);
-        copy_module(module, &substitutes, true, &mut specialized)?;
-        drop_absent_parts(&mut specialized)?;
-        spirl_ir::verify(&specialized)
-            .map_err(|error| error.with_note("that is with the specialisation constants set"))?;
-        *module = specialized;
-        Ok(true)
+        let checked = match replace_declared(module, &substitutes.values) {
+            true => drop_absent_parts(module).and_then(|()| spirl_ir::verify(module)),
+            false => spirl_ir::ops::check_legality(module),
+        };
+        checked
+            .map(|()| true)
+            .map_err(|error| error.with_note("that is with the specialisation constants set"))
     }
 
     /// This as a pass, unless it changes nothing.

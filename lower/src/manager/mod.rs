@@ -72,8 +72,12 @@ impl Pipeline {
     }
 
     /// This pipeline followed by another.
-    pub fn then(mut self, next: Self) -> Self {
-        self.passes.extend(next.passes);
+    pub fn then(mut self, mut next: Self) -> Self {
+        if self.passes.is_empty() {
+            self.passes = next.passes;
+        } else {
+            self.passes.append(&mut next.passes);
+        }
         self.verifies_each |= next.verifies_each;
         self
     }

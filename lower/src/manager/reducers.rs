@@ -15,6 +15,9 @@ impl Reducers {
     pub const FOLD: Self = Self(1 << 5);
     pub const CSE: Self = Self(1 << 6);
     pub const SIMPLIFY_CONTROL: Self = Self(1 << 7);
+    /// Those that never add to the code.
+    pub const SHRINKING: Self =
+        Self::PROMOTE_LOCALS.and(Self::FOLD).and(Self::CSE).and(Self::SIMPLIFY_CONTROL);
     /// No pass, but a condition: the phase copies only the functions in which others have left it work.
     pub const WHERE_WORK_IS_LEFT: Self = Self(1 << Self::NAMES.len());
 

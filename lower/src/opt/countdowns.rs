@@ -22,10 +22,10 @@ type Senders = FxHashMap<Value, Vec<Value>>;
 pub fn countdowns(cx: &mut FuncContext) -> Changed {
     let (func, mut senders, mut needless) = (&*cx.func, None, Vec::new());
     let mut continues = FxHashMap::<Op, usize>::default();
-    for (op, _) in func.ops_of(|kind| kind == OpKind::Continue) {
+    for (op, _) in func.terminators().filter(|(_, data)| data.kind == OpKind::Continue) {
         func.target(op).into_iter().for_each(|target| *continues.entry(target).or_default() += 1);
     }
-    for (op, _) in func.ops_of(|kind| kind == OpKind::Loop) {
+    for (op, _) in func.constructs(|kind| kind == OpKind::Loop) {
         let Some((guard, left)) = guards_of(func, op)
             .find_map(|(test, it)| Some((test, tested_pair(cx, test).filter(|_| it.when)?)))
         else {

@@ -15,12 +15,16 @@ use spirl_ir::{Contents, Op, OpKind, Role, Spare, TypeKind, Value};
 type Lanes = u32;
 
 pub fn dead_lanes(cx: &mut FuncContext) -> Changed {
-    let (mut needed, mut changed) = (Spare::<Lanes>::filled(0, cx.func.value_count()), false);
+    let (mut needed, mut changed) = (Spare::<Lanes>::filled(0, cx.func.value_count() + 1), false);
     let ops: Spare<Op> = cx.func.ops().collect();
     for &op in ops.iter().rev() {
         let data = &cx.func[op];
-        let is_understood = data.kind.is(Role::REARRANGE) || is_by_lane(data.kind);
-        let result = data.result().filter(|&result| is_understood && lane_count(cx, result).is_some());
+        let is_understood = data.kind.is(Role::REARRANGE) | is_by_lane(data.kind);
+        let result = data.result().filter(|&result| is_understood & lane_count(cx, result).is_some());
+        if result.is_none() && data.kind != OpKind::CompositeExtract {
+            data.operands.iter().for_each(|&operand| needed[cx.func.place_of(operand)] = Lanes::MAX);
+            continue;
+        }
         // A promise, such as that no lane wraps, is about all lanes, and other operands might break it.
         let result = result.filter(|&result| !Marks::of(cx.func, cx.cx, result).has_promise(cx.cx));
         let wanted = result.map(|result| needed[result.index()]);

@@ -9,9 +9,11 @@
 //! so it may be a load or a division, as long as nothing before it in its arm writes or branches.
 
 use crate::sink::are_twins;
+use crate::support::loops::hints_of;
 use crate::{Changed, FuncContext};
 use smallvec::SmallVec;
 use spirl_ir::marks::{self, Marks};
+use spirl_ir::spv::LoopControl;
 use spirl_ir::{At, Block, Effects, Op, OpKind, Spare};
 
 /// How many ops at the start of each arm are compared.
@@ -20,9 +22,9 @@ const WINDOW: usize = 24;
 pub fn hoist(cx: &mut FuncContext) -> Changed {
     let func = &*cx.func;
     let constructs: Spare<Op> =
-        func.ops().filter(|&op| matches!(func[op].kind, OpKind::If | OpKind::Loop)).collect();
+        func.constructs(|kind| matches!(kind, OpKind::If | OpKind::Loop)).map(|(op, _)| op).collect();
     let mut changed = false;
-    // Inner ops go first, so that work moves up as far as it can.
+    // Inner ops are made later and go first, so that work moves up as far as it can.
     for &op in constructs.iter().rev() {
         changed |= if cx.func[op].kind == OpKind::If { out_of_arms(cx, op) } else { out_of_loop(cx, op) };
     }
@@ -37,9 +39,14 @@ fn uses_nothing_of(cx: &FuncContext, op: Op, block: Block) -> bool {
 
 fn out_of_loop(cx: &mut FuncContext, op: Op) -> Changed {
     let (body, mut changed) = (cx.func.arm(op, 0), false);
+    let is_to_unroll = hints_of(cx.cx, &cx.func[op]).contains(LoopControl::Unroll);
     let mut next = cx.func[body].first();
     while let Some(inner) = next {
         next = cx.func[inner].next();
+        // A driver that unrolls the loop shares the work by itself, and only among those that get this far.
+        if is_to_unroll && leaves_function(cx, inner) {
+            break;
+        }
         let stays_the_same = || cx.func[inner].pointer().is_none_or(|pointer| cx.is_read_only(pointer));
         if uses_nothing_of(cx, inner, body) && cx.is_harmless(inner) && stays_the_same() {
             marks::leave_guard(cx.func, cx.cx, inner);
@@ -49,6 +56,13 @@ fn out_of_loop(cx: &mut FuncContext, op: Op) -> Changed {
         }
     }
     changed
+}
+
+/// Whether an op is an `if` that does nothing but return on one side.
+fn leaves_function(cx: &FuncContext, op: Op) -> bool {
+    let returns =
+        |arm| cx.func.lone_op(cx.func.arm(op, arm)).is_some_and(|it| cx.func[it].kind == OpKind::Return);
+    cx.func[op].kind == OpKind::If && (returns(0) || returns(1))
 }
 
 fn out_of_arms(cx: &mut FuncContext, op: Op) -> Changed {

@@ -10,24 +10,11 @@ use crate::Changed;
 use crate::support::replace_structs;
 use rustc_hash::FxHashMap;
 use spirl_ir::spv::Decoration;
-use spirl_ir::{Context, Decorations, Error, Module, OpKind, Type, TypeKind};
+use spirl_ir::{Context, Decorations, Error, Module, Type, TypeKind};
 
 pub fn merge_structs(module: &mut Module) -> Result<Changed, Error> {
     let twins = twins(&module.cx);
-    if twins.is_empty() || !replace_structs(module, twins) {
-        return Ok(false);
-    }
-    for id in module.funcs().to_vec() {
-        let (func, cx) = module.edit(id);
-        let copies = func.ops_of(|kind| kind == OpKind::CopyLogical).filter(|(_, data)| {
-            let [source] = data.unpack();
-            data.result().is_some_and(|result| func[result].ty == func.type_of(cx, source))
-        });
-        for op in copies.map(|(op, _)| op).collect::<Vec<_>>() {
-            func[op].kind = OpKind::CopyObject;
-        }
-    }
-    Ok(true)
+    Ok(!twins.is_empty() && replace_structs(module, twins))
 }
 
 /// All that can tell a struct, or an array, from another. The types in it are the first of their kind.

@@ -16,10 +16,10 @@ pub fn narrow_loads(cx: &mut FuncContext) -> Changed {
     if found.is_empty() || cx.facts.is_kernel {
         return false;
     }
-    let mut uses = Spare::filled(0u8, func.value_count());
+    let mut uses = Spare::filled(0u8, func.value_count() + 1);
     for (_, data) in func.ops_unordered() {
-        for operand in data.operands.iter().filter(|operand| !operand.is_global()) {
-            uses[operand.index()] = uses[operand.index()].saturating_add(1);
+        for place in data.operands.iter().map(|&operand| func.place_of(operand)) {
+            uses[place] = uses[place].saturating_add(1);
         }
     }
     let mut changed = false;

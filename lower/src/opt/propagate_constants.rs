@@ -23,7 +23,7 @@ enum Fact {
 }
 
 pub fn propagate_constants(cx: &mut FuncContext) -> Changed {
-    if !cx.func.ops_of(|kind| kind == OpKind::Loop).any(|(op, _)| may_carry_constant(cx, op)) {
+    if !cx.func.constructs(|kind| kind == OpKind::Loop).any(|(op, _)| may_carry_constant(cx, op)) {
         return false;
     }
     let (uses, facts) = (cx.uses(), ValueMap::new(cx.func, Fact::Unreached));

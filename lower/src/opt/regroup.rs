@@ -43,22 +43,40 @@ struct Known {
 
 spirl_ir::pooled!(Known);
 
+/// A kind of op, and two of its terms in either order.
+type PairKey = (OpKind, u32, u32);
+
+#[inline]
+fn pair_key(kind: OpKind, a: Value, b: Value) -> PairKey {
+    (kind, a.bits().min(b.bits()), a.bits().max(b.bits()))
+}
+
+/// Two terms of some longer sum or product.
+#[derive(Clone, Copy, Default)]
+struct Pair {
+    /// How many have both.
+    count: u32,
+    /// The latest op that combines just these two.
+    op: Option<Op>,
+}
+
 struct Regrouper<'a, 'f> {
     cx: &'a mut FuncContext<'f>,
     values: Spare<Known>,
     is_open: Spare<bool>,
-    /// The latest product of each pair of values.
-    products: FxHashMap<(Value, Value), Op>,
-    /// How many longer products have each pair of values among their terms.
-    pairs: FxHashMap<(Value, Value), u32>,
+    pairs: FxHashMap<PairKey, Pair>,
 }
 
 pub fn regroup(cx: &mut FuncContext) -> Changed {
-    let Some(values) = count_uses(cx) else { return false };
+    let Some((values, long)) = count_uses(cx) else { return false };
     let is_open = Spare::filled(false, cx.func.block_bound());
-    let mut this =
-        Regrouper { cx, values, is_open, products: FxHashMap::default(), pairs: FxHashMap::default() };
-    this.count_pairs();
+    let mut this = Regrouper {
+        cx,
+        values,
+        is_open,
+        pairs: FxHashMap::with_capacity_and_hasher(3 * long.len(), Default::default()),
+    };
+    this.count_pairs(&long);
     let (mut walk, mut depth, mut changed) = (Walk::new(this.cx.func), 0u8, false);
     while let Some(event) = walk.next(this.cx.func) {
         match event {
@@ -87,28 +105,35 @@ fn is_grouped(kind: OpKind) -> bool {
     matches!(kind, OpKind::IAdd | OpKind::IMul)
 }
 
-/// `None` if no sum or product has more than two terms.
-fn count_uses(cx: &FuncContext) -> Option<Spare<Known>> {
-    let (func, mut is_any) = (&*cx.func, false);
-    let mut values = Spare::filled(Known::default(), func.value_count());
-    for (_, data) in func.ops_unordered() {
-        for &operand in data.operands.iter().filter(|operand| !operand.is_global()) {
-            let known = &mut values[operand.index()];
-            known.uses = known.uses.saturating_add(1);
-            if is_grouped(data.kind) {
-                let is_like = |op: Op| func[op].kind == data.kind && func[op].block() == data.block();
-                known.is_continued = func.def_op(operand).is_some_and(is_like);
-                is_any |= known.is_continued;
+/// With the sums and products that may have more than two terms, if there are any.
+fn count_uses(cx: &FuncContext) -> Option<(Spare<Known>, Spare<Op>)> {
+    let func = &*cx.func;
+    let (mut values, mut long) = (Spare::filled(Known::default(), func.value_count() + 1), Spare::new());
+    for (op, data) in func.ops_unordered() {
+        for &operand in &data.operands {
+            let uses = &mut values[func.place_of(operand)].uses;
+            *uses = uses.saturating_add(1);
+        }
+        if is_grouped(data.kind) {
+            let is_like = |op: Op| func[op].kind == data.kind && func[op].block() == data.block();
+            let mut is_long = false;
+            for &operand in &data.operands {
+                let is_continued = func.def_op(operand).is_some_and(is_like);
+                values[func.place_of(operand)].is_continued = is_continued;
+                is_long |= is_continued;
             }
+            long.extend(is_long.then_some(op));
         }
     }
-    is_any.then_some(values)
+    values.pop();
+    (!long.is_empty()).then_some((values, long))
 }
 
 impl Regrouper<'_, '_> {
     #[inline]
     fn rank(&self, value: Value) -> Rank {
-        if value.is_global() { Rank::default() } else { self.values[value.index()].rank }
+        let own = self.values[self.cx.func.position_of(value).min(self.values.len() - 1)].rank;
+        std::hint::select_unpredictable(value.is_global(), Rank::default(), own)
     }
 
     fn visit(&mut self, op: Op, depth: u8) -> Changed {
@@ -128,9 +153,8 @@ impl Regrouper<'_, '_> {
             return false;
         }
         let changed = self.regroup(op, depth).is_some();
-        if let (OpKind::IMul, &[a, b]) = (self.cx.func[op].kind, &self.cx.func[op].operands[..]) {
-            self.products.insert((a, b), op);
-        }
+        let (data, [a, b]) = (&self.cx.func[op], self.cx.func[op].unpack());
+        self.pairs.get_mut(&pair_key(data.kind, a, b)).into_iter().for_each(|pair| pair.op = Some(op));
         changed
     }
 
@@ -170,12 +194,14 @@ impl Regrouper<'_, '_> {
         Some(cost)
     }
 
-    fn count_pairs(&mut self) {
-        for (op, data) in self.cx.func.ops_of(|kind| kind == OpKind::IMul) {
-            let (mut terms, is_root) = (List::new(), data.result().is_some_and(|it| !self.is_inner(it)));
+    fn count_pairs(&mut self, long: &[Op]) {
+        for &op in long {
+            let (data, mut terms) = (&self.cx.func[op], List::new());
+            let is_root = data.result().is_some_and(|it| !self.is_inner(it));
             if is_root && self.is_long(op) && self.gather(op, &mut terms, &mut List::new()).is_some() {
-                places(terms.len())
-                    .for_each(|(a, b)| *self.pairs.entry((terms[a], terms[b])).or_default() += 1);
+                for (a, b) in places(terms.len()) {
+                    self.pairs.entry(pair_key(data.kind, terms[a], terms[b])).or_default().count += 1;
+                }
             }
         }
     }
@@ -184,29 +210,33 @@ impl Regrouper<'_, '_> {
         self.cx.func[op].operands.iter().any(|&it| self.is_inner(it))
     }
 
-    /// Puts one value in the place of two terms: a product that is there already, or one that others can share.
-    fn share(&mut self, root: Op, ty: Type, terms: &mut List<Value>) -> Option<()> {
-        let existing = places(terms.len()).find_map(|(a, b)| {
-            let op = *self.products.get(&(terms[a], terms[b]))?;
-            let product =
-                self.cx.func[op].result().filter(|_| self.is_open[self.cx.func[op].block().index()])?;
-            (self.cx.func[product].decorations == Decorations::NONE && self.cx.is_plain(product))
-                .then_some((a, b, product))
-        });
-        let (a, b, product) = existing.or_else(|| {
-            let is_common = |&(a, b): &(usize, usize)| {
-                terms[a] != terms[b] && self.pairs.get(&(terms[a], terms[b])) > Some(&1)
-            };
-            let (a, b) = places(terms.len())
-                .filter(is_common)
-                .min_by_key(|&(a, b)| joined(self.rank(terms[a]), self.rank(terms[b])))?;
-            let product = self.cx.before(root).op(OpKind::IMul, ty, &[terms[a], terms[b]], &[]);
+    /// Puts one value in the place of two terms: one that is there already, or one that others can share.
+    fn share(&mut self, root: Op, depth: u8, ty: Type, terms: &mut List<Value>) -> Option<()> {
+        let (func, kind) = (&*self.cx.func, self.cx.func[root].kind);
+        let existing = |pair: Pair| {
+            let value = func[pair.op.filter(|&op| self.is_open[func[op].block().index()])?].result()?;
+            (func[value].decorations == Decorations::NONE && self.cx.is_plain(value)).then_some(value)
+        };
+        // A sum's constant is to go last, and what its loop does not change is to stay together.
+        let is_fit = |a: Value, b: Value| {
+            let are_alike = || (self.rank(a).depth < depth) == (self.rank(b).depth < depth);
+            a != b
+                && (kind == OpKind::IMul
+                    || are_alike() && !self.cx.cx.is_constant(a) && !self.cx.cx.is_constant(b))
+        };
+        let choices = places(terms.len()).filter_map(|(a, b)| {
+            let pair = *self.pairs.get(&pair_key(kind, terms[a], terms[b]))?;
+            let value = existing(pair).filter(|_| kind == OpKind::IMul || is_fit(terms[a], terms[b]));
             let rank = joined(self.rank(terms[a]), self.rank(terms[b]));
+            (value.is_some() || pair.count > 1 && is_fit(terms[a], terms[b])).then_some((value, rank, a, b))
+        });
+        let (value, rank, a, b) = choices.min_by_key(|&(value, rank, ..)| value.is_none().then_some(rank))?;
+        terms[a] = value.unwrap_or_else(|| {
+            let value = self.cx.before(root).op(kind, ty, &[terms[a], terms[b]], &[]);
             self.values.resize(self.cx.func.value_count(), Known { rank, ..Known::default() });
-            self.products.insert((terms[a], terms[b]), self.cx.func.def_op(product)?);
-            Some((a, b, product))
-        })?;
-        terms[a] = product;
+            self.pairs.entry(pair_key(kind, terms[a], terms[b])).or_default().op = self.cx.func.def_op(value);
+            value
+        });
         terms.remove(b);
         Some(())
     }
@@ -217,7 +247,7 @@ impl Regrouper<'_, '_> {
         let (before, ty) =
             (self.gather(root, &mut terms, &mut ops)?, self.cx.type_of(self.cx.func[root].result()?));
         self.cx.cx.width(ty)?;
-        let shares = kind == OpKind::IMul && self.share(root, ty, &mut terms).is_some();
+        let shares = self.share(root, depth, ty, &mut terms).is_some();
         // A driver makes a sum's last constant part of an address, which is worth more than one op in a loop.
         let is_constant = |term: Value| self.cx.cx.is_constant(term);
         let invariants = terms.iter().filter(|&&it| !is_constant(it) && self.rank(it).depth < depth).count();
@@ -250,9 +280,9 @@ impl Regrouper<'_, '_> {
     }
 }
 
-/// Each two different places in a list, both ways round.
+/// Each two different places in a list.
 fn places(count: usize) -> impl Iterator<Item = (usize, usize)> {
-    (0..count).flat_map(move |a| (0..count).map(move |b| (a, b))).filter(|(a, b)| a != b)
+    (0..count).flat_map(move |a| (a + 1..count).map(move |b| (a, b)))
 }
 
 #[inline]

@@ -12,11 +12,17 @@ use spirl_ir::{Block, Effects, Event, Function, Handle, Op, OpKind, Spare};
 
 /// How many blocks deep an op may move.
 const MAX_DEPTH: usize = 12;
-/// Where a value is used: the block of its first use, and the position of its last. Zero is nowhere.
-type Uses = (Option<Block>, u32);
 
+/// Where a value is used.
 #[derive(Clone, Copy)]
-struct Used(Uses);
+struct Used {
+    /// The block of its first use, and where that starts.
+    first: (Block, u32),
+    /// The position of its last use.
+    last: u32,
+}
+
+const NOWHERE: Used = Used { first: (Block::NONE, u32::MAX), last: 0 };
 
 spirl_ir::pooled!(Used);
 
@@ -31,15 +37,16 @@ pub fn sink_work(cx: &mut FuncContext) -> Changed {
             Event::End(_) => {}
         }
     }
-    let (mut used, mut moves) = (Spare::filled(Used((None, 0)), cx.func.value_count()), Vec::new());
+    let (mut used, mut moves) = (Spare::filled(NOWHERE, cx.func.value_count() + 1), Vec::new());
     for (position, &op) in ops.iter().enumerate().rev() {
         let (data, mut position) = (&cx.func[op], position as u32);
         let (mut block, effects) =
             (data.block(), if data.kind.is_control() { Effects::UNIQUE } else { cx.effects(op) });
         let is_movable =
             !effects.intersects(Effects::READS | Effects::WRITES | Effects::CONVERGENT | Effects::UNIQUE);
-        if let Some(Used((Some(first), last))) = data.result().map(|result| used[result.index()])
+        if let Some(Used { first: (first, _), last }) = data.result().map(|result| used[result.index()])
             && first != block
+            && first != Block::NONE
             && is_movable
             && data.kind != OpKind::SampledImage
             && let Some(arm) = arm_for(cx.func, &spans, block, first, last)
@@ -48,11 +55,12 @@ pub fn sink_work(cx: &mut FuncContext) -> Changed {
             (block, position) = (arm, spans[arm.index()].0);
         }
         let is_convergent = effects.intersects(Effects::CONVERGENT);
-        for operand in data.operands.iter().filter(|operand| !operand.is_global()) {
-            let Used((first, last)) = &mut used[operand.index()];
-            *last = (*last).max(if is_convergent { u32::MAX } else { position });
-            // An op that has moved down is no longer the first use, if an earlier one has been seen.
-            *first = Some(first.filter(|it| spans[it.index()].0 < spans[block.index()].0).unwrap_or(block));
+        // An op that has moved down is no longer the first use, if an earlier one has been seen.
+        let (start, position) = (spans[block.index()].0, if is_convergent { u32::MAX } else { position });
+        for &operand in &data.operands {
+            let used = &mut used[cx.func.place_of(operand)];
+            let first = std::hint::select_unpredictable(used.first.1 < start, used.first, (block, start));
+            *used = Used { first, last: used.last.max(position) };
         }
     }
     // Records pile up on the next op, which only in the order of the code moves each once or so.

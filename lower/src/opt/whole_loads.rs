@@ -44,9 +44,8 @@ fn load_whole(cx: &mut FuncContext, is_wanted: fn(&FuncContext, StorageClass, Ty
         };
         (variable.is_global() && is_fit(cx, variable) && is_bare(cx, load, data)).then_some(())?;
         let path: List<u32> = indices.iter().map(|&index| cx.cx.as_u32(index)).collect::<Option<_>>()?;
-        let inside =
-            |ty, &index: &u32| cx.cx.part_type(ty, index).filter(|_| Some(index) < cx.cx.part_count(ty));
-        path.iter().try_fold(cx.cx.as_pointer(cx.cx.global(variable).ty)?.1, inside)?;
+        let (_, whole) = cx.cx.as_pointer(cx.cx.global(variable).ty)?;
+        path.iter().try_fold(whole, |ty, &index| cx.cx.part_within(ty, index))?;
         Some(Part { variable, load, path })
     });
     let mut parts: Vec<Part> = loads.collect();

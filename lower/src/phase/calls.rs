@@ -52,7 +52,7 @@ impl<'a> Copier<'a, '_> {
     /// Makes the active function's entries in the tables.
     pub fn make_room(&mut self) {
         let active = &self.active;
-        self.values.resize(active.values + active.source.value_count(), None);
+        self.values.resize(active.values + active.source.value_count() + 1, None);
         self.targets.resize(active.ops + active.source.op_bound(), 0);
         self.locals.of_variables.resize(active.variables + active.scan.variables.len(), NO_SLOT);
     }

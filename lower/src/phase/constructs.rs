@@ -5,7 +5,11 @@ use super::locals::CarriedRange;
 use super::unroll::Counted;
 use crate::manager::Reducers;
 use spirl_ir::marks;
-use spirl_ir::{Block, Decorations, Handle, Head, Location, Op, OpData, OpKind, Operands, Port, Value};
+use spirl_ir::ops::view::LogicalNot;
+use spirl_ir::{
+    Block, Decorations, Guard, Handle, Head, Location, Op, OpData, OpKind, Operands, Port, Type, Value,
+    ValueData,
+};
 
 /// A structured op or an inlined call whose code is being copied.
 #[derive(Clone, Copy)]
@@ -86,11 +90,15 @@ impl Copier<'_, '_> {
             return self.pass_test(op, trip == counted.trips);
         }
         let [condition] = data.unpack();
-        let condition = self.value(condition);
+        let condition = self.negation(condition).unwrap_or_else(|| self.value(condition));
         let (condition, cx) = (self.sink.condition(condition), &*self.sink.cx.cx);
         let taken = cx.as_bool(condition).or(cx.is_undef(condition).then_some(false));
         let Some(taken) = taken.filter(|_| self.sink.has(Reducers::SIMPLIFY_CONTROL)) else {
-            return self.open_arms(op, data, Some(condition));
+            let has_records = self.active.source.has_records() || self.sink.cx.func.has_records();
+            return match self.active.source.as_guard(op).filter(|_| !has_records && self.records.is_empty()) {
+                Some(guard) => self.guard(data, guard, condition),
+                None => self.open_arms(op, data, Some(condition)),
+            };
         };
         self.sink.changed = true;
         if self.active.scan.is_left_early(self.active.source, op) {
@@ -101,6 +109,37 @@ impl Copier<'_, '_> {
             self.frames.push(Frame { old: op, new: None, outer, carried, part: Part::OnlyArm });
         }
         self.first_of(op, usize::from(!taken))
+    }
+
+    /// A condition that negates a comparison, left unfolded. An `if` can exchange its arms, and needs no opposite comparison.
+    #[inline]
+    fn negation(&mut self, condition: Value) -> Option<Value> {
+        let LogicalNot { x, .. } = self.active.source.view_def(condition)?;
+        let (opposite, folded) = (self.value(x), self.value(condition));
+        let func = &mut *self.sink.cx.func;
+        let is_comparison = |value| func.def_op(value).is_some_and(|op| func[op].operands.len() == 2);
+        (is_comparison(opposite)
+            && is_comparison(folded)
+            && self.job.reducers.has(Reducers::SIMPLIFY_CONTROL))
+        .then_some(())?;
+        func.append(
+            self.sink.block,
+            Head::new(OpKind::LogicalNot, Location::NONE),
+            &[opposite],
+            Some(&ValueData::new(Type::BOOL)),
+        )
+        .1
+    }
+
+    /// Copies an `if` that only jumps, and so needs no frame.
+    fn guard(&mut self, data: &OpData, guard: Guard, condition: Value) -> Option<Op> {
+        let (location, outer) = (self.location(data.location()), self.sink.block);
+        let (new, away) = self.sink.open_guard(location, condition, guard.when);
+        self.sink.block = away;
+        self.jump(guard.jump, &self.active.source[guard.jump]);
+        self.sink.block = outer;
+        self.sink.end(new);
+        data.next()
     }
 
     /// Ends an arm that was copied without an op around it, and returns what follows its `if`.
@@ -116,10 +155,12 @@ impl Copier<'_, '_> {
             if data.kind == OpKind::Switch { chooser.map(|selector| self.value(selector)) } else { chooser };
         let head = self.head(data);
         let (new, carried) = (self.append(head, chooser.as_slice()), self.carry(Some(op)));
-        for &body in data.bodies() {
-            let func = &mut *self.sink.cx.func;
-            let block = func.add_body(new);
-            if data.kind == OpKind::Switch {
+        let func = &mut *self.sink.cx.func;
+        if data.kind == OpKind::If {
+            func.add_both_bodies(new);
+        } else {
+            for &body in data.bodies() {
+                let block = func.add_body(new);
                 let twin = func[block].body();
                 func[twin].set_case(self.active.source[body].case().clone());
             }
@@ -254,6 +295,7 @@ impl Copier<'_, '_> {
         let new = frame.new?;
         self.frames.pop();
         self.sink.leave(frame.outer);
+        let first_result = self.sink.cx.func.value_count();
         self.attach_twins(results, Port::Results(new));
         self.attach_carried(frame.carried, Port::Results(new));
         let func = &mut *self.sink.cx.func;
@@ -263,6 +305,7 @@ impl Copier<'_, '_> {
         if !records.is_empty() {
             self.put_back_records(records, before);
         }
+        self.sink.cx.func.forget_aliases_from(first_result);
         if is_left {
             self.arrive(results, frame.carried, &values);
         } else if !self.sink.is_ended() {

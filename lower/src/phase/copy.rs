@@ -18,8 +18,6 @@ use spirl_ir::{
 };
 use std::rc::Rc;
 
-/// Nearly every op has at most this many operands.
-const FEW: usize = 4;
 /// Inlining and unrolling copy no name of more bytes than this, which could outweigh the code many times.
 const LONGEST_COPIED_NAME: usize = 200;
 
@@ -144,20 +142,25 @@ impl Copier<'_, '_> {
             }
         };
         if !is_promoted {
-            let mut few = [source.value(); FEW];
-            match few.get_mut(..data.operands.len()) {
-                Some(operands) => {
-                    operands.iter_mut().zip(&data.operands).for_each(|(new, &old)| *new = self.value(old));
-                    self.plain(data, operands);
+            // Most ops have so few operands that these can stay in registers.
+            match data.operands[..] {
+                [a, b] => {
+                    let operands = [self.value(a), self.value(b)];
+                    self.plain(data, &operands)
                 }
-                None => self.long(data),
+                [a] => {
+                    let operands = [self.value(a)];
+                    self.plain(data, &operands)
+                }
+                _ => self.long(data),
             }
         }
         data.next()
     }
 
+    #[inline(never)]
     fn long(&mut self, data: &OpData) {
-        let operands = self.operands(data);
+        let operands = self.values_of(&data.operands);
         self.plain_out_of_line(data, &operands);
     }
 
@@ -213,7 +216,8 @@ impl Copier<'_, '_> {
     /// What stands for a value of the source, if anything does yet.
     #[inline(always)]
     pub fn mapped(&self, old: Value) -> Option<Value> {
-        if old.is_global() { Some(old) } else { self.values[self.active.values + old.index()] }
+        let own = self.values.get(self.active.values + self.active.source.place_of(old)).copied().flatten();
+        std::hint::select_unpredictable(old.is_global(), Some(old), own)
     }
 
     #[inline(always)]
@@ -232,6 +236,7 @@ impl Copier<'_, '_> {
         if data.operands.is_empty() { Operands::new() } else { self.values_of(&data.operands) }
     }
 
+    #[inline]
     pub fn values_of(&mut self, old: &[Value]) -> Operands {
         let mut new = Operands::from_slice(old);
         new.iter_mut().for_each(|value| *value = self.value(*value));

@@ -96,9 +96,7 @@ impl Plan {
             // Returns from inside a loop would become far exits, which give its results phis and undefs.
             let is_only_stored = |&result: &Value| cx.holds(func[result].ty, facts.only_stored);
             let joins_narrow = scan.needs_scope
-                && func
-                    .ops_of(OpKind::is_structured)
-                    .any(|(_, data)| data.results().iter().any(is_only_stored));
+                && func.constructs(|_| true).any(|(_, data)| data.results().iter().any(is_only_stored));
             let is_possible =
                 !joins_narrow && !graph.is_recursive(id) && can_be_inlined(func, cx, scan.needs_scope);
             let is_inlined = is_worth_it && is_possible;

@@ -32,7 +32,7 @@ impl Copier<'_, '_> {
         let head = self.head(data);
         let new = self.append(head, &operands);
         self.push_frame(op, new, carried, Part::LoopBody);
-        let [body, _] = [(); 2].map(|()| self.sink.cx.func.add_body(new));
+        let [body, _] = self.sink.cx.func.add_both_bodies(new);
         self.attach_twins(params, Port::Params(body));
         self.attach_carried(carried, Port::Params(body));
         self.sink.enter(body);
@@ -89,10 +89,12 @@ impl Copier<'_, '_> {
             continues.first()?;
         }
         self.sink.leave(frame.outer);
+        let first_param = self.sink.cx.func.value_count();
         self.attach_twins(params, Port::Params(block));
         self.attach_carried(frame.carried, Port::Params(block));
         let entered = Operands::from_slice(self.sink.cx.func[block].params());
         self.sink.drop_redundant_continued(new, &continues);
+        self.sink.cx.func.forget_aliases_from(first_param);
         self.sink.enter(block);
         self.sink.continuing_depth += 1;
         self.arrive(params, frame.carried, &entered);
@@ -136,16 +138,14 @@ impl Copier<'_, '_> {
             return None;
         }
         if let Some(condition) = condition {
-            let (test, body) = (self.append(Head::new(OpKind::If, location), &[condition]), self.sink.block);
-            for when in [true, false] {
-                let arm = self.sink.cx.func.add_body(test);
-                self.sink.enter(arm);
-                match when == repeats_when {
-                    true => _ = self.append(Head::jump(OpKind::Exit, test, Location::NONE), &[]),
-                    false => _ = self.leave_with(OpKind::Exit, frame, results, Location::NONE),
-                }
-                self.sink.leave(body);
+            let (body, (test, away)) =
+                (self.sink.block, self.sink.open_guard(location, condition, !repeats_when));
+            if !self.records.is_empty() {
+                self.place_records(test);
             }
+            self.sink.block = away;
+            self.leave_with(OpKind::Exit, frame, results, Location::NONE);
+            self.sink.block = body;
             self.sink.end(test);
         }
         let last = self.leave_with(OpKind::Continue, frame, next, location)?;

@@ -62,7 +62,7 @@ spirl_ir::pooled!(Variable, Construct, Pointer, Store);
 
 pub(super) struct Scan {
     pub variables: Spare<Variable>,
-    /// For each pointer into a variable, its position in `parts`, counted from 1.
+    /// For each pointer into a variable, its position in `parts`, counted from 1. The last entry is for module-level values.
     pointers: Spare<u32>,
     parts: Spare<Pointer>,
     params: List<Option<u32>>,
@@ -141,7 +141,12 @@ impl Scan {
 
     #[inline(always)]
     fn lookup(&self, pointer: Value) -> Option<Pointer> {
-        let position = *self.pointers.get(pointer.index()).filter(|_| !pointer.is_global())?;
+        let last = self.pointers.len().wrapping_sub(1);
+        let position = *self.pointers.get(std::hint::select_unpredictable(
+            pointer.is_global(),
+            last,
+            pointer.index(),
+        ))?;
         self.parts.get((position as usize).wrapping_sub(1)).copied()
     }
 
@@ -176,7 +181,7 @@ impl Scan {
     pub fn is_left_early(&self, func: &Function, op: Op) -> bool {
         let all = self.left_early.get_or_init(|| {
             let mut all = Spare::filled(false, func.op_bound());
-            for (jump, _) in func.ops_of(|kind| kind == OpKind::Exit) {
+            for (jump, _) in func.terminators().filter(|(_, data)| data.kind == OpKind::Exit) {
                 let target = func.target(jump).filter(|&target| func.parent(jump) != Some(target));
                 target.into_iter().for_each(|target| all[target.index()] = true);
             }
@@ -228,7 +233,7 @@ impl<'a> Scanner<'a> {
     ) -> Self {
         let scan = Scan {
             variables: Spare::new(),
-            pointers: Spare::filled(0, func.value_count()),
+            pointers: Spare::filled(0, func.value_count() + 1),
             parts: Spare::new(),
             constructs: Spare::new(),
             numbers: Spare::filled(0, func.op_bound()),
@@ -410,8 +415,7 @@ impl<'a> Scanner<'a> {
             _ => return None,
         };
         if let Part::Fixed(first, second) = part {
-            let inside = |ty, index| cx.part_type(ty, index).filter(|_| Some(index) < cx.part_count(ty));
-            std::iter::once(first).chain(second).try_fold(whole, inside)?;
+            std::iter::once(first).chain(second).try_fold(whole, |ty, index| cx.part_within(ty, index))?;
         }
         Marks::of_op(self.func, op).can_move(cx).then_some(())?;
         self.add_pointer(data.result()?, variable, part);

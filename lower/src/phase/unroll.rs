@@ -5,19 +5,21 @@
 //! ```
 //!
 //! `Unroll` asks for this, within a budget, and `DontUnroll` forbids it. Without a hint, and always
-//! when optimising for size, it is done only where the code does not grow. Inner loops go first.
+//! when optimising for size, it is done only where the code is not likely to grow. Inner loops go first.
 
 use crate::FuncContext;
 use crate::sink::fold::{can_fold, evaluate};
-use crate::support::loops::{next_values, test_of};
+use crate::support::loops::{hints_of, next_values, test_of};
 use rustc_hash::FxHashMap;
 use spirl_ir::spv::LoopControl;
-use spirl_ir::{Context, Event, Flags, Function, Op, OpData, OpKind, Operands, Value, Walk};
+use spirl_ir::{Context, Event, Flags, Function, Op, OpKind, Operands, Value, Walk};
 
 /// How many ops one hinted loop may become, and how many all may add to a function.
 const LARGEST_HINTED: usize = 256;
 const BUDGET: usize = 4000;
 const MAX_TRIPS: usize = 64;
+/// How many ops a loop of two iterations may have, if unrolling it can free a local array from memory.
+const LARGEST_PAIRED: usize = 24;
 /// For a loop that the target can't have.
 const MAX_NEEDED_TRIPS: usize = 4096;
 /// The ops that only run a loop: its test and comparison, the test's two exits, its step, `continue` and `repeat`.
@@ -40,12 +42,13 @@ pub(super) fn budget(func: &Function) -> usize {
 }
 
 pub(super) fn has_hinted_loop(func: &Function, cx: &Context) -> bool {
-    func.ops_of(|kind| kind == OpKind::Loop).any(|(_, data)| hints_of(cx, data).contains(LoopControl::Unroll))
+    func.constructs(|kind| kind == OpKind::Loop)
+        .any(|(_, data)| hints_of(cx, data).contains(LoopControl::Unroll))
 }
 
 pub(super) fn choose(cx: &mut FuncContext, follows_hints: bool, needed: &[Op], budget: &mut usize) -> Chosen {
     let mut chosen = Chosen::default();
-    if !cx.func.ops_of(|kind| kind == OpKind::Loop).any(|(op, _)| may_be_counted(cx, op)) {
+    if !cx.func.constructs(|kind| kind == OpKind::Loop).any(|(op, _)| may_be_counted(cx, op)) {
         return chosen;
     }
     // For each open loop: how many ops came before its body, and how many loops were chosen before it.
@@ -68,6 +71,7 @@ pub(super) fn choose(cx: &mut FuncContext, follows_hints: bool, needed: &[Op], b
                     (ops - ops_before, follows_hints && hints.contains(LoopControl::Unroll));
                 let each = size.saturating_sub(OVERHEAD).max(1);
                 let most = (if is_hinted { LARGEST_HINTED.min(*budget) } else { 0 }).max(size) / each;
+                let most = if size <= LARGEST_PAIRED && indexes_local(cx, op) { most.max(2) } else { most };
                 let is_needed = needed.contains(&op);
                 let (most, trips) =
                     if is_needed { (*budget / each, MAX_NEEDED_TRIPS) } else { (most, MAX_TRIPS) };
@@ -100,8 +104,13 @@ fn may_be_counted(cx: &FuncContext, op: Op) -> bool {
             .is_some_and(|it| func.def_op(it).is_none_or(|compare| func[compare].operands.iter().all(is_own)))
 }
 
-fn hints_of(cx: &Context, data: &OpData) -> LoopControl {
-    LoopControl(cx.literals(data.literals()).first().copied().unwrap_or(0))
+/// Whether a loop's own code indexes a local variable by one of the loop's parameters.
+fn indexes_local(cx: &FuncContext, op: Op) -> bool {
+    let (func, body) = (&*cx.func, cx.func.arm(op, 0));
+    func.block_ops(body).filter_map(|inner| func[inner].as_plain_chain()).any(|chain| {
+        let is_counted = chain.indices.first().is_some_and(|index| func[body].params().contains(index));
+        is_counted && !chain.base.is_global() && func.is_variable(cx.cx, chain.base)
+    })
 }
 
 /// Whether more than the making of its condition comes before a loop's test.

@@ -22,6 +22,17 @@ pub enum Level {
     Size,
 }
 
+impl Level {
+    /// The reducers that inline and that unroll, at a level that optimises.
+    fn growth(self) -> Option<(Reducers, Reducers)> {
+        match self {
+            Self::None => None,
+            Self::Speed => Some((Reducers::INLINE, Reducers::UNROLL)),
+            Self::Size => Some((Reducers::INLINE_FOR_SIZE, Reducers::UNROLL_FOR_SIZE)),
+        }
+    }
+}
+
 impl Pass {
     /// One of spirl's passes, or a phase of several, such as `fold+cse`.
     pub fn named(name: &str) -> Result<Self, Error> {
@@ -58,15 +69,12 @@ impl Pipeline {
 
     /// The passes of a level that optimise. Their result is not yet fit to emit.
     pub fn optimize(level: Level) -> Self {
-        let (inline, unroll) = match level {
-            Level::None => return Self::new(),
-            Level::Speed => (Reducers::INLINE, Reducers::UNROLL),
-            Level::Size => (Reducers::INLINE_FOR_SIZE, Reducers::UNROLL_FOR_SIZE),
-        };
-        let all =
-            Reducers::PROMOTE_LOCALS.and(Reducers::FOLD).and(Reducers::CSE).and(Reducers::SIMPLIFY_CONTROL);
-        let (first, again) =
-            (Pass::phase(all.and(inline)), Pass::phase(all.and(unroll).and(Reducers::WHERE_WORK_IS_LEFT)));
+        let Some((inline, unroll)) = level.growth() else { return Self::new() };
+        let (all, again) = (
+            Reducers::SHRINKING,
+            Pass::phase(Reducers::SHRINKING.and(unroll).and(Reducers::WHERE_WORK_IS_LEFT)),
+        );
+        let first = Pass::phase(all.and(inline));
         let pass = |pass| Some(Pass::of(pass));
         let for_size = |pass: Option<Pass>| pass.filter(|_| level == Level::Size);
         let (first, again) = (Some(first), Some(again));
@@ -114,12 +122,30 @@ impl Pipeline {
             // These two count uses, of which none is dead now.
             pass(&NARROW_LOADS),
             pass(&SINK_WORK),
+            // No other pass need understand what these two make of a division and a loop.
+            pass(&RECIPROCALS).filter(|_| level == Level::Speed),
+            for_size(pass(&ROTATE_LOOPS)),
+            for_size(pass(&DCE)),
             // Functions are equal, and capabilities unused, only once all else is gone.
             pass(&MERGE_FUNCTIONS),
             pass(&DEAD_GLOBALS),
             pass(&TRIM_CAPABILITIES),
         ];
-        Self::of(passes.into_iter().flatten())
+        // The passes that legalise mostly follow.
+        let mut all = Vec::with_capacity(3 * passes.len());
+        passes.into_iter().flatten().for_each(|pass| all.push(pass));
+        Self::of(all)
+    }
+
+    /// The passes for a module that has been through [`Self::optimize`], and has since had its constants set.
+    #[doc(hidden)]
+    pub fn use_constants(level: Level) -> Self {
+        let Some((_, unroll)) = level.growth() else { return Self::new() };
+        let phase = Pass::phase(Reducers::SHRINKING.and(unroll).and(Reducers::WHERE_WORK_IS_LEFT));
+        // An array may now have a length, and its indices be constants once a loop is unrolled.
+        let freeing = [phase.clone(), Pass::of(&SPLIT_AGGREGATES), phase];
+        let rest = [&CONSTANT_OFFSETS, &DCE, &DEAD_GLOBALS, &TRIM_CAPABILITIES];
+        Self::of(freeing.into_iter().chain(rest.map(Pass::of)))
     }
 
     /// The passes that make a module fit to emit.

@@ -10,6 +10,7 @@ static ARMS: KindSet = KindSet::of(&[OpKind::If, OpKind::Switch]);
 static SUMS: KindSet = KindSet::of(&[OpKind::IAdd, OpKind::IMul]);
 static CALLS: KindSet = KindSet::of(&[OpKind::FunctionCall]);
 static CHAINS: KindSet = KindSet::with_role(Role::ANY_CHAIN);
+static DIVISIONS: KindSet = KindSet::of(&[OpKind::UDiv, OpKind::UMod]);
 static EXTRACTS: KindSet = KindSet::of(&[OpKind::CompositeExtract]);
 static IMAGE_OPS: KindSet = KindSet::with_role(Role::IMAGE);
 static LOCALS: KindSet = KindSet::of(&[OpKind::Variable]);
@@ -41,6 +42,8 @@ passes! {
     PLACE_INTERLOCKS = module("place-interlocks", legalize::hlsl::interlocks::place_interlocks);
     HOIST = function("hoist", opt::hoist::hoist).on(&BRANCHES).weighing_calls();
     REGROUP = function("regroup", opt::regroup::regroup).on(&SUMS);
+    RECIPROCALS = function("reciprocals", opt::reciprocals::reciprocals).on(&DIVISIONS).keeps(Keeps::Reduced);
+    ROTATE_LOOPS = function("rotate-loops", opt::rotate_loops::rotate_loops).on(&LOOPS).keeps(Keeps::Reduced);
     SINK_WORK = function("sink-work", opt::sink_work::sink_work).on(&ARMS).keeps(Keeps::Reduced);
     COUNTDOWNS = function("countdowns", opt::countdowns::countdowns).on(&ALL_LANES).weighing_calls();
     NARROW_LOADS = function("narrow-loads", opt::narrow_loads::narrow_loads).on(&EXTRACTS).keeps(Keeps::Reduced);

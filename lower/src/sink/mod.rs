@@ -26,7 +26,7 @@ use memory::Memory;
 use numbering::Numbering;
 use spirl_ir::analysis::Region;
 use spirl_ir::{
-    At, Block, Effects, Handle, Head, Location, Op, OpData, OpKind, Spare, Type, Value, ValueData,
+    At, Block, Effects, Handle, Head, Literals, Location, Op, OpData, OpKind, Spare, Type, Value, ValueData,
 };
 
 /// The blocks whose values are in scope.
@@ -45,6 +45,15 @@ impl OpenBlocks {
         }
         self.0[block.index()] = is_open;
     }
+}
+
+/// An op with a result that has just been appended.
+#[derive(Clone, Copy)]
+struct Made {
+    op: Op,
+    result: Value,
+    ty: Type,
+    look: Look,
 }
 
 pub struct Sink<'a> {
@@ -83,9 +92,9 @@ impl<'a> Sink<'a> {
             open: OpenBlocks(Spare::new()),
             classes: Classes::default(),
             conditions: Conditions::default(),
-            numbering: Numbering::with_capacity(remembered),
+            numbering: Numbering::with_capacity(remembered * 2 / 3),
             memory: Memory::with_capacity(remembered / 8),
-            jumps: Jumps::default(),
+            jumps: Jumps::with_capacity(op_count),
             moved: 0,
         };
         sink.open.set(block, true);
@@ -100,43 +109,74 @@ impl<'a> Sink<'a> {
     /// Appends an op with a result like `model`. Returns what stands for that, and the op if it stays.
     #[inline(always)]
     pub fn value(&mut self, head: Head, operands: &[Value], model: &ValueData) -> (Value, Option<Op>) {
-        let mut look = self.classes.look_at(&self.cx, operands);
+        let look = self.classes.look_at(&self.cx, operands);
         let (op, result) = self.cx.func.append(self.block, head, operands, Some(model));
-        let result = result.expect("it has a model");
-        let mut stand_in = None;
-        if fold::may_fold(&self.cx, head.kind, operands, look) {
-            stand_in = self.fold(op, result, &mut look);
+        let made = Made { op, result: result.expect("it has a model"), ty: model.ty, look };
+        match fold::may_fold(&self.cx, head.kind, operands, look) {
+            true => self.fold(made),
+            false => self.settle(made, head.kind, head.literals, operands),
         }
-        if stand_in.is_none() && self.has(Reducers::CSE) {
-            stand_in = self.find_known(op, result, model.ty);
-        }
-        let Some(value) = stand_in else {
-            self.classes.note(result, self.cx.func[op].kind, look);
-            return (result, Some(op));
-        };
-        self.changed = true;
-        self.cx.func.retract(op);
-        (value, None)
     }
 
-    fn fold(&mut self, op: Op, result: Value, look: &mut Look) -> Option<Value> {
+    #[inline(never)]
+    fn fold(&mut self, mut made: Made) -> (Value, Option<Op>) {
+        let (op, look) = (made.op, &mut made.look);
         if let Some(condition) = self.cx.func[op].chooser() {
             self.cx.func.operands_mut(op)[0] = self.condition(condition);
             *look = self.classes.look_at(&self.cx, &self.cx.func[op].operands);
         }
-        self.has(Reducers::FOLD)
-            .then(|| fold::reduce(&mut self.cx, &mut self.classes, look, op, result, &mut self.changed))?
+        if self.has(Reducers::FOLD)
+            && let Some(value) =
+                fold::reduce(&mut self.cx, &mut self.classes, look, op, made.result, &mut self.changed)
+        {
+            return self.take_back(op, value);
+        }
+        let data = &self.cx.func[op];
+        self.settle(made, data.kind, data.literals(), &data.operands.clone())
     }
 
-    /// The result of a twin, or what memory is known to hold.
+    /// Keeps an op that does not fold, unless it has a twin or memory is known to hold its result.
     #[inline(always)]
-    fn find_known(&mut self, op: Op, result: Value, ty: Type) -> Option<Value> {
-        let effects = self.cx.effects(op);
-        if effects.intersects(Effects::READS | Effects::WRITES | Effects::CONVERGENT | Effects::UNIQUE) {
-            self.memory.read(&mut self.cx, &self.open, op, result, effects)
-        } else {
-            self.numbering.twin(&mut self.cx, &self.open, op, ty)
+    fn settle(
+        &mut self,
+        made: Made,
+        kind: OpKind,
+        literals: Literals,
+        operands: &[Value],
+    ) -> (Value, Option<Op>) {
+        const IMPURE: Effects =
+            Effects::READS.and(Effects::WRITES).and(Effects::CONVERGENT).and(Effects::UNIQUE);
+        let Made { op, result, ty, look } = made;
+        if self.has(Reducers::CSE) {
+            let is_plain = kind.has_own_effects(literals) && !kind.effects().intersects(IMPURE);
+            let effects = if is_plain { Effects::PURE } else { self.effects_out_of_line(op) };
+            let known = match effects.intersects(IMPURE) {
+                true => self.memory.read(&mut self.cx, &self.open, op, result, effects),
+                false => self.numbering.twin(
+                    &mut self.cx,
+                    &self.open,
+                    op,
+                    numbering::hash(kind, literals, operands, ty),
+                ),
+            };
+            if let Some(value) = known {
+                return self.take_back(op, value);
+            }
         }
+        self.classes.note(result, kind, look);
+        (result, Some(op))
+    }
+
+    #[inline(never)]
+    fn effects_out_of_line(&self, op: Op) -> Effects {
+        self.cx.effects(op)
+    }
+
+    #[inline(never)]
+    fn take_back(&mut self, op: Op, stand_in: Value) -> (Value, Option<Op>) {
+        self.changed = true;
+        self.cx.func.retract(op);
+        (stand_in, None)
     }
 
     /// Appends an op that a reducer has made.
@@ -164,12 +204,22 @@ impl<'a> Sink<'a> {
     }
 
     /// Appends a structured op, a `return`, or a jump that names an op.
-    #[inline]
+    #[inline(always)]
     pub fn control(&mut self, head: Head, operands: &[Value]) -> Op {
         let op = self.cx.func.append(self.block, head, operands, None).0;
         self.memory.end_straight_code();
         head.target.into_iter().for_each(|target| self.note_jump(op, target));
         op
+    }
+
+    /// Appends an `if` that does nothing unless its condition is `when`. Returns it, and the empty block of that arm.
+    pub fn open_guard(&mut self, location: Location, condition: Value, when: bool) -> (Op, Block) {
+        let op = self.control(Head::new(OpKind::If, location), &[condition]);
+        let arms = self.cx.func.add_both_bodies(op);
+        let onward = Head::jump(OpKind::Exit, op, Location::NONE);
+        let exit = self.cx.func.append(arms[usize::from(when)], onward, &[], None).0;
+        self.note_jump(exit, op);
+        (op, arms[usize::from(!when)])
     }
 
     /// Appends a `fallthrough` into a case of a `switch`.

@@ -4,8 +4,14 @@
 //! and `continuing` computes nothing, or there are several and `continuing` steps the counter.
 
 use crate::FuncContext;
-use spirl_ir::{Def, Function, Guard, Op, OpKind, Operands, Value};
+use spirl_ir::spv::LoopControl;
+use spirl_ir::{Context, Def, Function, Guard, Op, OpData, OpKind, Operands, Value};
 use std::cmp::Ordering;
+
+/// What the front end asks of a loop.
+pub fn hints_of(cx: &Context, data: &OpData) -> LoopControl {
+    LoopControl(cx.literals(data.literals()).first().copied().unwrap_or(0))
+}
 
 /// The values that the end of a loop's body gives its parameters for the next iteration.
 pub fn next_values(func: &Function, op: Op) -> Option<Operands> {

@@ -18,7 +18,7 @@ pub use constants::{as_spec_op, is_negative, spec_composite, spec_op, splat};
 pub use copy_memory::{first_mask_length, load_and_store};
 pub use expand::{Expansion, expand, expand_in, expand_where};
 pub use memory::{accesses, has_no_alias, keeps_pointers};
-pub use retype::{replace_structs, retype, retype_memory};
+pub use retype::{replace_declared, replace_structs, retype, retype_memory};
 pub use symbols::{distinguish_names, forget_in_debug_information, is_exported, roots};
 pub use synth::Synth;
 pub use undefs::replace_undefs;

@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 use spirl_ir::analysis::Groups;
 use spirl_ir::spv::Opcode;
 use spirl_ir::{
-    Context, Decorations, Error, GlobalKind, KindSet, Module, OpData, OpKind, Type, TypeKind, Value,
+    Context, Decorations, Error, Function, GlobalKind, KindSet, Module, OpData, OpKind, Type, TypeData,
+    TypeKind, Value,
 };
 
 /// What a type becomes, before the types that it names are replaced in turn.
@@ -23,26 +24,58 @@ pub fn retype(module: &mut Module, mut rule: impl FnMut(&mut Context, Type) -> O
         seen = module.cx.type_count();
         shapes.extend(types.filter_map(|ty| Some((ty, rule(&mut module.cx, ty)?))));
     }
-    !shapes.is_empty() && Substitution::new(&mut module.cx, shapes, FxHashMap::default()).apply(module)
+    !shapes.is_empty()
+        && Substitution::new(&mut module.cx, shapes, FxHashMap::default(), &FxHashMap::default())
+            .apply(module)
 }
 
 /// Puts the second struct of each pair wherever the first is. The two are alike, and no second is also a first.
 pub fn replace_structs(module: &mut Module, twins: FxHashMap<Type, Type>) -> Changed {
-    Substitution::new(&mut module.cx, FxHashMap::default(), twins).apply(module)
+    Substitution::new(&mut module.cx, FxHashMap::default(), twins, &FxHashMap::default()).apply(module)
 }
 
-struct Substitution {
+/// Puts a constant wherever each of these declared values is, types included, and erases the values.
+/// Returns whether that changed the type of anything.
+pub fn replace_declared(module: &mut Module, plain: &FxHashMap<Value, Value>) -> Changed {
+    let cx = &mut module.cx;
+    let names_one =
+        |list| cx.decorations(list).iter().flat_map(|it| &it.values).any(|it| plain.contains_key(it));
+    let is_affected = |data: &TypeData| {
+        named_values(&data.kind).iter().any(|it| plain.contains_key(it))
+            || cx.has_decoration_parameters()
+                && (names_one(data.decorations)
+                    || matches!(&data.kind, TypeKind::Struct { members } if members.iter().any(|it| names_one(it.decorations))))
+    };
+    let affected = cx.types().map(|ty| (ty, cx.type_data(ty))).filter(|(_, data)| is_affected(data));
+    let shapes: FxHashMap<_, _> =
+        affected.map(|(ty, data)| (ty, (data.kind.clone(), data.decorations))).collect();
+    let changes_types = !shapes.is_empty();
+    plain.keys().for_each(|&value| cx.erase_global(value));
+    Substitution::new(cx, shapes, FxHashMap::default(), plain).apply(module);
+    changes_types
+}
+
+struct Substitution<'a> {
     /// By index, the shape of each type that changes and has not been made yet.
     pending: Vec<Option<Shape>>,
     types: FxHashMap<Type, Type>,
     twins: FxHashMap<Type, Type>,
-    constants: FxHashMap<Value, Value>,
+    /// By index, whether each type changes, and what stands for each module-level value that has been met.
+    changes: Vec<bool>,
+    globals: Vec<Option<Value>>,
+    /// What takes the place of each value that has been erased.
+    plain: &'a FxHashMap<Value, Value>,
 }
 
-impl Substitution {
-    fn new(cx: &mut Context, mut shapes: FxHashMap<Type, Shape>, twins: FxHashMap<Type, Type>) -> Self {
+impl<'a> Substitution<'a> {
+    fn new(
+        cx: &mut Context,
+        mut shapes: FxHashMap<Type, Shape>,
+        twins: FxHashMap<Type, Type>,
+        plain: &'a FxHashMap<Value, Value>,
+    ) -> Self {
         let mut edges = Vec::new();
-        for ty in cx.types() {
+        for ty in cx.types().filter(|_| !shapes.is_empty() || !twins.is_empty()) {
             let kind = shapes.get(&ty).map_or(cx.type_kind(ty), |(kind, _)| kind);
             cx.for_each_inner_type(kind, |inner| edges.push((inner.index() as u32, ty)));
             edges.extend(named_values(kind).iter().map(|&it| (cx.global(it).ty.index() as u32, ty)));
@@ -52,7 +85,9 @@ impl Substitution {
             pending: vec![None; cx.type_count()],
             types: FxHashMap::default(),
             twins: FxHashMap::default(),
-            constants: FxHashMap::default(),
+            changes: vec![false; cx.type_count()],
+            globals: vec![None; cx.global_count()],
+            plain,
         };
         let (mut changing, mut structs): (Vec<Type>, _) = (shapes.keys().copied().collect(), Vec::new());
         changing.extend(twins.keys().flat_map(|twin| holders.get(twin.index())));
@@ -62,14 +97,16 @@ impl Substitution {
                 let shape = shapes.remove(&ty).unwrap_or_else(|| (data.kind.clone(), data.decorations));
                 // Structs may point to each other, so all have their handles before any is defined.
                 if matches!(shape.0, TypeKind::Struct { .. }) {
-                    this.types.insert(ty, cx.declare_struct(data.name, shape.1));
+                    let (name, decorations) = (data.name, this.plain_decorations(cx, shape.1));
+                    this.types.insert(ty, cx.declare_struct(name, decorations));
                     structs.push(ty);
                 }
-                this.pending[ty.index()] = Some(shape);
+                (this.pending[ty.index()], this.changes[ty.index()]) = (Some(shape), true);
                 changing.extend(holders.get(ty.index()));
             }
         }
         for (&twin, kept) in &twins {
+            this.changes[twin.index()] = true;
             this.types.insert(twin, this.types.get(kept).copied().unwrap_or(*kept));
         }
         this.twins = twins;
@@ -78,7 +115,24 @@ impl Substitution {
         this
     }
 
+    /// The decorations with constants for the values that have been erased. Those are numbers, whose types stay.
+    fn plain_decorations(&self, cx: &mut Context, list: Decorations) -> Decorations {
+        if !cx.has_decoration_parameters() {
+            return list;
+        }
+        let mut all = cx.decorations(list).to_vec();
+        all.iter_mut()
+            .flat_map(|it| &mut it.values)
+            .for_each(|it| *it = self.plain.get(it).copied().unwrap_or(*it));
+        cx.intern_decorations(&all)
+    }
+
+    #[inline]
     fn ty(&mut self, cx: &mut Context, old: Type) -> Type {
+        if self.changes.get(old.index()) == Some(&true) { self.changed_type(cx, old) } else { old }
+    }
+
+    fn changed_type(&mut self, cx: &mut Context, old: Type) -> Type {
         // What holds a twin can be defined only after the struct that stands for it.
         let old = self.twins.get(&old).copied().unwrap_or(old);
         let Some((mut kind, decorations)) = self.pending.get_mut(old.index()).and_then(Option::take) else {
@@ -86,7 +140,10 @@ impl Substitution {
         };
         match &mut kind {
             TypeKind::Struct { members } => {
-                members.iter_mut().for_each(|member| member.ty = self.ty(cx, member.ty));
+                for member in members.iter_mut() {
+                    (member.ty, member.decorations) =
+                        (self.ty(cx, member.ty), self.plain_decorations(cx, member.decorations));
+                }
                 cx.define_struct(self.types[&old], std::mem::take(members));
                 return self.types[&old];
             }
@@ -110,22 +167,36 @@ impl Substitution {
             TypeKind::Generic { operands, .. } => _ = self.values(cx, operands),
             _ => {}
         }
+        let decorations = self.plain_decorations(cx, decorations);
         let new = cx.intern_decorated_type(kind, decorations);
         self.types.insert(old, new);
         new
     }
 
     /// What stands for an operand. Only interned values are replaced; the others change in place.
+    #[inline]
     fn value(&mut self, cx: &mut Context, old: Value) -> Value {
-        if !old.is_global() || cx.global(old).is_declared() {
-            return old;
+        // What has been made since is right already.
+        match self.globals.get(old.index()).filter(|_| old.is_global()) {
+            None => old,
+            Some(&Some(new)) => new,
+            Some(None) => {
+                let new = self.new_value(cx, old);
+                self.globals[old.index()] = Some(new);
+                new
+            }
         }
-        if let Some(&new) = self.constants.get(&old) {
-            return new;
+    }
+
+    fn new_value(&mut self, cx: &mut Context, old: Value) -> Value {
+        if let Some(&plain) = self.plain.get(&old) {
+            return self.value(cx, plain);
+        } else if cx.global(old).is_declared() {
+            return old;
         }
         let (old_type, kind) = (cx.global(old).ty, cx.global(old).kind.clone());
         let ty = self.ty(cx, old_type);
-        let new = match kind {
+        match kind {
             GlobalKind::Type(named) => {
                 let named = self.ty(cx, named);
                 cx.type_value(named)
@@ -145,9 +216,7 @@ impl Substitution {
                 cx.composite(ty, &parts)
             }
             _ => old,
-        };
-        self.constants.insert(old, new);
-        new
+        }
     }
 
     fn values(&mut self, cx: &mut Context, values: &mut [Value]) -> Changed {
@@ -178,17 +247,23 @@ impl Substitution {
                 }
                 _ => {}
             }
+            let decorations = self.plain_decorations(cx, cx.global(value).decorations);
             let global = cx.declared_mut(value);
             changed |= global.ty != ty || global.kind != kind;
-            (global.ty, global.kind) = (ty, kind);
+            (global.ty, global.kind, global.decorations) = (ty, kind, decorations);
         }
         for id in module.funcs().to_vec() {
             let (func, cx) = module.edit(id);
             for value in func.values_mut() {
                 let ty = self.ty(cx, value.ty);
                 changed |= std::mem::replace(&mut value.ty, ty) != ty;
+                value.decorations = self.plain_decorations(cx, value.decorations);
             }
+            func.set_decorations(self.plain_decorations(cx, func.decorations()));
+            let kinds = *func.kinds();
             func.ops_unordered_mut().for_each(|data| changed |= self.values(cx, &mut data.operands));
+            func.set_kinds(kinds);
+            simplify_copies(func, cx);
             func.modes_mut().iter_mut().for_each(|mode| changed |= self.values(cx, &mut mode.values));
             for op in if func.has_records() { func.ops().collect() } else { Vec::new() } {
                 for mut record in func.take_records(op) {
@@ -201,6 +276,20 @@ impl Substitution {
             module.update_signature(id, result);
         }
         changed
+    }
+}
+
+/// Two types may have become one, and then a logical copy is not allowed.
+fn simplify_copies(func: &mut Function, cx: &Context) {
+    if !func.may_have(OpKind::CopyLogical) {
+        return;
+    }
+    let copies = func.ops_of(|kind| kind == OpKind::CopyLogical).filter(|(_, data)| {
+        let [source] = data.unpack();
+        data.result().is_some_and(|result| func[result].ty == func.type_of(cx, source))
+    });
+    for op in copies.map(|(op, _)| op).collect::<Vec<_>>() {
+        func.rewrite(op, OpKind::CopyObject, func[op].operands.clone(), Default::default());
     }
 }
 

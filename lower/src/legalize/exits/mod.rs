@@ -23,10 +23,9 @@ const MAX_LOOK: usize = 16;
 pub fn legalize_exits(module: &mut Module) -> Result<Changed, Error> {
     let mut changed = false;
     for index in 0..if module.is_kernel() { 0 } else { module.funcs().len() } {
-        let (id, is_jump) = (module.funcs()[index], |kind| {
-            matches!(kind, OpKind::Exit | OpKind::Continue | OpKind::Fallthrough)
-        });
-        if module[id].ops_of(is_jump).all(|(op, _)| is_plainly_legal(&module[id], op)) {
+        let id = module.funcs()[index];
+        let func = &module[id];
+        if func.terminators().all(|(op, _)| func.destination(op).is_none() || is_plainly_legal(func, op)) {
             continue;
         }
         let Some(blocked) = find_blocked(&module[id]) else { continue };

@@ -119,10 +119,17 @@ impl Relay<'_> {
         if far.len() == 1 {
             near.append(&mut far);
         }
+        // Where nothing else can follow, the last jump needs no test.
+        let is_dead_end = self.func[next].kind == OpKind::Unreachable;
+        let untested = near.last().copied().filter(|_| is_dead_end && far.is_empty());
         for number in near {
             let ((kind, target), slots) = &self.destinations[number as usize - 1];
             let jump =
                 OpData::jump(*kind, *target, &slots.iter().map(|slot| value_in[slot]).collect::<Operands>());
+            if Some(number) == untested {
+                self.func.overwrite(next, jump);
+                break;
+            }
             let condition = if numbers.len() == 1 {
                 selector
             } else {
@@ -132,8 +139,12 @@ impl Relay<'_> {
             self.jump(jump, reach);
         }
         if !far.is_empty() {
-            let condition = self.compare(next, OpKind::INotEqual, selector, 0);
-            let op = self.guard(next, condition, OpData::new(OpKind::Unreachable, &[]));
+            let op = if is_dead_end {
+                next
+            } else {
+                let condition = self.compare(next, OpKind::INotEqual, selector, 0);
+                self.guard(next, condition, OpData::new(OpKind::Unreachable, &[]))
+            };
             self.send_far(FarJump { op, destinations: far, selector: Some(selector), carried }, reach);
         }
         next

@@ -26,6 +26,19 @@ impl Sink<'_> {
             .or_else(|| self.merge_with_previous(op))
     }
 
+    /// As `simplify` for the commonest `if`, to which most of its steps can't apply.
+    pub(super) fn simplify_guard(&mut self, op: Op) {
+        if self.chooser(op).is_global() {
+            return self.simplify(op);
+        }
+        for _ in 0..super::MAX_STEPS {
+            if self.drop_negation(op).or_else(|| self.merge_guards(op)).is_none() {
+                break;
+            }
+            self.changed = true;
+        }
+    }
+
     /// Makes a scope of the one body that runs, since exits may still name the op.
     pub(super) fn keep_only(&mut self, op: Op, body: Body) {
         let func = &mut *self.cx.func;

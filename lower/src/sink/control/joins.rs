@@ -33,10 +33,14 @@ impl Sink<'_> {
     /// Takes out of an `if` what is better done after it, the last first.
     #[inline]
     pub(super) fn take_common_ends(&mut self, op: Op) -> Vec<Deferred> {
-        let has_two_arms = |this: &Self| this.cx.func[op].kind == OpKind::If;
-        let next =
-            || has_two_arms(self).then(|| self.take_flag(op).or_else(|| self.take_common_store(op)))?;
-        std::iter::from_fn(next).take(super::MAX_STEPS).collect()
+        let mut all = Vec::new();
+        while self.cx.func[op].kind == OpKind::If
+            && all.len() < super::MAX_STEPS
+            && let Some(next) = self.take_flag(op).or_else(|| self.take_common_store(op))
+        {
+            all.push(next);
+        }
+        all
     }
 
     /// Takes out of the arms a store with which both end.
@@ -70,8 +74,8 @@ impl Sink<'_> {
     /// Takes out a result that only says which arm ran, so that a test of it folds to the condition.
     fn take_flag(&mut self, op: Op) -> Option<Deferred> {
         let (func, cx) = (&*self.cx.func, &*self.cx.cx);
-        let exits =
-            Some(op).filter(|&op| !func[op].results().is_empty()).and_then(|op| self.only_exits(op))?;
+        let exits = [0, 1].map(|arm| self.last(func.arm(op, arm)));
+        (!func[op].results().is_empty() && exits.iter().all(|&exit| func.exits(exit, op))).then_some(())?;
         let is_flag = |value: Value| {
             cx.as_bits(value).is_some()
                 && !matches!(cx.type_kind(cx.global(value).ty), TypeKind::Float { .. })
@@ -79,6 +83,7 @@ impl Sink<'_> {
         let mut positions = 0..func[op].results().len();
         let position =
             positions.find(|&index| exits.iter().all(|&exit| is_flag(func.operand(exit, index))))?;
+        self.only_exits(op)?;
 
         let result = Some(func[op].results()[position]);
         let [if_true, if_false] = self.take_result(op, exits, position);

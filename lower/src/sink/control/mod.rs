@@ -26,7 +26,6 @@ const MAX_STEPS: usize = 24;
 const MOVES_PER_OP: usize = 64;
 
 /// The jumps that name each structured op, or fall into each case. Some may have been erased or retargeted since.
-#[derive(Default)]
 pub(super) struct Jumps {
     /// For each op and each case, by turns, its latest entry in `links`, counted from 1.
     latest: Spare<u32>,
@@ -35,10 +34,14 @@ pub(super) struct Jumps {
 }
 
 impl Jumps {
+    pub fn with_capacity(op_count: usize) -> Self {
+        Self { latest: Spare::with_capacity(4 * op_count + 128), links: Spare::new() }
+    }
+
     #[inline]
     fn add(&mut self, jump: Op, list: usize) {
         if list >= self.latest.len() {
-            self.latest.resize(2 * list + 128, 0);
+            self.latest.resize(list + 128, 0);
         }
         self.links.push((jump.index() as u32, self.latest[list]));
         self.latest[list] = self.links.len() as u32;
@@ -58,6 +61,8 @@ impl Sink<'_> {
     pub fn end(&mut self, op: Op) -> bool {
         if !self.has(Reducers::SIMPLIFY_CONTROL) {
             self.drop_redundant_results(op);
+        } else if self.cx.func.as_guard(op).is_some() {
+            self.simplify_guard(op);
         } else {
             let deferred = self.take_common_ends(op);
             self.simplify(op);
@@ -78,21 +83,19 @@ impl Sink<'_> {
 
     fn simplify(&mut self, op: Op) {
         for _ in 0..MAX_STEPS {
-            if !self.cx.func.has_op(op) || self.step(op).is_none() {
+            self.cx.func.resolve_operands(op);
+            self.changed |= self.drop_redundant_results(op).is_some();
+            let step = match self.cx.func[op].kind {
+                OpKind::If => self.simplify_if(op),
+                OpKind::Switch => self.simplify_switch(op),
+                OpKind::Loop => self.simplify_loop(op),
+                _ => self.simplify_scope(op),
+            };
+            self.changed |= step.is_some();
+            if step.is_none() || !self.cx.func.has_op(op) {
                 break;
             }
-            self.changed = true;
         }
-    }
-
-    fn step(&mut self, op: Op) -> Option<()> {
-        self.cx.func.resolve_operands(op);
-        self.drop_redundant_results(op).or_else(|| match self.cx.func[op].kind {
-            OpKind::If => self.simplify_if(op),
-            OpKind::Switch => self.simplify_switch(op),
-            OpKind::Loop => self.simplify_loop(op),
-            _ => self.simplify_scope(op),
-        })
     }
 
     #[inline]

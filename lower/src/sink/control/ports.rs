@@ -35,11 +35,8 @@ impl Sink<'_> {
         }
         senders.iter().for_each(|&sender| self.cx.func.resolve_operands(sender));
         let func = &*self.cx.func;
-        let start = |sender: Op| match func.destination(sender) {
-            Some(_) => 0,
-            None => func.sends(sender).find(|(to, _)| *to == port).map_or(0, |(_, sent)| sent.start),
-        };
-        let starts: List<usize> = senders.iter().map(|&sender| start(sender)).collect();
+        let starts: List<usize> =
+            senders.iter().map(|&sender| func.first_sent(sender, port).unwrap_or(0)).collect();
         let replacements = self.find_redundant(port, senders, &starts, is_visible);
         if replacements.is_empty() {
             return None;

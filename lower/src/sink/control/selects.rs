@@ -18,8 +18,7 @@ impl Sink<'_> {
         let arms = [func.arm(op, 0), func.arm(op, 1)];
         let exits = arms.map(|arm| self.last(arm));
         let is_short = |index: usize| {
-            func.exits(exits[index], op)
-                && self.can_speculate(arms[index], exits[index], hints.contains(SelectionControl::Flatten))
+            self.can_speculate(arms[index], exits[index], hints.contains(SelectionControl::Flatten))
         };
         let can_select = |&result: &Value| match cx.type_kind(func[result].ty) {
             TypeKind::Bool | TypeKind::Int { .. } | TypeKind::Float { .. } | TypeKind::Vector { .. } => true,
@@ -33,9 +32,9 @@ impl Sink<'_> {
             TypeKind::Matrix { .. } => self.cx.facts.version >= Version::V1_4,
             _ => false,
         };
-        let results = Operands::from_slice(func[op].results());
         if hints.contains(SelectionControl::DontFlatten)
-            || !results.iter().all(can_select)
+            || !exits.iter().all(|&exit| func.exits(exit, op))
+            || !func[op].results().iter().all(can_select)
             || !is_short(0)
             || !is_short(1)
         {
@@ -48,7 +47,7 @@ impl Sink<'_> {
             self.move_code(arm, At::Before(op));
         }
         let location = self.cx.func[op].location();
-        self.cx.func.take_results(op);
+        let results = self.cx.func.take_results(op);
         self.cx.func.erase(op);
         for (index, result) in results.into_iter().enumerate() {
             let selected = self.select(location, condition, if_true[index], if_false[index]);

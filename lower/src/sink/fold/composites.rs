@@ -3,8 +3,9 @@
 //! For vectors, each lane is traced back to where it really comes from. The vector is then made in one
 //! op from those sources, if one op can do it.
 
-use super::{Rewrite, made_by};
+use super::{Rewrite, can_fold, made_by};
 use crate::FuncContext;
+use spirl_ir::spv::Version;
 use spirl_ir::{Contents, Decorations, List, Op, OpData, OpKind, Operands, Type, TypeKind, Value};
 
 /// How many ops a search looks back through, so that a long row of inserts does not cost its square.
@@ -62,8 +63,8 @@ fn constant_lane(cx: &mut FuncContext, op: Op) -> Option<Rewrite> {
 }
 
 fn extract(cx: &mut FuncContext, op: Op) -> Option<Rewrite> {
-    let ([start], mut path) = (cx.func[op].unpack(), path_of(cx, op));
-    let mut whole = start;
+    let [start] = cx.func[op].unpack();
+    let (mut whole, mut path) = has_sources(cx, start).then(|| (start, path_of(cx, op)))?;
     for _ in 0..MAX_LOOKBACK {
         match step_back(cx, whole, &mut path) {
             Some(source) if path.is_empty() => return Some(Rewrite::Value(source)),
@@ -74,14 +75,30 @@ fn extract(cx: &mut FuncContext, op: Op) -> Option<Rewrite> {
     (whole != start).then(|| Rewrite::op(cx, OpKind::CompositeExtract, &[whole], &path))
 }
 
+/// Whether an op of this kind only moves parts about.
+#[inline]
+fn is_seen_through(kind: OpKind) -> bool {
+    use OpKind as K;
+    matches!(
+        kind,
+        K::CompositeInsert | K::CompositeExtract | K::CopyLogical | K::CompositeConstruct | K::VectorShuffle
+    )
+}
+
+/// Whether the parts of a value may be found elsewhere.
+#[inline]
+fn has_sources(cx: &FuncContext, whole: Value) -> bool {
+    cx.func.def_op(whole).map_or(whole.is_global(), |op| is_seen_through(cx.func[op].kind))
+}
+
 /// The value that the part of `whole` at `path` was taken from. `path` becomes the way to it there.
 fn step_back(cx: &mut FuncContext, whole: Value, path: &mut Path) -> Option<Value> {
     let &first = path.first()?;
     let Some(op) = cx.func.def_op(whole) else {
         return cx.cx.constant_part(whole, first).inspect(|_| _ = path.remove(0));
     };
-    let (kind, ty) = (cx.func[op].kind, cx.type_of(whole));
-    cx.cx.part_count(ty).and(made_by(cx, whole, kind))?;
+    let kind = Some(cx.func[op].kind).filter(|&kind| is_seen_through(kind))?;
+    let ty = Some(cx.type_of(whole)).filter(|&ty| cx.cx.part_count(ty).is_some() && can_fold(cx, op))?;
     let (operands, own_path) = (&cx.func[op].operands, cx.cx.literals(cx.func[op].literals()));
     // The part of an insert, and the whole of an extract or a copy; then the whole of an insert.
     let (&origin, &last) = operands.first().zip(operands.last())?;
@@ -142,6 +159,9 @@ fn is_vector(cx: &FuncContext, value: Value) -> bool {
 /// The earliest source of a lane: a scalar, or a lane of another vector.
 fn trace(cx: &mut FuncContext, mut vector: Value, mut index: u32) -> Lane {
     for _ in 0..MAX_LOOKBACK {
+        if !has_sources(cx, vector) {
+            break;
+        }
         let mut path = Path::from_slice(&[index]);
         match (step_back(cx, vector, &mut path), &path[..]) {
             (Some(scalar), []) => {
@@ -175,6 +195,17 @@ fn vector(cx: &mut FuncContext, op: Op, ty: Type) -> Option<Rewrite> {
         && data.operands.iter().any(is_computed)
     {
         return as_conversion(cx, op, count);
+    }
+    // A swizzle of a vector that is computed is as short as can be, unless it leaves all in place.
+    if let (OpKind::VectorShuffle, &[a, b]) = (data.kind, &data.operands[..])
+        && a == b
+        && !has_sources(cx, a)
+    {
+        let (lanes, own) = (cx.cx.literals(data.literals()), cx.cx.lanes(cx.type_of(a)).1);
+        let is_in_place = own == count && lanes.iter().copied().eq(0..count);
+        if !is_in_place && lanes.iter().all(|&lane| lane < own) {
+            return None;
+        }
     }
     let lanes: List<Lane> = (0..count.min(17)).map(|index| trace(cx, result, index)).collect();
     if count > 16 || lanes.iter().any(|lane| matches!(lane, Lane::Of(source, _) if *source == result)) {
@@ -305,8 +336,24 @@ fn construct(cx: &mut FuncContext, op: Op, ty: Type) -> Option<Rewrite> {
     if cx.cx.part_count(ty) != Some(parts.len() as u32) || !parts.iter().zip(0..).all(fits) {
         return None;
     }
-    Some(whole_from(cx, ty, &parts))
-        .filter(|rewrite| !matches!(rewrite, Rewrite::Op(OpKind::CompositeConstruct, ..)))
+    match whole_from(cx, ty, &parts) {
+        Rewrite::Op(OpKind::CompositeConstruct, ..) => logical_copy(cx, ty, &parts),
+        rewrite => Some(rewrite),
+    }
+}
+
+/// A struct that has all the members of another, in order. Front ends so take a buffer's layout off a value.
+fn logical_copy(cx: &mut FuncContext, ty: Type, parts: &[Value]) -> Option<Rewrite> {
+    let is_allowed = cx.facts.version >= Version::V1_4 && !cx.facts.is_kernel;
+    let first = made_by(cx, *parts.first().filter(|_| is_allowed)?, OpKind::CompositeExtract)?;
+    let source_type = cx.type_of(source_of(cx, first));
+    let is_alike =
+        |ty| matches!(cx.cx.type_kind(ty), TypeKind::Struct { members } if members.len() == parts.len());
+    let unfit =
+        Contents::NARROW | Contents::POINTER | Contents::HANDLE | Contents::GENERIC | Contents::OPEN_LENGTH;
+    (is_alike(ty) && is_alike(source_type) && !cx.cx.holds(ty, unfit)).then_some(())?;
+    let Rewrite::Value(source) = common_source(cx, source_type, parts)? else { return None };
+    Some(Rewrite::op(cx, OpKind::CopyLogical, &[source], &[]))
 }
 
 /// Inserts that set every part of a matrix, array or struct are one construct.

@@ -8,6 +8,7 @@ use spirl::{Type, Value};
 const IDIOMS: &[(Statement, Needs)] = &[
     (Generator::casts_between_signs, Needs::Nothing),
     (Generator::long_sums, Needs::Nothing),
+    (Generator::coordinates_from_an_index, Needs::Nothing),
     (Generator::flag_then_test, Needs::Nothing),
     (Generator::loop_with_countdown, Needs::Nothing),
     (Generator::argument_copied_back, Needs::Nothing),
@@ -51,6 +52,28 @@ impl Generator {
             })
         });
         [shared, total].into_iter().for_each(|value| _ = self.keep(value));
+    }
+
+    /// The loop may be sure to run, or may never get to divide.
+    fn coordinates_from_an_index(&mut self) {
+        let (word, shift) = (self.word(), self.pick(&[0, 1, 16, 29]));
+        let shifted = self.op_by(OpKind::ShiftRightLogical, word, shift);
+        let divisor = self.op_by(OpKind::UMax, shifted, 1);
+        let trips = if self.chance(50) { self.amount() } else { self.cx().u32(5) };
+        let (first, is_spelled_out) = (self.word(), self.chance(50));
+        let total = self.sum_of(trips, |this| {
+            let input = this.input();
+            let index = this.mix(first, input);
+            let row = this.op(OpKind::UDiv, Type::U32, &[index, divisor]);
+            let column = if is_spelled_out {
+                let start = this.op(OpKind::IMul, Type::U32, &[row, divisor]);
+                this.op(OpKind::ISub, Type::U32, &[index, start])
+            } else {
+                this.op(OpKind::UMod, Type::U32, &[index, divisor])
+            };
+            this.mix(row, column)
+        });
+        self.keep(total);
     }
 
     fn flag_then_test(&mut self) {

@@ -220,7 +220,12 @@ impl Site {
 
     /// A number takes the type of the operand before it, and the first one `ty`.
     fn build_operands(&self, cx: &mut FuncContext, terms: &[Term], mut ty: Type) -> Option<Operands> {
-        let mut build = |term| self.build(cx, term, ty).inspect(|&value| ty = cx.type_of(value));
-        terms.iter().map(&mut build).collect()
+        let mut operands = Operands::new();
+        for term in terms {
+            let value = self.build(cx, term, ty)?;
+            ty = cx.type_of(value);
+            operands.push(value);
+        }
+        Some(operands)
     }
 }

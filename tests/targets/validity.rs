@@ -117,6 +117,30 @@ fn what_nothing_uses_is_no_fault() {
 }
 
 #[test]
+fn each_entry_point_is_judged_by_what_it_reaches() {
+    for count in [2, 12] {
+        let module = |last: &str| {
+            let stage = |number| {
+                let more = if number == count { last } else { "" };
+                format!(
+                    "entry Vertex @v{number}; var @in{number}: ptr<Input, f32> [Location(0)]
+                    func @v{number}() {{ %it = load @in{number}; {more} }}\n"
+                )
+            };
+            let stages: String = (1..=count).map(stage).collect();
+            text::parse(&format!("spirl 1; target vulkan1.2; {stages} func @reads() {{ %it = load @in1 }}"))
+                .unwrap()
+        };
+        at_each_level(&module(""), Options::new())
+            .into_iter()
+            .for_each(|words| validate(&words.unwrap(), "vulkan1.2"));
+        for result in at_each_level(&module("call @reads()"), Options::new()) {
+            assert!(result.unwrap_err().message().contains("location 0, which `@in1` has"));
+        }
+    }
+}
+
+#[test]
 fn a_layout_is_the_hosts_choice_unless_the_target_lists_its_own() {
     let takes = |old, new, layouts: Option<&[BlockLayout]>| {
         let mut target = Target::new(Env::VULKAN_1_2);

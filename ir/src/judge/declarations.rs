@@ -1,9 +1,9 @@
 //! Hands the rules each type, global and entry point.
 
 use super::tables::{global_id, type_id};
-use super::usage::Use;
+use super::usage::{Reached, Use};
 use super::view::{AT_OP, IrView};
-use crate::analysis::CallGraph;
+
 use crate::grammar::Class;
 use crate::{Contents, Decorations, EntryPoint, GlobalKind, Type, TypeKind, Value};
 use smallvec::SmallVec;
@@ -12,11 +12,14 @@ use spirl_spec::judge::layouts::Layouts;
 use spirl_spec::judge::prelude::*;
 use spirl_spec::judge::{decorations, modes, sets, types, variables};
 
-#[inline]
+#[inline(always)]
 pub(super) fn check_decorations(view: &IrView, list: Decorations, target: u32, member: u32, site: u32) {
-    if list == Decorations::NONE {
-        return;
+    if list != Decorations::NONE {
+        check_list(view, list, target, member, site);
     }
+}
+
+fn check_list(view: &IrView, list: Decorations, target: u32, member: u32, site: u32) {
     let (list, def) = (view.cx.decorations(list), view.def(target));
     for (position, it) in list.iter().enumerate() {
         let is_repeated = list[..position].iter().rev().take(64).any(|other| other.kind == it.kind);
@@ -35,9 +38,13 @@ pub(super) fn check_types(view: &IrView) {
             continue;
         }
         let id = type_id(row.ty);
-        // The verifier has said all that there is to say of these.
-        if !matches!(row.op, op!(TypeVector TypeMatrix TypeFunction Nop)) {
-            view.judge_at(id, types::check(view, &view.def(id)));
+        match (row.op, view.def(id)) {
+            // The verifier has said all that there is to say of these.
+            (op!(TypeVector TypeMatrix TypeFunction Nop), _) => {}
+            (op!(TypePointer), def) => {
+                view.judge_at(id, types::pointer(view, &def, StorageClass(def.arg(0))))
+            }
+            (_, def) => view.judge_at(id, types::check(view, &def)),
         }
         check_decorations(view, row.decorations, id, NONE, id);
         if let TypeKind::Struct { members } = cx.type_kind(row.ty) {
@@ -102,11 +109,14 @@ pub(super) fn check_layouts(view: &IrView, seen: &[(StorageClass, u32)]) {
 
 pub(super) fn check_entry_points(view: &mut IrView) {
     let (module, mut all) = (view.module, Models::NONE);
-    let (demands, mut calls) = (view.demands.take(), None);
+    let (demands, size_constant) =
+        (view.demands.take(), view.cx.size_constant().map(|it| global_id(view.cx, it)));
     for entry in &module.entry_points {
         let (model, function) = (Models::of(entry.model), global_id(view.cx, module[entry.func].value()));
         all = all.or(model);
-        let (listed, used) = variables_of(view, entry);
+        let mut reached =
+            (view.usage.is_none() && module.entry_points.len() > 1).then(|| Reached::new(module, entry.func));
+        let (listed, used) = variables_of(view, entry, reached.as_ref());
         let mut words = SmallVec::<[u32; 32]>::new();
         for mode in module[entry.func].modes() {
             words.extend([function, mode.kind.0]);
@@ -131,7 +141,7 @@ pub(super) fn check_entry_points(view: &mut IrView) {
             modes: &all_modes,
             listed: &listed,
             used: &used,
-            size_constant: view.cx.size_constant().map(|it| global_id(view.cx, it)),
+            size_constant,
             sees_size_ids: false,
         };
         entry_points::check(view, &shared);
@@ -140,15 +150,17 @@ pub(super) fn check_entry_points(view: &mut IrView) {
                 view.judge(&variable, entry_points::meets(view, &shared, &variable, need));
             }
         }
-        let mut reached = None;
+
         for &(need, op, func, at) in &demands {
+            if reached.as_ref().is_some_and(|reached| !reached.has(module[func].value())) {
+                continue;
+            }
             let inst = Inst { op, index: AT_OP, ..Inst::MISSING };
             let Err(fault) = view.spend(1).and_then(|()| entry_points::meets(view, &shared, &inst, need))
             else {
                 continue;
             };
-            let calls = calls.get_or_insert_with(|| CallGraph::without_effects(module));
-            if reached.get_or_insert_with(|| calls.reachable([entry.func])).contains_key(func) {
+            if reached.get_or_insert_with(|| Reached::new(module, entry.func)).has(module[func].value()) {
                 view.place = Some((func, at));
                 view.report(AT_OP, fault, true);
             }
@@ -160,7 +172,7 @@ pub(super) fn check_entry_points(view: &mut IrView) {
 type Variables = (SmallVec<[Listed; 16]>, SmallVec<[(u32, u32); 16]>);
 
 /// The variables that an entry point would list, and the globals that it uses.
-fn variables_of(view: &IrView, entry: &EntryPoint) -> Variables {
+fn variables_of(view: &IrView, entry: &EntryPoint, reached: Option<&Reached>) -> Variables {
     let (module, cx, mut found) = (view.module, view.cx, Variables::default());
     let mut add = |value: Value, is_used: bool| {
         let (global, id) = (cx.global(value), global_id(cx, value));
@@ -177,7 +189,14 @@ fn variables_of(view: &IrView, entry: &EntryPoint) -> Variables {
         }
     };
     match &view.usage {
-        None => cx.declared().for_each(|value| add(value, true)),
+        None => {
+            for value in cx.declared() {
+                let is_used = reached.is_none_or(|reached| reached.has(value));
+                if is_used || entry.interface.contains(&value) {
+                    add(value, is_used);
+                }
+            }
+        }
         Some(usage) => {
             let used = usage.reach.used_by(module, entry.func);
             let mut all = [&used[..], &entry.interface].concat();

@@ -5,7 +5,8 @@
 //! emitter derives, such as capabilities and interface lists, is taken to be there.
 //!
 //! A context also holds types that nothing uses, and finding what an entry point uses takes a walk. So a first
-//! look takes everything to be used, and only a fault leads to a second and exact one.
+//! look takes every type to be used, and a lone entry point to use every variable. Only a fault leads to a second
+//! and exact look.
 
 mod code;
 mod declarations;
@@ -17,6 +18,9 @@ use crate::spv::{Decoration, ExecutionMode};
 use crate::{Error, Func, Module, Value};
 use usage::Usage;
 use view::IrView;
+
+/// The first look walks the code once for each entry point, if there are several.
+const FEW_ENTRY_POINTS: usize = 8;
 
 /// Why a module would not be valid.
 pub struct Finding {
@@ -64,8 +68,7 @@ fn look_twice(module: &Module, check: fn(&mut IrView)) -> Result<(), Finding> {
         check(&mut view);
         (view.has_fault.get(), view.finding.take())
     };
-    // Several entry points would clash with each other, were each taken to use everything.
-    if module.entry_points.len() <= 1 && !look(None).0 || module.has_unknown_capability() {
+    if module.entry_points.len() <= FEW_ENTRY_POINTS && !look(None).0 || module.has_unknown_capability() {
         return Ok(());
     }
     look(Some(Usage::new(module))).1.map_or(Ok(()), Err)

@@ -1,6 +1,6 @@
 //! The ids by which the rules know things, and types with their operands as SPIR-V has them.
 
-use crate::grammar::{self, Category, Operand, OperandWalk};
+use crate::grammar::{self, Category, Operand, OperandWalk, Quantifier};
 use crate::spv::Opcode;
 use crate::{Context, Decorations, GlobalKind, MAX_TYPE_DEPTH, Spare, Type, TypeKind, Value};
 use spirl_spec::judge::Holds;
@@ -23,19 +23,23 @@ pub(super) fn global_id(cx: &Context, value: Value) -> u32 {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub(super) struct TypeRow {
     pub ty: Type,
     pub op: Opcode,
     pub decorations: Decorations,
     args: (u32, u32),
-    pub holds: Cell<Option<Holds>>,
 }
 
-crate::pooled!(TypeRow);
+/// What a type is made of, once a rule has asked.
+#[derive(Clone, Default)]
+pub(super) struct KnownHolds(pub Cell<Option<Holds>>);
+
+crate::pooled!(TypeRow, KnownHolds);
 
 pub(super) struct TypeTable {
     pub rows: Spare<TypeRow>,
+    pub holds: Spare<KnownHolds>,
     /// By index, the operands of each module-level extended instruction. It is empty if there is none.
     extended: Vec<(u32, u32)>,
     words: Spare<u32>,
@@ -44,7 +48,14 @@ pub(super) struct TypeTable {
 impl TypeTable {
     pub fn new(cx: &Context) -> Self {
         let (mut rows, mut words) = (Spare::new(), Spare::new());
-        rows.extend(cx.types().map(|ty| row(cx, ty, &mut words)));
+        static FIXED: std::sync::OnceLock<(Vec<TypeRow>, Vec<u32>)> = std::sync::OnceLock::new();
+        let fixed = FIXED.get_or_init(|| {
+            let mut words = Vec::with_capacity(2 * Type::FIXED_COUNT);
+            (cx.types().take(Type::FIXED_COUNT).map(|ty| row(cx, ty, &mut words)).collect(), words)
+        });
+        rows.extend_from_slice(&fixed.0);
+        words.extend_from_slice(&fixed.1);
+        rows.extend(cx.types().skip(Type::FIXED_COUNT).map(|ty| row(cx, ty, &mut words)));
         let mut extended = Vec::new();
         for value in cx.declared() {
             let (Some(set), GlobalKind::Generic { operands, literals, .. }) =
@@ -69,7 +80,7 @@ impl TypeTable {
             extended.resize(cx.global_count(), (0, 0));
             extended[value.index()] = (start, words.len() as u32);
         }
-        Self { rows, extended, words }
+        Self { holds: Spare::filled(KnownHolds::default(), rows.len()), rows, extended, words }
     }
 
     pub fn extended_args(&self, value: Value) -> &[u32] {
@@ -93,7 +104,7 @@ impl TypeTable {
 fn row(cx: &Context, ty: Type, words: &mut Vec<u32>) -> TypeRow {
     let (data, start) = (cx.type_data(ty), words.len() as u32);
     let mut with = |op, args: &[u32]| {
-        words.extend_from_slice(args);
+        args.iter().for_each(|&word| words.push(word));
         op
     };
     let op = match data.kind {
@@ -133,13 +144,7 @@ fn row(cx: &Context, ty: Type, words: &mut Vec<u32>) -> TypeRow {
             opcode
         }
     };
-    TypeRow {
-        ty,
-        op,
-        decorations: data.decorations,
-        args: (start, words.len() as u32),
-        holds: Cell::new(None),
-    }
+    TypeRow { ty, op, decorations: data.decorations, args: (start, words.len() as u32) }
 }
 
 /// Appends ids and literals in the grammar's order. A string is taken for one word, and so must come last.
@@ -149,6 +154,18 @@ pub(super) fn interleave(
     literals: &[u32],
     out: &mut Vec<u32>,
 ) {
+    let is_id = |operand: &&Operand| operand.kind.category() == Category::Id;
+    // A lone literal stands where the ids first stop, unless they repeat.
+    if literals.is_empty()
+        || literals.len() == 1 && list.iter().take_while(is_id).all(|it| it.quantifier == Quantifier::One)
+    {
+        let start = out.len();
+        ids.for_each(|id| out.push(id));
+        if let &[literal] = literals {
+            out.insert((start + list.iter().take_while(is_id).count()).min(out.len()), literal);
+        }
+        return;
+    }
     let (mut walk, mut literals) = (OperandWalk::new(list), literals.iter().copied());
     while let Some(operand) = walk.peek().filter(|_| literals.len() > 0) {
         let word = if operand.kind.category() == Category::Id { ids.next() } else { literals.next() };

@@ -1,7 +1,8 @@
 //! Which types and variables would be emitted, and for which entry point.
 
 use crate::analysis::Reach;
-use crate::{Def, Function, GlobalKind, Module, Type, ValueData};
+use crate::{Def, Func, Function, GlobalKind, Module, Spare, Type, Value, ValueData};
+use smallvec::SmallVec;
 
 pub(super) struct Usage {
     pub reach: Reach,
@@ -68,7 +69,33 @@ impl Usage {
         self.types[ty.index()]
     }
 
-    pub fn is_named(&self, value: crate::Value) -> bool {
+    pub fn is_named(&self, value: Value) -> bool {
         self.named[value.index()]
+    }
+}
+
+/// The module-level values that one function and its callees name. Finding them takes a walk for each function asked.
+pub(super) struct Reached(Spare<bool>);
+
+impl Reached {
+    pub fn new(module: &Module, start: Func) -> Self {
+        let (cx, mut pending) = (&module.cx, SmallVec::<[Func; 16]>::from_slice(&[start]));
+        let mut named = Spare::filled(false, cx.global_count());
+        named[module[start].value().index()] = true;
+        while let Some(func) = pending.pop() {
+            for (_, data) in module[func].ops_unordered() {
+                for &value in &data.operands {
+                    if value.is_global() && !std::mem::replace(&mut named[value.index()], true) {
+                        pending.extend(cx.as_function(value));
+                    }
+                }
+            }
+        }
+        Self(named)
+    }
+
+    #[inline]
+    pub fn has(&self, value: Value) -> bool {
+        self.0[value.index()]
     }
 }

@@ -115,14 +115,25 @@ impl<'m> IrView<'m> {
         LOCALS + self.locals.len() as u32 - 1
     }
 
-    #[inline(never)]
+    /// Most values that rules ask about are plain variables.
+    #[inline]
     fn value_def(&self, id: u32) -> Inst<'_> {
+        match self.global(id) {
+            Some(&Global { kind: GlobalKind::Variable { .. }, ty, .. }) => {
+                let args = self.types.args(&self.types.rows[ty.index()]).get(..1).unwrap_or_default();
+                Inst { op: Opcode::Variable, class: Class::Memory, ty: type_id(ty), id, args, index: id }
+            }
+            _ => self.any_value_def(id),
+        }
+    }
+
+    #[inline(never)]
+    fn any_value_def(&self, id: u32) -> Inst<'_> {
         let (op, class, ty) = match (self.global(id), self.local(id)) {
             (Some(global), _) => {
                 let is_bool = global.ty == Type::BOOL;
                 let constant = |op| (op, Class::ConstantCreation, global.ty);
                 match global.kind {
-                    GlobalKind::Variable { .. } => (Opcode::Variable, Class::Memory, global.ty),
                     GlobalKind::Scalar(0) | GlobalKind::Null => constant(Opcode::ConstantNull),
                     GlobalKind::Scalar(_) => {
                         constant(if is_bool { Opcode::ConstantTrue } else { Opcode::Constant })
@@ -152,6 +163,15 @@ impl<'m> IrView<'m> {
         let pointer = self.types.get(type_id(ty)).filter(|_| matches!(op, op!(Variable UntypedVariableKHR)));
         let args = pointer.and_then(|row| self.types.args(row).get(..1)).unwrap_or_default();
         Inst { op, class, ty: type_id(ty), id, args, index: if id < LOCALS { id } else { AT_OP } }
+    }
+
+    #[inline(never)]
+    fn find_contents(&self, ty: u32, known: &Cell<Option<Holds>>) -> Holds {
+        // A struct that nothing uses may hold itself.
+        known.set(Some(Holds::NOTHING));
+        let holds = Holds::of(self, &self.def(ty)).unwrap_or(Holds::NOTHING);
+        known.set(Some(holds));
+        holds
     }
 
     /// The decorations of anything but a type.
@@ -357,6 +377,23 @@ impl View for IrView<'_> {
         }
     }
 
+    #[inline]
+    fn type_of(&self, value: u32) -> u32 {
+        self.global(value).map(|global| global.ty).or_else(|| Some(self.local(value)?.ty)).map_or(0, type_id)
+    }
+
+    #[inline]
+    fn constant(&self, value: u32) -> Option<u64> {
+        let global = self.global(value)?;
+        match (&global.kind, self.cx.type_kind(global.ty)) {
+            (
+                &GlobalKind::Scalar(bits),
+                TypeKind::Int { .. } | TypeKind::Generic { opcode: Opcode::TypeInt, .. },
+            ) => Some(bits),
+            _ => None,
+        }
+    }
+
     fn literal(&self, value: u32) -> u64 {
         match self.global(value).map(|global| &global.kind) {
             Some(&GlobalKind::Scalar(bits) | &GlobalKind::Spec(bits)) => bits,
@@ -382,14 +419,8 @@ impl View for IrView<'_> {
 
     #[inline]
     fn contents(&self, ty: u32) -> Holds {
-        let Some(row) = self.types.get(ty) else { return Holds::NOTHING };
-        row.holds.get().unwrap_or_else(|| {
-            // A struct that nothing uses may hold itself.
-            row.holds.set(Some(Holds::NOTHING));
-            let holds = Holds::of(self, &self.def(ty)).unwrap_or(Holds::NOTHING);
-            row.holds.set(Some(holds));
-            holds
-        })
+        let Some(known) = self.types.holds.get(ty.wrapping_sub(1) as usize) else { return Holds::NOTHING };
+        known.0.get().unwrap_or_else(|| self.find_contents(ty, &known.0))
     }
 
     #[inline(always)]
@@ -431,6 +462,11 @@ impl View for IrView<'_> {
         let entries = || self.module.entry_points.iter().filter(|entry| Some(entry.func) == func);
         Ok(entries().all(|entry| Models::of(entry.model) == Models::COMPUTE)
             && entries().any(|entry| Some(&*entry.name) == name))
+    }
+
+    /// The verifier has done so.
+    fn check_by_op_table(&self, _: &Inst) -> Verdict {
+        Ok(())
     }
 
     fn member_name(&self, ty: u32, member: u32) -> Option<String> {

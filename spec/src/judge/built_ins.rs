@@ -4,7 +4,7 @@ use crate::rules::built_ins::{self as table, Rate, Row};
 use crate::spv::BuiltIn;
 
 use super::entry_points::{Entry, Listed};
-use super::locations::GRAPHICS;
+
 use super::prelude::*;
 use crate::rules::Memo;
 
@@ -53,7 +53,9 @@ pub(super) fn check_variable(m: &impl View, variable: &Inst, ty: u32) -> Verdict
 }
 
 fn has_no_location(m: &impl View, &Listed { id, ty, built_in, .. }: &Listed) -> Verdict {
-    ensure!(built_in.is_none() && !m.has_built_in_members(ty)
+    let is_built_in =
+        if is!(m.def(ty), TypeStruct) { m.has_built_in_members(ty) } else { built_in.is_some() };
+    ensure!(!is_built_in
         || !m.is_decorated(id, Decoration::Location) && !m.is_decorated(id, Decoration::Component),
         ["Location-04915"] "%{id} is a built-in, so it has no Location or Component");
     Ok(())
@@ -84,11 +86,7 @@ pub(super) fn check_entry(m: &impl View, entry: &Entry) -> Verdict {
     let mut seen = Memo::default();
     for variable in entry.listed {
         let (id, class) = (variable.id, variable.class);
-        m.judge_if_at(
-            entry.model.intersects(GRAPHICS.or(Models::WORKGROUPS)),
-            variable.site,
-            has_no_location(m, variable),
-        );
+        m.judge_at(variable.site, has_no_location(m, variable));
         if let Some(built_in) = variable.built_in.filter(|&it| !seen.is_new((class, it))) {
             let rule = if class == StorageClass::Input { "OpEntryPoint-09658" } else { "OpEntryPoint-09659" };
             m.report(

@@ -23,6 +23,7 @@ pub(super) fn check(m: &impl View, entry: &Entry) -> Verdict {
             }
             class => has_others |= matches!(class, S::Workgroup | S::TaskPayloadWorkgroupEXT),
         }
+        m.judge_at(variable.site, built_ins_are_in_block(m, variable.ty));
     }
     for (count, class) in blocks.into_iter().zip([S::Input, S::Output]) {
         ensure!(count <= 1, ["2.16.1"] "{entry} has {count} blocks of built-ins in {class}, and may have one");
@@ -80,12 +81,17 @@ fn stage(m: &impl View, entry: &Entry, variable: &Listed) -> Verdict {
         return Ok(());
     }
 
-    let has_offsets = variable.built_in.is_none()
-        && (m.any_member_has(ty, Decoration::Offset) || m.is_decorated(ty, Decoration::Offset))
-        && !m.is_decorated(id, Decoration::PerTaskNV);
+    // NVIDIA's mesh shaders lay out what passes between their stages.
+    let has_offsets = (m.any_member_has(ty, Decoration::Offset) || m.is_decorated(ty, Decoration::Offset))
+        && !has!(m, MeshShadingNV);
     ensure!(!has_offsets || class == StorageClass::Output && has!(m, TransformFeedback),
         ["Offset-04716"]
         "the members of %{id} have offsets, which in an interface are for transform feedback");
+    Ok(())
+}
+
+#[inline]
+fn built_ins_are_in_block(m: &impl View, ty: u32) -> Verdict {
     ensure!(!m.has_built_in_members(ty) || m.is_decorated(ty, Decoration::Block),
         ["Location-04919"] "%{ty} holds built-ins, so it must be a Block"; "decorate it");
     Ok(())

@@ -54,8 +54,7 @@ pub struct Layouts<'m, V: View> {
 impl<'m, V: View> Layouts<'m, V> {
     /// `None` if layouts have no rules in this module.
     pub fn new(m: &'m V) -> Option<Self> {
-        let has_rules =
-            has!(m, Shader) && !m.relaxes(Relaxation::SkipBlockLayout) && (m.is_vulkan() || m.advises());
+        let has_rules = has!(m, Shader) && (m.is_vulkan() || m.advises());
         has_rules.then(|| Self { m, checkers: Vec::new(), complete: Memo::default(), plain: Memo::default() })
     }
 
@@ -69,8 +68,7 @@ impl<'m, V: View> Layouts<'m, V> {
 
     fn check(&mut self, inst: &Inst, class: StorageClass, mut ty: u32) -> Verdict {
         let m = self.m;
-        let is_shared_block =
-            class == StorageClass::Workgroup && (m.is_block(m.element(ty)) || !inst.is_variable());
+        let is_shared_block = class == StorageClass::Workgroup && (m.is_block(ty) || !inst.is_variable());
         if !storage::is(class, storage::LAID_OUT) && !is_shared_block {
             let is_forbidden = match class {
                 any!(StorageClass: Function Private) => m.version() > Version::V1_4,
@@ -82,6 +80,9 @@ impl<'m, V: View> Layouts<'m, V> {
                 _ => class == StorageClass::Workgroup,
             };
             return if is_forbidden && m.is_vulkan() { self.check_plain(ty, class) } else { Ok(()) };
+        }
+        if m.relaxes(Relaxation::SkipBlockLayout) {
+            return Ok(());
         }
         // An array of blocks is one of descriptors, and has no layout itself.
         if m.is_block(m.element(ty)) && class != StorageClass::PhysicalStorageBuffer {

@@ -19,6 +19,8 @@ enum Slot {
     LikeResult,
     Handle,
     Pointer,
+    /// For a result: the op table has the types.
+    ByOpTable,
 }
 
 const I: Slot = Is(I32);
@@ -26,7 +28,6 @@ const U: Slot = Is(U32);
 const F: Slot = Is(F32);
 const B: Slot = Is(BOOL);
 const V: Slot = Is(F32.vec(3));
-const BALLOT: Slot = Is(U32.vec(4));
 const MATRIX: Slot = Is(F32.vec(3).columns(4));
 const SCENE: Slot = Of(Opcode::TypeAccelerationStructureKHR);
 const QUERY: Slot = To(Opcode::TypeRayQueryKHR);
@@ -75,13 +76,10 @@ signatures! {
     BitcastExtractEXT: ALL, (Any, Is(INT)) -> Any;
     FreezeKHR: ALL, (LikeResult) -> Any;
 
-    GroupNonUniformElect: ALL, () -> B;
-    GroupNonUniformAll GroupNonUniformAny GroupAll GroupAny: ALL, (Any, B) -> B;
-    GroupNonUniformAllEqual: ALL, (Any, Is(SCALAR.or_vector())) -> B;
-    GroupNonUniformBallot: ALL, (Any, B) -> BALLOT;
-    GroupNonUniformInverseBallot: ALL, (Any, BALLOT) -> B;
-    GroupNonUniformBallotBitExtract: ALL, (Any, BALLOT, Is(UINT)) -> B;
-    GroupNonUniformBallotFindLSB GroupNonUniformBallotFindMSB: ALL, (Any, BALLOT) -> Is(UINT);
+    GroupNonUniformElect GroupNonUniformAll GroupNonUniformAny GroupNonUniformAllEqual GroupNonUniformBallot
+        GroupNonUniformInverseBallot GroupNonUniformBallotBitExtract GroupNonUniformBallotFindLSB
+        GroupNonUniformBallotFindMSB: ALL, () -> ByOpTable;
+    GroupAll GroupAny: ALL, (Any, B) -> B;
     GroupWaitEvents: ALL, (Any, I, To(Opcode::TypeEvent)) -> Any;
 
     TraceRayKHR: TRACING, (SCENE, I, I, I, I, I, V, F, V, F, PAYLOAD) -> Any;
@@ -93,21 +91,20 @@ signatures! {
     RayQueryInitializeKHR: ALL, (QUERY, SCENE, I, I, V, F, V, F) -> Any;
     RayQueryTerminateKHR RayQueryConfirmIntersectionKHR: ALL, (QUERY) -> Any;
     RayQueryGenerateIntersectionKHR: ALL, (QUERY, F) -> Any;
-    RayQueryProceedKHR RayQueryGetIntersectionCandidateAABBOpaqueKHR: ALL, (QUERY) -> B;
-    RayQueryGetRayTMinKHR: ALL, (QUERY) -> F;
-    RayQueryGetRayFlagsKHR: ALL, (QUERY) -> I;
-    RayQueryGetWorldRayDirectionKHR RayQueryGetWorldRayOriginKHR: ALL, (QUERY) -> V;
-    RayQueryGetIntersectionFrontFaceKHR RayQueryIsSphereHitNV RayQueryIsLSSHitNV: ALL, (QUERY, WHICH) -> B;
-    RayQueryGetIntersectionTKHR RayQueryGetIntersectionSphereRadiusNV RayQueryGetIntersectionLSSHitValueNV:
-        ALL, (QUERY, WHICH) -> F;
-    RayQueryGetIntersectionTypeKHR RayQueryGetIntersectionInstanceCustomIndexKHR RayQueryGetIntersectionInstanceIdKHR
-        RayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR RayQueryGetIntersectionGeometryIndexKHR
-        RayQueryGetIntersectionPrimitiveIndexKHR RayQueryGetIntersectionClusterIdNV: ALL, (QUERY, WHICH) -> I;
-    RayQueryGetIntersectionObjectRayDirectionKHR RayQueryGetIntersectionObjectRayOriginKHR
-        RayQueryGetIntersectionSpherePositionNV: ALL, (QUERY, WHICH) -> V;
-    RayQueryGetIntersectionBarycentricsKHR: ALL, (QUERY, WHICH) -> Is(F32.vec(2));
-    RayQueryGetIntersectionObjectToWorldKHR RayQueryGetIntersectionWorldToObjectKHR: ALL, (QUERY, WHICH) -> MATRIX;
-    RayQueryGetIntersectionTriangleVertexPositionsKHR: ALL, (QUERY, WHICH) -> Is(F32.vec(3).array_of(3));
+    RayQueryProceedKHR: ALL, (QUERY) -> B;
+    RayQueryGetRayTMinKHR RayQueryGetRayFlagsKHR RayQueryGetWorldRayDirectionKHR RayQueryGetWorldRayOriginKHR
+        RayQueryGetIntersectionCandidateAABBOpaqueKHR RayQueryGetIntersectionFrontFaceKHR RayQueryGetIntersectionTKHR
+        RayQueryGetIntersectionTypeKHR RayQueryGetIntersectionInstanceCustomIndexKHR
+        RayQueryGetIntersectionInstanceIdKHR RayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR
+        RayQueryGetIntersectionGeometryIndexKHR RayQueryGetIntersectionPrimitiveIndexKHR
+        RayQueryGetIntersectionObjectRayDirectionKHR RayQueryGetIntersectionObjectRayOriginKHR
+        RayQueryGetIntersectionBarycentricsKHR RayQueryGetIntersectionObjectToWorldKHR
+        RayQueryGetIntersectionWorldToObjectKHR RayQueryGetIntersectionTriangleVertexPositionsKHR:
+        ALL, (QUERY) -> ByOpTable;
+    RayQueryIsSphereHitNV RayQueryIsLSSHitNV: ALL, (QUERY, WHICH) -> B;
+    RayQueryGetIntersectionSphereRadiusNV RayQueryGetIntersectionLSSHitValueNV: ALL, (QUERY, WHICH) -> F;
+    RayQueryGetIntersectionClusterIdNV: ALL, (QUERY, WHICH) -> I;
+    RayQueryGetIntersectionSpherePositionNV: ALL, (QUERY, WHICH) -> V;
     RayQueryGetIntersectionLSSPositionsNV: ALL, (QUERY, WHICH) -> Is(F32.vec(3).array_of(2));
     RayQueryGetIntersectionLSSRadiiNV: ALL, (QUERY, WHICH) -> Is(F32.array_of(2));
 
@@ -198,6 +195,7 @@ fn check_types(m: &impl View, inst: &Inst, operands: &[Slot], result: Slot) -> V
         Is(shape) => m.result_is(inst, shape)?,
         Of(op) => _ = m.result_of(inst, op)?,
         Pointer => _ = m.pointer_result(inst)?,
+        ByOpTable => m.check_by_op_table(inst)?,
         _ => {}
     }
     for (&slot, &value) in operands.iter().zip(inst.args) {
@@ -240,7 +238,7 @@ fn pipe(m: &impl View, inst: &Inst, access: AccessQualifier) -> Verdict {
 
 fn check_operand(m: &impl View, inst: &Inst, slot: Slot, value: u32) -> Verdict {
     match slot {
-        Any => {}
+        Any | ByOpTable => {}
         Is(shape) => m.value_is(value, shape)?,
         Constant(shape) => m.constant_is(value, shape)?,
         Of(op) => _ = m.value_of(value, op)?,

@@ -216,7 +216,8 @@ fn holds_block(m: &impl View, ty: u32, seen: &mut Memo<u32>) -> Verdict<bool> {
     def.args.iter().try_fold(m.is_block(def.id), |found, &member| Ok(found || holds_block(m, member, seen)?))
 }
 
-fn pointer(m: &impl View, inst: &Inst, class: StorageClass) -> Verdict {
+#[inline]
+pub fn pointer(m: &impl View, inst: &Inst, class: StorageClass) -> Verdict {
     ensure!(!m.is_vulkan() || storage::is(class, storage::VULKAN),
         ["None-04643"] "Vulkan has no storage class {class}");
     if is!(inst, TypePointer) {

@@ -5,13 +5,6 @@ use super::prelude::*;
 impl<V: View> ValueQueries for V {}
 
 pub trait ValueQueries: View {
-    /// The bits of an integer constant that specialisation can't change.
-    #[inline]
-    fn constant(&self, value: u32) -> Option<u64> {
-        let def = self.def(value);
-        (is!(def, Constant ConstantNull) && is!(self.def(def.ty), TypeInt)).then(|| self.literal(value))
-    }
-
     /// Whether an integer constant, or the default of a specialisation constant, is below zero.
     fn is_negative(&self, value: u32) -> bool {
         let def = self.def(value);
@@ -19,11 +12,6 @@ pub trait ValueQueries: View {
         is!(def, Constant SpecConstant)
             && ty.arg(1) == 1
             && self.literal(value) >> (ty.arg(0).clamp(1, 64) - 1) & 1 == 1
-    }
-
-    #[inline]
-    fn type_of(&self, value: u32) -> u32 {
-        self.def(value).ty
     }
 
     fn constant_u32(&self, value: u32) -> Option<u32> {

@@ -42,6 +42,9 @@ pub trait View: Sized {
     /// The definition of an id. Only types and extended instructions are sure to have all their operands, and a
     /// variable its storage class.
     fn def(&self, id: u32) -> Inst<'_>;
+    fn type_of(&self, value: u32) -> u32;
+    /// The bits of an integer constant that specialisation can't change.
+    fn constant(&self, value: u32) -> Option<u64>;
     /// The low 64 bits of a scalar constant, or of the default of a specialisation constant.
     fn literal(&self, value: u32) -> u64;
     /// A part of a composite constant.
@@ -58,6 +61,8 @@ pub trait View: Sized {
     fn import(&self, id: u32) -> Option<Import>;
     /// Whether a function starts only compute shaders, of which one is named by this string.
     fn is_kernel_named(&self, function: u32, name: u32) -> Verdict<bool>;
+    /// Checks the types of an instruction that has a row in the op table.
+    fn check_by_op_table(&self, inst: &Inst) -> Verdict;
     fn member_name(&self, ty: u32, member: u32) -> Option<String>;
 
     /// How many more steps the rules that are not linear may take.

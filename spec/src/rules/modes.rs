@@ -73,6 +73,8 @@ const fn only(models: M, modes: &'static [E]) -> Row {
 
 /// Every row. A mode without one is for any stage.
 pub static ROWS: &[Row] = &[
+    only(M::KERNEL.or(M::WORKGROUPS), modes!(LocalSize LocalSizeId)),
+    only(M::FRAGMENT, ORIGINS),
     only(M::GEOMETRY, modes!(Invocations InputPoints InputLines InputLinesAdjacency InputTrianglesAdjacency)),
     only(M::GEOMETRY, modes!(OutputLineStrip OutputTriangleStrip)),
     only(M::GEOMETRY.or(M::MESH), modes!(OutputPoints)),
@@ -82,7 +84,6 @@ pub static ROWS: &[Row] = &[
     only(M::TESSELLATION, ORDERS),
     only(M::TESSELLATION, modes!(PointMode Quads Isolines)),
     only(M::MESH, modes!(OutputLinesEXT OutputTrianglesEXT OutputPrimitivesEXT)),
-    only(M::FRAGMENT, ORIGINS),
     only(M::FRAGMENT, DEPTHS),
     only(M::FRAGMENT, FRONT_STENCILS),
     only(M::FRAGMENT, BACK_STENCILS),
@@ -97,7 +98,6 @@ pub static ROWS: &[Row] = &[
     only(M::COMPUTE, modes!(TileShadingRateQCOM)),
     only(M::FRAGMENT.or(M::COMPUTE), modes!(QuadDerivativesKHR)),
     only(M::KERNEL, modes!(LocalSizeHint LocalSizeHintId VecTypeHint ContractionOff)),
-    only(M::KERNEL.or(M::WORKGROUPS), modes!(LocalSize LocalSizeId)),
 ];
 
 const fn at_most_one(models: M, modes: &'static [E]) -> Choice {

@@ -114,7 +114,8 @@ fn dynamic_descriptor(m: &Module, class: StorageClass, ty: u32) -> Verdict {
 /// A chain that first steps its base, as if that pointed into an array.
 fn element(m: &Module, inst: &Inst, base: u32, ty: u32, class: StorageClass) -> Verdict {
     let element = inst.arg(1 + usize::from(inst.is_untyped_chain()));
-    m.judge_if(!is!(inst, InBoundsPtrAccessChain), inst, m.value_is(element, INT));
+    let is_certain = !is!(inst, InBoundsPtrAccessChain) && inst.function != NONE;
+    m.judge_if(is_certain, inst, m.value_is(element, INT));
     if m.addressing == AddressingModel::Logical && is!(inst, PtrAccessChain) {
         m.need(Capability::VariablePointersStorageBuffer, "stepping a pointer")?;
     }

@@ -14,16 +14,8 @@ pub(super) fn check(m: &Module, inst: &Inst) -> Verdict {
         }
         op!(CompositeConstruct) if m.is_vector(inst.ty) => construct_vector(m, inst)?,
         op!(CompositeConstruct CompositeConstructReplicateEXT) => m.check_constituents(inst)?,
-        op!(VectorExtractDynamic) => {
-            m.value_is(first, SCALAR.vector())?;
-            m.result_has_type(inst, m.component(m.type_of(first)).id)?;
-            m.value_is(inst.arg(1), INT)?;
-        }
-        op!(VectorInsertDynamic) => {
-            m.result_is(inst, SCALAR.vector())?;
-            m.value_has_type(first, inst.ty)?;
-            m.value_has_type(inst.arg(1), m.component(inst.ty).id)?;
-            m.value_is(inst.arg(2), INT)?;
+        op!(VectorExtractDynamic VectorInsertDynamic) => {
+            m.ask_op_table(inst, inst.args.iter().map(|&it| m.type_of(it)), &[])?
         }
         op!(VectorShuffle) => shuffle(m, inst)?,
         op!(Transpose) => m.ask_op_table(inst, [m.type_of(first)].into_iter(), &[])?,

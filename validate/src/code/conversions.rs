@@ -13,9 +13,7 @@ pub(super) fn check(m: &Module, inst: &Inst) -> Verdict {
         op!(UConvert) => numeric(m, inst, INT, UINT),
         op!(SConvert SatConvertSToU SatConvertUToS) => numeric(m, inst, INT, INT),
         op!(FConvert) => numeric(m, inst, FLOAT, FLOAT),
-        op!(QuantizeToF16) => {
-            m.result_is(inst, F32.or_vector()).and_then(|()| m.value_has_type(value, inst.ty))
-        }
+        op!(QuantizeToF16) => super::arithmetic::check(m, inst),
         op!(ConvertPtrToU) => address(m, inst, m.type_of(value), inst.ty, UINT),
         op!(ConvertUToPtr) => address(m, inst, inst.ty, m.type_of(value), INT),
         op!(PtrCastToGeneric GenericCastToPtr GenericCastToPtrExplicit) => generic_cast(m, inst),

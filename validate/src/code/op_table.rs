@@ -39,31 +39,59 @@ impl Module<'_> {
             return Ok(());
         }
         let kind = if is_extended { OpKind::glsl(Glsl(inst.arg(1))) } else { OpKind::core(inst.op) };
-        if !table.accepts(self, kind, inst.ty, &key[2..2 + count], literals) {
-            let operands: Vec<_> = key[2..2 + count].iter().map(|ty| format!("%{ty}")).collect();
-            let overloads = kind.overloads().iter().map(|overload| overload.text());
-            let overloads =
-                one_of(overloads.filter(|text| !text.contains("coop")).map(|text| format!("`{text}`")));
-            return Err(
-                fault!("{} can't make a %{} from {}", self.name_of(inst), inst.ty, operands.join(", ");
-                "its types are {overloads}, where `~T` is `T` of either signedness"),
-            );
+        if !table.accepts(self, kind, inst.ty, &key[2..2 + count], &[], literals) {
+            return Err(self.mismatch(inst, kind, &key[2..2 + count]));
         }
         table.passed.insert(key);
         Ok(())
     }
+
+    /// For a core instruction without literals, whose row may ask for constants. These are rare, so none is remembered.
+    pub fn ask_op_table_with_constants(&self, inst: &Inst) -> Verdict {
+        let (kind, types): (_, SmallVec<[_; MAX_OPERANDS]>) =
+            (OpKind::core(inst.op), inst.args.iter().map(|&it| self.type_of(it)).collect());
+        let is_accepted = self.op_table.borrow_mut().accepts(self, kind, inst.ty, &types, inst.args, &[]);
+        if is_accepted { Ok(()) } else { Err(self.mismatch(inst, kind, &types)) }
+    }
+
+    #[cold]
+    fn mismatch(&self, inst: &Inst, kind: OpKind, types: &[u32]) -> Fault {
+        let operands: Vec<_> = types.iter().map(|ty| format!("%{ty}")).collect();
+        let overloads = kind.overloads().iter().map(|overload| overload.text());
+        let overloads =
+            one_of(overloads.filter(|text| !text.contains("coop")).map(|text| format!("`{text}`")));
+        fault!("{} can't make a %{} from {}", self.name_of(inst), inst.ty, operands.join(", ");
+                "its types are {overloads}, where `~T` is `T` of either signedness")
+    }
 }
 
 impl OpTable {
-    fn accepts(&mut self, m: &Module, kind: OpKind, result: u32, operands: &[u32], literals: &[u32]) -> bool {
+    /// `ids` are the operands whose `types` these are, if it matters which of them are constants.
+    fn accepts(
+        &mut self,
+        m: &Module,
+        kind: OpKind,
+        result: u32,
+        types: &[u32],
+        ids: &[u32],
+        literals: &[u32],
+    ) -> bool {
         let (module, func) = &mut **self.ir.get_or_insert_with(|| {
             let mut module = spirl_ir::Module::new(m.options.env);
             let func = module.add_function(&[], Type::VOID);
             Box::new((module, func))
         });
         let (func, cx) = module.edit(*func);
-        let values: SmallVec<[_; MAX_OPERANDS]> =
-            operands.iter().map(|&ty| func.new_value(stand_in(m, cx, ty, 3))).collect();
+        let values: SmallVec<[_; MAX_OPERANDS]> = types
+            .iter()
+            .enumerate()
+            .map(|(index, &ty)| match (stand_in(m, cx, ty, 3), ids.get(index)) {
+                (own, Some(&id)) if m.def(id).is_constant() && m.fits(ty, INT) => {
+                    cx.scalar(own, m.literal(id))
+                }
+                (own, _) => func.new_value(own),
+            })
+            .collect();
         let result = stand_in(m, cx, result, 3);
         check_call(cx, func, kind, &values, literals, Some(result)).is_ok()
     }
@@ -86,6 +114,10 @@ fn stand_in(m: &Module, cx: &mut Context, ty: u32, depth: u32) -> Type {
             TypeKind::Vector { element: inner(0), count }
         }
         (Opcode::TypeMatrix, &[_, count]) => TypeKind::Matrix { column: inner(0), count },
+        (Opcode::TypeArray, _) => {
+            let element = inner(0);
+            TypeKind::Array { element, length: cx.u32(m.part_count(ty).unwrap_or(0)), stride: None }
+        }
         (Opcode::TypePointer, _) => {
             TypeKind::Pointer { storage: StorageClass::Function, pointee: inner(1), stride: None }
         }

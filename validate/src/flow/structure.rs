@@ -136,12 +136,12 @@ impl Structure<'_, '_, '_> {
         (1..flow.len()).for_each(|block| rooted.add_node(graph.successors(block).iter().copied()));
         rooted.finish();
         let walk = Dominators::new(&rooted);
-        // Which edge of a cycle goes back depends on where the walk enters it.
-        let is_certain = unreachable().all(|block| self.at(block).continue_target == NONE);
+        // Which edge of a cycle goes back depends on where the walk enters it, unless the cycle is one block.
+        let has_no_loop = unreachable().all(|block| self.at(block).continue_target == NONE);
         for from in unreachable() {
             let mut back = flow.branches.successors(from).iter().filter(|&&to| walk.is_back_edge(from, to));
             flow.m.judge_if(
-                is_certain,
+                has_no_loop || flow.branches.successors(from).contains(&from),
                 flow.terminator(from),
                 back.try_for_each(|&to| self.check_is_loop(from, to)),
             );

@@ -135,7 +135,7 @@ impl<'a> Module<'a> {
             );
         }
 
-        if is!(self.def(inst.ty), TypeFunction) {
+        if is!(self.def(inst.ty), TypeFunction) && !self.is_non_semantic(&inst) {
             self.judge(
                 &inst,
                 Err(fault!("a function's type, such as %{}, is not that of a result", inst.ty)),

@@ -60,6 +60,17 @@ impl View for Module<'_> {
     }
 
     #[inline]
+    fn type_of(&self, value: u32) -> u32 {
+        self.def(value).ty
+    }
+
+    #[inline]
+    fn constant(&self, value: u32) -> Option<u64> {
+        let def = self.def(value);
+        (is!(def, Constant ConstantNull) && is!(self.def(def.ty), TypeInt)).then(|| self.literal(value))
+    }
+
+    #[inline]
     fn literal(&self, value: u32) -> u64 {
         u64::from(self.def(value).arg(0)) | u64::from(self.def(value).arg(1)) << 32
     }
@@ -103,6 +114,10 @@ impl View for Module<'_> {
             || self.entry_points.iter().map(|&entry| self.at(entry)).filter(|entry| entry.arg(1) == function);
         Ok(entries().all(|entry| entry.arg(0) == ExecutionModel::GLCompute.0)
             && entries().any(|entry| entry.string(2) == name))
+    }
+
+    fn check_by_op_table(&self, inst: &judge::Inst) -> Verdict {
+        self.ask_op_table_with_constants(self.at(inst.index))
     }
 
     fn member_name(&self, ty: u32, member: u32) -> Option<String> {

@@ -28,6 +28,7 @@ const ERRORS: &[(&str, &str, &str, &str)] = &[
     ("fragment", "OpStore %depth %one", "OpStore %uv %at", "read-only"),
     ("fragment", "OpStore %depth %one", "OpControlBarrier %n1 %n1 %n0", "Workgroup or Subgroup, not Device"),
     ("fragment", "OpStore %depth %one", "OpMemoryBarrier %n1 %n4", "needs a kind of memory"),
+    ("fragment", "OpGroupDecorate %set %texture", "OpGroupDecorate %set %texture %texture", "decorates `%"),
     ("variable_pointers", "%true %a %b", "%true %a %cell", "into a matrix"),
     ("variable_pointers", "%buffer %n1 %n0", "%buffer %n2 %n0", "has 2 members"),
     ("variable_pointers", "%pick %copy %local", "%pick %copy", "takes 2 arguments"),

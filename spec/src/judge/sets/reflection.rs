@@ -15,14 +15,15 @@ pub fn check(m: &impl View, inst: &Inst, import: Import, entry: Option<&Instruct
         return Err(fault!("{version} is not a known version of NonSemantic.ClspvReflection"));
     };
     let Some(entry) = entry else { return Ok(()) };
-    if number > last {
-        // spirv-val knows the versions of the instructions up to version 5.
-        m.judge_if(
-            number <= LAST_OF_VERSION[4],
-            inst,
-            Err(fault!("version {version} of the set has no {}", entry.name)),
-        );
-    }
+    // spirv-val knows the instructions up to version 5.
+    let verdict = check_operands(m, inst, version, entry, last);
+    m.judge_if(number <= LAST_OF_VERSION[4], inst, verdict);
+    Ok(())
+}
+
+fn check_operands(m: &impl View, inst: &Inst, version: u32, entry: &Instruction, last: u32) -> Verdict {
+    let number = inst.arg(1);
+    ensure!(number <= last, "version {version} of the set has no {}", entry.name);
     m.result_of(inst, Opcode::TypeVoid)?;
     ensure!(
         number != KERNEL || version >= 5 || inst.args.len() == 4,

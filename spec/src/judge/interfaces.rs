@@ -43,6 +43,9 @@ pub(super) fn check(m: &impl View, entry: &Entry) -> Verdict {
             m.report(m.def(id).index, fault, true);
         }
     }
+    if m.relaxes(Relaxation::BeforeHlslLegalization) {
+        used.clone().for_each(|variable| m.judge(&variable, super::variables::binding(m, &variable)));
+    }
     if m.advises() {
         used.for_each(|variable| m.advise(&variable, binding(m, entry, &variable)));
     }

@@ -15,11 +15,8 @@ pub fn check(m: &impl View, inst: &Inst) -> Verdict {
         StorageClass(pointer.arg(0))
     );
     ensure!(!matches!(class, any!(StorageClass: Generic PhysicalStorageBuffer)), "no variable is in {class}");
-    if storage::is(class, storage::DESCRIPTORS)
-        && (m.is_vulkan() || class == StorageClass::TileAttachmentQCOM)
-        && !is_heap(m, inst)
-    {
-        m.judge(inst, binding(m, id).map_err(|fault| fault.mend(Mend::EraseIfUnused(id))));
+    if !m.relaxes(Relaxation::BeforeHlslLegalization) {
+        m.judge(inst, binding(m, inst));
     }
     let ty = m.data_type(inst);
     if m.is_vulkan() {
@@ -66,11 +63,20 @@ fn is_heap(m: &impl View, variable: &Inst) -> bool {
     )
 }
 
-fn binding(m: &impl View, id: u32) -> Verdict {
-    for kind in [Decoration::DescriptorSet, Decoration::Binding] {
-        ensure!(m.is_decorated(id, kind), ["UniformConstant-06677"] "%{id} has no {kind}"; "decorate it with {kind}");
+/// Before HLSL's legalisation, this is asked only of a variable that is used.
+#[inline]
+pub(super) fn binding(m: &impl View, variable: &Inst) -> Verdict {
+    let (id, class) = (variable.id, StorageClass(variable.arg(0)));
+    let is_bound = storage::is(class, storage::DESCRIPTORS)
+        && (m.is_vulkan() || class == StorageClass::TileAttachmentQCOM);
+    let mut kinds = [Decoration::DescriptorSet, Decoration::Binding].into_iter();
+    match kinds.find(|&kind| is_bound && !m.is_decorated(id, kind)) {
+        Some(kind) if !is_heap(m, variable) => {
+            let fault = fault!(["UniformConstant-06677"] "%{id} has no {kind}"; "decorate it with {kind}");
+            Err(fault.mend(Mend::EraseIfUnused(id)))
+        }
+        _ => Ok(()),
     }
-    Ok(())
 }
 
 fn initializer(m: &impl View, inst: &Inst, class: StorageClass, ty: u32, value: u32) -> Verdict {

@@ -80,6 +80,12 @@ fn a_relaxation_lifts_its_rule() {
     let cases = [
         (Relaxation::ScalarBlockLayout, "fragment", "1 Offset 16", "1 Offset 4"),
         (Relaxation::SkipBlockLayout, "fragment", "1 Offset 16", "1 Offset 1"),
+        (
+            Relaxation::BeforeHlslLegalization,
+            "rays",
+            "%scene = OpVariable",
+            "%spare = OpVariable %to_structure UniformConstant\n%scene = OpVariable",
+        ),
         (Relaxation::LogicalPointer, "variable_pointers", "%true %a %b", "%true %a %cell"),
         (
             Relaxation::BeforeHlslLegalization,

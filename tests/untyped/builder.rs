@@ -122,3 +122,26 @@ fn the_elements_of_a_cooperative_matrix_can_be_changed() {
     let printed = spirl::text::print(&spirl::read(&words).unwrap());
     assert!(printed.contains("length") && printed.contains("ptr<Function, u32>"), "{printed}");
 }
+
+#[test]
+fn a_step_from_one_member_reaches_the_next() {
+    let module = shader(|b, data| {
+        let (id, pair) = (b.global_id(0), b.structure("Pair", [("first", Type::U32), ("second", Type::U32)]));
+        let pair = b.var(b.construct(pair, (10, 20)));
+        b.store(b.offset(b.at(pair, "first"), b.get(data, id)), 7);
+        b.set(data, id, b.add(b.get(pair, "first"), b.get(pair, "second")));
+    });
+    turns(&module, &[0, 1, 1, 0], &[27, 17, 17, 27]);
+}
+
+#[test]
+fn a_function_that_only_casts_a_buffer_is_not_inlined() {
+    let b = Builder::new(ENV);
+    let data = b.buffer("data", Type::U32, Access::ReadWrite);
+    let word_at =
+        b.function("word_at", [Type::U32], Type::U32, |[at]| b.load(b.offset_bytes(b.at(data, 0), at)));
+    b.compute("main", 1, || b.set(data, 0, b.xor(b.call(word_at, 1), b.call(word_at, 4))));
+    let module = b.finish().unwrap();
+    turns(&module, &[0x0403_0201, 0x0807_0605], &[0x0504_0302 ^ 0x0807_0605, 0x0807_0605]);
+    assert_eq!(spirl::read(&compiled(&module, Target::new(ENV), Level::None)).unwrap().funcs().len(), 2);
+}

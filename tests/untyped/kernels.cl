@@ -64,3 +64,19 @@ kernel void linked(global Node *nodes, global int *data) {
 }
 
 kernel void report(int x) { printf("%s is %v2hhd or %.1f, 100%%\n", "x", (char2)(x, 3), x * 0.5f); }
+
+// The address of `target` comes as a number, and becomes a pointer in a union that has held another.
+kernel void punned(ulong target, global int *data) {
+    union { ulong number; global int *pointer; } cells[2];
+    cells[0].pointer = data;
+    cells[1].number = target;
+    cells[get_global_id(0)].pointer[0] += 5;
+}
+
+kernel void rounded_doubles(global const double *wide, global float *near, global half *narrow) {
+    size_t i = get_global_id(0);
+    vstore3((float3)(convert_float_rtz(wide[i]), convert_float_rtp(wide[i]), convert_float_rtn(wide[i])), i, near);
+    vstore_half(wide[i], i, narrow);
+}
+
+__attribute__((reqd_work_group_size(1, 1, 1))) kernel void alone(global int *data) { data[0] = get_local_size(0); }

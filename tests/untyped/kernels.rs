@@ -144,3 +144,37 @@ fn printf_prints_strings_and_narrow_vectors() {
     let output = Device::interpreter().run(&kernel, &Launch::new([1, 1, 1]).push("x", -2)).unwrap();
     assert_eq!(output.printed(), ["x is -2,3 or -1.0, 100%\n"]);
 }
+
+#[test]
+fn a_number_in_a_union_becomes_a_device_address() {
+    for output in
+        outputs("punned", &Launch::new([2, 1, 1]).buffer("target", &[10u32]).buffer("data", &[20u32]))
+    {
+        assert_eq!(["target", "data"].map(|name| output.read::<u32>(name).unwrap()), [[15], [25]]);
+    }
+}
+
+#[test]
+fn doubles_are_rounded_once() {
+    // The second lies just above the middle of two halves, and on it as a single.
+    let wide = [-2.0 / 3.0, 2049.000_000_001, 1e300, 0.5];
+    let launch = Launch::new([4, 1, 1]).buffer("wide", &wide).zeros("near", 12).buffer("narrow", &[0u16; 4]);
+    let (third, most) = (-2f32 / 3.0, f32::MAX);
+    let near = [
+        [third.next_up(), third.next_up(), third],
+        [2049.0, 2049f32.next_up(), 2049.0],
+        [most, f32::INFINITY, most],
+        [0.5; 3],
+    ];
+    for output in outputs("rounded_doubles", &launch) {
+        assert_eq!(output.read::<f32>("near").unwrap(), near.concat());
+        assert_eq!(output.read::<u16>("narrow").unwrap(), [0xb955, 0x6801, 0x7c00, 0x3800]);
+    }
+}
+
+#[test]
+fn a_required_size_may_stand_beside_open_ones() {
+    for output in outputs("alone", &Launch::new([1, 1, 1]).zeros("data", 1)) {
+        assert_eq!(output.read::<u32>("data").unwrap(), [1]);
+    }
+}

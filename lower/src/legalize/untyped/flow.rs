@@ -25,6 +25,8 @@ pub struct Origin {
     pub is_foreign: bool,
     /// Whether it may be null, or is a number.
     pub may_be_null: bool,
+    /// The width of the widest foreign number that lay in the memory that it was loaded from.
+    lay_beside: u32,
     pub align: u32,
 }
 
@@ -38,12 +40,19 @@ impl Origin {
         }
     }
     fn nothing() -> Self {
-        Self { roots: SmallVec::new(), is_foreign: false, may_be_null: false, align: MAX_ALIGN }
+        Self {
+            roots: SmallVec::new(),
+            is_foreign: false,
+            may_be_null: false,
+            lay_beside: 0,
+            align: MAX_ALIGN,
+        }
     }
 
     /// Returns whether that changed it.
     fn join(&mut self, other: &Self) -> bool {
-        let before = (self.roots.len(), self.is_foreign, self.may_be_null, self.align);
+        let summary = |it: &Self| (it.roots.len(), it.is_foreign, it.may_be_null, it.lay_beside, it.align);
+        let before = summary(self);
         for &root in &other.roots {
             if let (Err(at), ..=MAX_ROOTS) = (self.roots.binary_search(&root), self.roots.len()) {
                 self.roots.insert(at, root);
@@ -51,7 +60,8 @@ impl Origin {
         }
         (self.is_foreign, self.align) = (self.is_foreign || other.is_foreign, self.align.min(other.align));
         self.may_be_null |= other.may_be_null;
-        before != (self.roots.len(), self.is_foreign, self.may_be_null, self.align)
+        self.lay_beside = self.lay_beside.max(other.lay_beside);
+        before != summary(self)
     }
 }
 
@@ -105,6 +115,8 @@ pub struct Flow<'a> {
     elsewhere: Origin,
     /// In a kernel, a pointer's storage class can be trusted.
     is_kernel: bool,
+    /// Whether all origins are known.
+    is_settled: bool,
 }
 
 impl<'a> Flow<'a> {
@@ -121,6 +133,7 @@ impl<'a> Flow<'a> {
             contents: Vec::new(),
             elsewhere: Origin { is_foreign: true, ..Origin::nothing() },
             is_kernel: layouts.is_kernel,
+            is_settled: false,
         };
         for op in func.ops() {
             let globals =
@@ -148,13 +161,14 @@ impl<'a> Flow<'a> {
             let message = format!("this may point into more than {MAX_ROOTS} variables");
             return Err(func.error_at(cx, op, ErrorKind::Limit, message));
         }
-        Ok(this)
+        Ok(Self { is_settled: true, ..this })
     }
 
     fn add_root(&mut self, cx: &Context, root: Value) {
         if !self.origins.contains_key(&root) {
             let storage = cx.storage_class(self.func.type_of(cx, root));
-            let is_own = matches!(storage, Some(S::Function | S::Private | S::Workgroup));
+            let is_own =
+                matches!(storage, Some(S::Function | S::Private | S::Workgroup | S::UniformConstant));
             self.origins.insert(
                 root,
                 Origin { roots: [self.roots.len()].into_iter().collect(), ..Origin::nothing() },
@@ -184,6 +198,8 @@ impl<'a> Flow<'a> {
         }
         // An address in an invocation's or a workgroup's memory can't have come from the host.
         origin.may_be_null |= origin.is_foreign;
+        // If no address was put where it was loaded from, a number was.
+        origin.is_foreign |= self.is_settled && origin.roots.is_empty() && origin.lay_beside > 0;
         origin.is_foreign &= own(class).is_none() || origin.roots.is_empty();
         if class == Some(S::PhysicalStorageBuffer) {
             origin = Origin { is_foreign: true, ..Origin::nothing() };
@@ -213,6 +229,10 @@ impl<'a> Flow<'a> {
         pointer.roots.iter().fold(changed, |changed, &root| self.contents[root].join(what) | changed)
     }
 
+    fn is_cast(&self, pointer: Value) -> bool {
+        self.func.def_op(pointer).is_some_and(|op| self.func[op].kind == OpKind::Bitcast)
+    }
+
     /// Returns whether anything was learnt.
     fn visit(&mut self, cx: &Context, layouts: &Layouts, op: Op) -> bool {
         let (func, data, mut changed) = (self.func, &self.func[op], false);
@@ -229,9 +249,12 @@ impl<'a> Flow<'a> {
             (_, pointer) => pointer.zip(data.named("value")),
         };
         if let Some((pointer, value)) = written {
-            // The numbers that lie beside a pointer in a struct must not make it foreign.
-            let mut what = self.origin(cx, value);
-            what.is_foreign &= has_pointer(cx, func.type_of(cx, value));
+            let (mut what, ty) = (self.origin(cx, value), func.type_of(cx, value));
+            if what.is_foreign && !has_pointer(cx, ty) {
+                // A number that lies beside a pointer in a struct does not make that foreign. One that is cast over it does.
+                what.lay_beside = integer_width(cx, ty).max(1);
+                what.is_foreign = what.lay_beside == 64 && self.is_cast(pointer);
+            }
             what.align = if what.roots.is_empty() { MAX_ALIGN } else { what.align };
             changed |= self.put(cx, pointer, &what);
         } else if data.kind.is(Role::LOAD) && data.kind.is(Role::STORE) {
@@ -250,8 +273,12 @@ impl<'a> Flow<'a> {
         let is_pointer = |value: Value| has_pointer(cx, self.func.type_of(cx, value));
         if let Some(pointer) = op.pointer() {
             let held = self.held(cx, pointer);
+            let is_number = match has_pointer(cx, ty) {
+                true => held.lay_beside == 64 && self.is_cast(pointer),
+                false => held.lay_beside == 64 || integer_width(cx, ty) < 64,
+            };
             // Any zeros in memory can be read as null.
-            return Origin { is_foreign: held.is_foreign || !has_pointer(cx, ty), may_be_null: true, ..held };
+            return Origin { is_foreign: held.is_foreign || is_number, may_be_null: true, ..held };
         } else if let Some(chain) = op.as_chain() {
             let (base, moved) = (self.origin(cx, chain.base), Displacement::of(cx, self.func, layouts, op));
             let steps =
@@ -276,5 +303,14 @@ impl<'a> Flow<'a> {
             all.align = 1;
         }
         all
+    }
+}
+
+/// That of an integer, of a vector's integers, or of a device address. Any other type has 0.
+fn integer_width(cx: &Context, ty: Type) -> u32 {
+    match *cx.type_kind(cx.lanes(ty).0) {
+        TypeKind::Int { width, .. } => width,
+        TypeKind::Pointer { .. } => 64,
+        _ => 0,
     }
 }

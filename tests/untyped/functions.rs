@@ -93,3 +93,10 @@ fn integer_functions_are_exact() {
         }
     }
 }
+
+#[test]
+fn a_function_of_the_wrong_types_is_refused() {
+    let mut module = module(&assembly("rotate", "OpTypeFloat 32", 2));
+    let error = spirl::compile(&mut module, &spirl::Options::new().target_env(super::ENV)).unwrap_err();
+    assert!(error.kind() == spirl::ErrorKind::Invalid && error.message().contains("rotate"), "{error}");
+}

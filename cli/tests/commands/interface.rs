@@ -102,3 +102,17 @@ fn check_warns_and_succeeds_and_compile_is_quiet() {
     assert!(compiled.status.success() && compiled.stderr.is_empty());
     assert!(text(&run("print out.spv").stdout).contains("array_length"));
 }
+
+#[test]
+fn reflect_says_how_vulkan_takes_the_arguments_of_a_kernel() {
+    let kernels = include_bytes!("../../../tests/untyped/kernels.spvasm");
+    let output = spirl(&folder("arguments"), &["reflect", "-", "--entry", "rotate_left"], kernels);
+    let found: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let arguments = found["entry_points"][0]["arguments"].as_array().unwrap();
+    let expected = [
+        json!({ "as": "binding", "set": 0, "binding": 0 }),
+        json!({ "as": "local_size", "constant": 4 }),
+        json!({ "as": "push_constant", "offset": 0, "size": 12 }),
+    ];
+    assert_eq!(arguments.iter().map(|it| it["on_vulkan"].clone()).collect::<Vec<_>>(), expected);
+}

@@ -37,7 +37,8 @@ use spirl_ir::spv::{
     AddressingModel, Capability, Decoration, ExecutionModel, MemoryModel, Opcode, OpenCl, SourceLanguage,
 };
 use spirl_ir::{
-    Api, Decorations, Encoding, Error, Func, GlobalKind, Module, OpData, OpKind as K, Provenance, SourceNote,
+    Api, Decorations, Encoding, Env, Error, Func, GlobalKind, Module, OpData, OpKind as K, Provenance,
+    SourceNote,
 };
 use workgroups::Workgroup;
 
@@ -57,6 +58,7 @@ pub fn lower_to_shader(module: &mut Module) -> Result<Changed, Error> {
     untyped::extension::give_types(module)?;
     // Vulkan does not take OpenCL's.
     drop_debug_information(module);
+    check_as_kernel(module)?;
     for id in module.funcs().to_vec() {
         arguments::copy_by_value(module, id);
         // They only say when a local may be forgotten, and would keep it in memory.
@@ -99,6 +101,15 @@ pub fn lower_to_shader(module: &mut Module) -> Result<Changed, Error> {
     spirl_ir::verify(module)
         .map_err(|error| error.with_note("this is what lowering to a shader made of it"))?;
     Ok(true)
+}
+
+/// The formulas trust the types of their operands, of which the verifier knows little for an op without a row.
+fn check_as_kernel(module: &mut Module) -> Result<(), Error> {
+    let env = module.env;
+    module.env = Env::universal(module.version()).unwrap_or(env);
+    let finding = spirl_ir::judge::judge(module).err().filter(|finding| finding.mends.is_empty());
+    module.env = env;
+    finding.map_or(Ok(()), |finding| Err(finding.error))
 }
 
 fn lower_op(

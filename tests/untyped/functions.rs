@@ -100,3 +100,22 @@ fn a_function_of_the_wrong_types_is_refused() {
     let error = spirl::compile(&mut module, &spirl::Options::new().target_env(super::ENV)).unwrap_err();
     assert!(error.kind() == spirl::ErrorKind::Invalid && error.message().contains("rotate"), "{error}");
 }
+
+#[test]
+fn the_slips_of_llvm_spirv_are_taken() {
+    let (plain, store) = (assembly("clz", "OpTypeInt 32 0", 1), "OpStore %p0 %result");
+    // The block that uses a value comes before the one that defines it, and a mark is given twice.
+    let blocks = "OpBranch %defines
+        %uses = OpLabel
+        OpStore %p0 %twice
+        OpReturn
+        %defines = OpLabel
+        %twice = OpIAdd %number %result %result
+        OpBranch %uses
+        %unreached = OpLabel";
+    let marks = "OpDecorate %twice NoSignedWrap\nOpDecorate %twice NoSignedWrap\n%void =";
+    let module = module(&plain.replace(store, blocks).replace("%void =", marks));
+    let launch = Launch::new([1, 1, 1]).buffer("data", &[1u32, 0, 0]);
+    let output = Device::interpreter().run(&Kernel::new(&module).unwrap(), &launch).unwrap();
+    assert_eq!(output.read::<u32>("data").unwrap(), [62, 0, 0]);
+}

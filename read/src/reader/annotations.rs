@@ -37,7 +37,7 @@ pub(super) struct Annotations<'w> {
     all: Spare<Annotation>,
     /// The decorations that were last asked for.
     list: Spare<Attribute<Decoration>>,
-    has_groups: bool,
+    may_repeat: bool,
     has_ids: bool,
 }
 
@@ -81,7 +81,7 @@ fn of(all: &[Annotation], entry: Entry) -> impl Iterator<Item = Annotation> {
 
 impl<'w> Annotations<'w> {
     pub fn new(words: &'w [u32]) -> Self {
-        Self { words, all: Spare::new(), list: Spare::new(), has_groups: false, has_ids: false }
+        Self { words, all: Spare::new(), list: Spare::new(), may_repeat: false, has_ids: false }
     }
 
     #[inline]
@@ -101,6 +101,8 @@ impl<'w> Annotations<'w> {
             Opcode::Decorate | Opcode::DecorateId | Opcode::DecorateString => {
                 let ([_, kind], rest) = leading(inst)?;
                 self.has_ids |= inst.opcode == Opcode::DecorateId;
+                self.may_repeat |=
+                    matches!(Decoration(kind), Decoration::NoSignedWrap | Decoration::NoUnsignedWrap);
                 (None, decoration(kind, rest))
             }
             Opcode::DecorationGroup => return ids.define(inst, id, Meaning::Unusable).map(drop),
@@ -130,7 +132,7 @@ impl<'w> Annotations<'w> {
                 self.push(ids, inst, id, Annotation { member, ..annotation })?;
             }
         }
-        self.has_groups = true;
+        self.may_repeat = true;
         Ok(())
     }
 
@@ -171,10 +173,10 @@ impl<'w> Annotations<'w> {
         Ok(&mut self.list)
     }
 
-    /// Groups can say one thing twice, which a plain decoration may not.
+    /// Groups can say one thing twice, which a plain decoration may not. llvm-spirv does so with promises not to wrap.
     #[inline]
     fn drop_repeats(&mut self) {
-        if self.has_groups {
+        if self.may_repeat {
             let mut seen = FxHashSet::default();
             self.list.retain(|decoration| seen.insert(decoration.clone()));
         }

@@ -113,6 +113,11 @@ impl FunctionReader<'_, '_> {
                     self.define_param(inst, id, param)?;
                     params += 1;
                 }
+                Opcode::Label
+                    if labels == 0 && !self.is_shader && self.blocks_out_of_order(words, inst.offset)? =>
+                {
+                    break;
+                }
                 Opcode::Label => {
                     self.ids.enter_block(labels);
                     next = self.block(words, inst.offset, labels)?;
@@ -127,6 +132,25 @@ impl FunctionReader<'_, '_> {
             return Err(fault(header, "the function has fewer parameters than its type"));
         }
         Ok(())
+    }
+
+    /// Reads all blocks from the first label on, if they can't be read as they come. Returns whether it did.
+    #[cold]
+    fn blocks_out_of_order(&mut self, words: &[u32], start: usize) -> Result<bool, Error> {
+        let order = super::order::reading_order(words, start);
+        for &(label, node) in &order {
+            self.ids.enter_block(node);
+            let end = self.block(words, label, node)?;
+            self.debug.end_block();
+            let is_idle = |inst: &RawInstruction| {
+                matches!(inst.opcode, Opcode::Line | Opcode::NoLine | Opcode::Nop | Opcode::ExtInst)
+            };
+            let next = instructions_from(words, end).flatten().find(|inst| !is_idle(inst));
+            if let Some(stray) = next.filter(|inst| inst.opcode != Opcode::Label) {
+                return Err(fault(&stray, "the instruction stands outside any block"));
+            }
+        }
+        Ok(!order.is_empty())
     }
 
     /// Reads the block whose label is at this offset, and returns the offset of what follows it.

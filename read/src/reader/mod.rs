@@ -13,6 +13,7 @@ mod function;
 mod ids;
 mod operands;
 mod ops;
+mod order;
 
 use annotations::Annotations;
 use ids::{Ids, Meaning};

@@ -56,7 +56,7 @@ fn an_error_has_the_offset_and_the_instruction() {
         (&[3 << 16 | 61, 1, 2], Some("OpLoad"), "OpLoad expects an id for `Pointer`, found the end"),
         (&[2 << 16 | 253, 1], Some("OpReturn"), "OpReturn has 2 words, but its operands end after 1"),
         (&[2 << 16 | 249, 0], Some("OpBranch"), "`Target Label` of OpBranch: an id can't be 0"),
-        (&[2 << 16 | 17, 99_999], Some("OpCapability"), "99999 is not a known Capability"),
+        (&[3 << 16 | 14, 0, 99_999], Some("OpMemoryModel"), "99999 is not a known MemoryModel"),
         (&[2 << 16 | 10, 0x6161_6161], Some("OpExtension"), "the string has no closing zero"),
         (&[4 << 16 | 43, 1, 2, 0], Some("OpConstant"), "ends inside an unsigned integer of 4294967295 bits"),
         (&[4 << 16 | 43, 7, 2, 0], Some("OpConstant"), "the result type is not an integer or float type"),
@@ -89,6 +89,17 @@ fn unknown_instructions_can_be_kept() {
         "{text}"
     );
     assert_eq!(Assembler::new().preserve_numeric_ids(true).assemble(&text).unwrap(), words);
+}
+
+#[test]
+fn an_unknown_capability_or_decoration_is_printed_as_raw_words() {
+    let text = "OpCapability !0x1e61
+OpDecorate %void !0x1b59 !0x5 !0x6
+OpDecorateId %void !0x1b5a %bool
+%void = OpTypeVoid
+%bool = OpTypeBool\n";
+    let printed = Disassembler::new().header(false).indent(false).disassemble(&assemble(text).unwrap());
+    assert_eq!(printed.unwrap(), text);
 }
 
 #[test]

@@ -355,3 +355,95 @@ fn an_array_of_arrays_of_descriptors_gets_one_dimension() {
         assert!(has("OpTypeArray %Words %uint_6") && has("%grid %uint_5 %uint_0") && has("OpIMul"), "{text}");
     }
 }
+
+/// Code under a condition that only folding decides.
+fn under(is_live: bool, code: &str) -> String {
+    let other = if is_live { "%zero" } else { "%one" };
+    format!(
+        "%flag = OpIEqual %bool %zero {other}  OpSelectionMerge %end None  OpBranchConditional %flag %then %end
+        %then = OpLabel  {code}  OpBranch %end  %end = OpLabel"
+    )
+}
+
+#[test]
+fn what_is_forbidden_is_taken_at_every_level_if_it_is_dead_and_at_none_if_not() {
+    let block = "OpDecorate %Word Block  OpMemberDecorate %Word 0 Offset 0";
+    let bound = format!("{block}  OpDecorate %it DescriptorSet 0  OpDecorate %it Binding 0");
+    let holding = |class: &str| {
+        format!("%Word = OpTypeStruct %uint  %P = OpTypePointer {class} %Word  %it = OpVariable %P {class}")
+    };
+    let copy = "%word = OpLoad %Word %it  OpStore %it %word";
+    let to_output = "%word = OpLoad %Word %it  %x = OpCompositeExtract %uint %word 0  OpStore %out %x";
+    let (facing, is_front) = (
+        "%B = OpTypePointer Input %bool  %it = OpVariable %B Input",
+        "%front = OpLoad %bool %it  %x = OpSelect %uint %front %one %zero  OpStore %out %x",
+    );
+    for (env, decorations, declarations, code, refusal) in [
+        (Env::SPV_1_5, "", "", "OpEmitVertex", "OpEmitVertex is for Geometry"),
+        (Env::VULKAN_1_2, "", "", "OpEndPrimitive", "OpEndPrimitive is for Geometry"),
+        (
+            Env::VULKAN_1_2,
+            "OpDecorate %it BuiltIn FrontFacing",
+            facing,
+            is_front,
+            "FrontFacing is for Fragment",
+        ),
+        (Env::VULKAN_1_2, &bound, &holding("Uniform"), copy, "writes to a uniform buffer"),
+        (Env::OPENGL_4_5, block, &holding("PushConstant"), to_output, "push constants"),
+    ] {
+        let head = format!(
+            "OpMemoryModel Logical GLSL450  OpEntryPoint Vertex %main \"main\" %out
+            OpDecorate %out Location 0  {decorations}"
+        );
+        let declarations =
+            format!("%O = OpTypePointer Output %uint  %out = OpVariable %O Output  {declarations}");
+        for level in [Level::None, Level::Speed, Level::Size] {
+            let options = Options::new().level(level).target_env(env);
+            let compile = |is_live| {
+                spirl::compile(&mut assembled(&head, &declarations, &under(is_live, code)), &options)
+            };
+            spirl_testkit::validate(&compile(false).unwrap(), env.name());
+            let error = compile(true).unwrap_err();
+            assert!(error.message().contains(refusal), "{error}");
+        }
+    }
+}
+
+#[test]
+fn hlsl_is_mended_for_vulkan_without_a_target() {
+    let head = "OpMemoryModel Logical GLSL450  OpEntryPoint Fragment %main \"main\" %tile
+        OpExecutionMode %main OriginUpperLeft  OpSource HLSL 600";
+    let declarations = "%Shared = OpTypePointer Workgroup %uint  %tile = OpVariable %Shared Workgroup
+        %two = OpConstant %uint 2";
+    let code = "OpStore %tile %one  OpControlBarrier %two %two %zero";
+    let compile = |mut module| spirl::compile(&mut module, &Options::new());
+    spirl_testkit::validate(
+        &compile(assembled(head, declarations, &under(false, code))).unwrap(),
+        "vulkan1.2",
+    );
+    spirl_testkit::validate(&compile(assembled(head, declarations, &under(true, code))).unwrap(), "spv1.5");
+
+    let head = "OpMemoryModel Logical GLSL450  OpEntryPoint Fragment %main \"main\" %both %out
+        OpExecutionMode %main OriginUpperLeft  OpSource HLSL 600
+        OpDecorate %both DescriptorSet 0  OpDecorate %both Binding 0  OpDecorate %out Location 0";
+    let declarations = "%Image = OpTypeImage %uint Buffer 0 0 0 1 Unknown  %Both = OpTypeStruct %Image %uint
+        %P = OpTypePointer UniformConstant %Both  %both = OpVariable %P UniformConstant
+        %I = OpTypePointer UniformConstant %Image  %U = OpTypePointer UniformConstant %uint
+        %O = OpTypePointer Output %uint  %out = OpVariable %O Output";
+    let size = "%p = OpAccessChain %I %both %zero  %image = OpLoad %Image %p
+        %size = OpImageQuerySize %uint %image  OpStore %out %size";
+    spirl_testkit::validate(&compile(assembled(head, declarations, size)).unwrap(), "vulkan1.2");
+    let loose = "%p = OpAccessChain %U %both %one  %x = OpLoad %uint %p  OpStore %out %x";
+    let error = compile(assembled(head, declarations, loose)).unwrap_err();
+    assert!(error.message().contains("is not a descriptor"), "{error}");
+}
+
+#[test]
+fn the_varying_offset_of_a_fetch_is_added_to_its_coordinate() {
+    let source = "Texture2DArray t;
+        float4 main(nointerpolation int4 at : AT, nointerpolation int2 by : BY) : SV_Target { return t.Load(at, by); }";
+    let Some(module) = hlsl("frag", source) else { return };
+    let module = module.unwrap();
+    assert_has(&module, "Offset", 0);
+    assert_has(&module, "OpIAdd", 2);
+}

@@ -158,7 +158,6 @@ fn well_typed_uses_of_memory_that_the_target_forbids_are_refused() {
         (uniform("copy_memory %gain, %first"), "`copy_memory` writes to a uniform buffer"),
         (uniform("atomic_iadd %gain, Device, None, 1"), "`atomic_iadd` writes to a uniform buffer"),
         (shader("", "%all = load @out"), "`load` takes all of `$Words`, whose length only the host knows"),
-        (shader("", "store %first, %n, Aligned(3)"), "`store` is aligned to 3, which is not a power of two"),
         (shared(7), "`@shared` is in Workgroup, where only a null constant can be an initializer"),
     ] {
         let refusal = refusal(&module, Env::VULKAN_1_3);

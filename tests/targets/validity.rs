@@ -235,3 +235,35 @@ fn an_unknown_capability_or_decoration_passes_with_the_most_cautious_meaning() {
         );
     }
 }
+
+/// A vertex shader of SPIR-V 1.0, with a `%float` that is `%one`.
+fn vertex_shader(imports: &str, decorations: &str, code: &str) -> Result<Module, Error> {
+    read(&assemble(&format!(
+        "; Version: 1.0
+        OpCapability Shader  {imports}  OpMemoryModel Logical GLSL450  OpEntryPoint Vertex %main \"main\" %out
+        OpDecorate %out Location 0  {decorations}
+        %void = OpTypeVoid  %Main = OpTypeFunction %void  %float = OpTypeFloat 32  %one = OpConstant %float 1
+        %O = OpTypePointer Output %float  %out = OpVariable %O Output
+        %main = OpFunction %void None %Main  %entry = OpLabel  {code}  OpReturn  OpFunctionEnd"
+    ))?)
+}
+
+#[test]
+fn a_fault_on_what_the_optimiser_removes_is_refused_at_every_level() {
+    let error = vertex_shader("", "", "%dead = OpLoad %float %out Aligned 3").unwrap_err();
+    assert_eq!(error.message(), "`load` is aligned to 3, which is not a power of two");
+    let module =
+        vertex_shader("", "OpDecorate %dead FuncParamAttr Zext", "%dead = OpLoad %float %out").unwrap();
+    for result in at_each_level(&module, Options::new()) {
+        assert_eq!(result.unwrap_err().message(), "FuncParamAttr needs the capability Kernel");
+    }
+}
+
+#[test]
+fn a_shader_that_was_read_keeps_opencls_functions() {
+    let code = "%x = OpLoad %float %out  %y = OpExtInst %float %cl sin %x  OpStore %out %y";
+    let module = vertex_shader("%cl = OpExtInstImport \"OpenCL.std\"", "", code).unwrap();
+    for words in at_each_level(&module, Options::new().target_env(Env::VULKAN_1_1)) {
+        validate(&words.unwrap(), "vulkan1.1");
+    }
+}

@@ -33,6 +33,7 @@ pub(super) fn check(view: &mut IrView, seen: &mut Vec<(StorageClass, u32)>) {
 fn check_values(view: &mut IrView, id: Func, func: &Function) {
     // Most decorated values have only this, which suits any.
     let mut is_precision = Decorations::NONE;
+    let mut last = Decorations::NONE;
     for value in func.values() {
         let list = value.decorations;
         if list == Decorations::NONE || list == is_precision || !is_live(func, value) {
@@ -46,7 +47,18 @@ fn check_values(view: &mut IrView, id: Func, func: &Function) {
         view.locals.clear();
         let target = view.add_local(local(func, value));
         check_decorations(view, list, target, NONE, AT_OP);
+        if std::mem::replace(&mut last, list) != list {
+            view.judge_at(AT_OP, suits_the_model(view, list));
+        }
     }
+}
+
+/// The emitter can't declare `Kernel` for a decoration, and never sees one whose value the optimiser removes.
+fn suits_the_model(view: &IrView, list: Decorations) -> Verdict {
+    let kinds = view.cx.decorations(list).iter().map(|it| it.kind);
+    kinds
+        .filter(|kind| kind.enumerant().is_some_and(|it| it.requires.capabilities == [Capability::Kernel]))
+        .try_for_each(|kind| view.need(Capability::Kernel, kind))
 }
 
 fn local(func: &Function, value: &ValueData) -> Local {

@@ -28,6 +28,8 @@ pub struct Finding {
     pub error: Error,
     /// The variable that it is about.
     pub variable: Option<Value>,
+    /// Whether it is only that an entry point reaches what its stage lacks.
+    pub is_of_stage: bool,
     /// What mends every fault, or nothing if one of them has no mend.
     pub mends: Vec<Mend>,
 }

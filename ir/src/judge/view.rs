@@ -514,7 +514,8 @@ impl View for IrView<'_> {
         }
         let error = facts.help.iter().fold(error, |error, help| error.with_help(self.spell(help)));
         let variable = self.value(site).filter(|&it| self.cx.global(it).is_variable());
-        *finding = Some(Finding { error, variable, mends: Vec::from_iter(mend) });
+        *finding =
+            Some(Finding { error, variable, is_of_stage: facts.is_of_stage, mends: Vec::from_iter(mend) });
     }
 
     #[inline]

@@ -8,6 +8,7 @@ use super::{OpKind, Overload, image_options};
 use crate::Literals;
 use crate::grammar::{Category, OperandKind, OperandWalk};
 use crate::spv::Capability;
+use crate::spv::MemoryAccess;
 use crate::{Context, Error, ErrorKind, Function, GlobalKind, OpData, Type, Value};
 
 /// An op that may not exist yet.
@@ -213,6 +214,12 @@ impl Call<'_> {
                     None => break,
                 },
             };
+            if next.kind == OperandKind::MemoryAccess
+                && MemoryAccess(word).contains(MemoryAccess::Aligned)
+                && let Some(bytes) = literals.clone().next().filter(|bytes| !bytes.is_power_of_two())
+            {
+                return Err(self.error(format!("is aligned to {bytes}, which is not a power of two")));
+            }
             if let Err(unknown) = walk.advance(word) {
                 return Err(
                     self.error(format!("has {:#x} for {}, which is unknown", unknown.value, unknown.kind))

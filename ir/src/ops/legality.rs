@@ -7,7 +7,7 @@ use super::signature::Constancy;
 use super::{Encoding, Stages};
 use super::{KindSet, OpKind, Role};
 use crate::spv::{ExecutionMode, Scope, StorageClass};
-use crate::{Api, EntryPoint, Error, ErrorKind, Func, Function, Module, OpData, Type};
+use crate::{Api, EntryPoint, Error, ErrorKind, Func, Function, Module, OpData, Provenance, Type};
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 
@@ -71,10 +71,11 @@ impl Checker<'_> {
         if self.watches_memory && data.operands.iter().any(is_shared) {
             return Ok((Stages::WORKGROUPS, " of workgroup memory"));
         }
-        // SPIR-V lets any module import any set, but an API takes only its own.
+        // An API promises only its own set. Validators take any, and so do some drivers, so a producer's choice stays.
+        let is_built = self.module.provenance() == Provenance::Built;
         match (data.kind.encoding(), self.module.env.api()) {
-            (Encoding::OpenCl(_), Api::Vulkan | Api::OpenGl) => Ok((Stages::KERNEL, "")),
-            (Encoding::Glsl(_), Api::OpenCl) => Ok((Stages::SHADERS, "")),
+            (Encoding::OpenCl(_), Api::Vulkan | Api::OpenGl) if is_built => Ok((Stages::KERNEL, "")),
+            (Encoding::Glsl(_), Api::OpenCl) if is_built => Ok((Stages::SHADERS, "")),
             _ if data.kind.depends_on_place() => self.overload_stages(func, data),
             _ => Ok((Stages::ALL, "")),
         }

@@ -6,23 +6,19 @@
 use crate::Changed;
 use crate::support::{error_at_use, functions};
 use spirl_ir::analysis::Region;
-use spirl_ir::spv::{MemoryAccess, StorageClass};
+use spirl_ir::spv::StorageClass;
 use spirl_ir::{
-    Api, Contents, Context, Error, ErrorKind, Function, Literals, Module, OpData, OpKind, Role, Type,
-    TypeKind,
+    Api, Contents, Context, Error, ErrorKind, Function, Module, OpData, OpKind, Role, Type, TypeKind,
 };
 
 pub fn check_memory(module: &mut Module) -> Result<Changed, Error> {
-    let (cx, is_vulkan) = (&module.cx, module.env.api() == Api::Vulkan);
-
+    if module.env.api() != Api::Vulkan {
+        return Ok(false);
+    }
+    let (cx, wanted) = (&module.cx, |kind: OpKind| is_plain_access(kind) || kind.is(Role::ATOMIC));
     for func in functions(module) {
-        let fault = |data: &OpData| {
-            odd_alignment(cx, data).or_else(|| is_vulkan.then(|| forbidden_access(cx, func, data))?)
-        };
-        let wanted = |kind: OpKind| is_plain_access(kind) || is_vulkan && kind.is(Role::ATOMIC);
-        if func
-            .ops_of(wanted)
-            .any(|(_, data)| (is_vulkan || data.literals() != Literals::NONE) && fault(data).is_some())
+        let fault = |data: &OpData| forbidden_access(cx, func, data);
+        if func.ops_of(wanted).any(|(_, data)| fault(data).is_some())
             && let Some((op, why)) =
                 func.ops().filter(|&op| wanted(func[op].kind)).find_map(|op| Some((op, fault(&func[op])?)))
         {
@@ -65,21 +61,6 @@ pub fn check_variables(module: &mut Module) -> Result<Changed, Error> {
 
 fn is_plain_access(kind: OpKind) -> bool {
     matches!(kind, OpKind::Load | OpKind::Store | OpKind::CopyMemory)
-}
-
-#[inline]
-fn odd_alignment(cx: &Context, data: &OpData) -> Option<String> {
-    let data = Some(data).filter(|data| data.literals() != Literals::NONE)?;
-    // A copy may have a mask for each of its pointers.
-    let mut words = cx.literals(data.literals()).iter();
-    while let Some(&mask) = words.next() {
-        if MemoryAccess(mask).contains(MemoryAccess::Aligned)
-            && let Some(bytes) = words.next().filter(|bytes| !bytes.is_power_of_two())
-        {
-            return Some(format!("is aligned to {bytes}, which is not a power of two"));
-        }
-    }
-    None
 }
 
 #[inline]

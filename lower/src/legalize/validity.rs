@@ -6,20 +6,20 @@
 use crate::Changed;
 use crate::manager::{Analyses, Judged};
 use crate::support::erase_variables;
-use spirl_ir::judge::{Mend, judge, judge_entry_points};
+use spirl_ir::judge::{Finding, Mend, judge, judge_entry_points};
 use spirl_ir::{Attribute, Error, Module};
 
 /// A mend can uncover another fault of the same thing, and nothing has this many.
 const MAX_ROUNDS: usize = 8;
 
-pub fn check_validity(module: &mut Module, analyses: &mut Analyses) -> Result<Changed, Error> {
+pub fn check_validity(module: &mut Module, analyses: &mut Analyses) -> Result<Changed, Finding> {
     if analyses.judged.take().is_some_and(|judged| judged.covers(module)) {
         return Ok(false);
     }
     let mut round = 0;
     while let Err(finding) = judge(module) {
         if finding.mends.is_empty() || round == MAX_ROUNDS {
-            return Err(finding.error);
+            return Err(finding);
         }
         mend(module, &finding.mends);
         round += 1;

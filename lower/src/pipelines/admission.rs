@@ -5,8 +5,9 @@
 //! a copy is legalised to see.
 
 use super::passes::{CHECK_VALIDITY, MERGE_BUILT_INS, MOVE_BETWEEN_APIS};
-use crate::legalize::validity::is_valid_already;
-use crate::manager::{Analyses, BuiltIn, Changed, Pipeline};
+use crate::legalize::hlsl::dead::try_flattened;
+use crate::legalize::validity::{check_validity, is_valid_already};
+use crate::manager::{Analyses, BuiltIn, Changed, Pass, Pipeline};
 use spirl_ir::{Api, Error, Module};
 
 /// The passes that refuse declarations. The others may be able to do more once the optimiser has run.
@@ -39,4 +40,15 @@ pub(super) fn check_with(
         }
     }
     Ok(false)
+}
+
+/// The last check. What a stage may not reach is a fault only if it is still there in the flattened code.
+pub(super) fn check_output(module: &mut Module, analyses: &mut Analyses) -> Result<Changed, Error> {
+    check_validity(module, analyses).or_else(|finding| match finding.is_of_stage {
+        false => Err(finding.error),
+        true => try_flattened(module, finding.error, |module| {
+            Pipeline::legalize().skip(&Pass::of(&CHECK_VALIDITY)).run(module)?;
+            check_validity(module, analyses).map_err(|finding| finding.error)
+        }),
+    })
 }

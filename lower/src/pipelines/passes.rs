@@ -1,5 +1,6 @@
 //! spirl's passes: the name of each, what it needs, and what it keeps.
 
+use crate::legalize::hlsl::dead::unless_dead;
 use crate::manager::{BuiltIn, Keeps};
 use crate::{cleanup, harden, legalize, link, opt, support};
 use spirl_ir::{KindSet, OpKind, Role};
@@ -84,18 +85,18 @@ passes! {
     ZERO_LOCALS = module("zero-locals", harden::zero_locals::zero_locals);
     ZERO_WORKGROUP = module("zero-workgroup", harden::zero_workgroup::zero_workgroup);
     FREEZE_SPEC_CONSTANTS = module("freeze-spec-constants", link::specialize::freeze_spec_constants);
-    REFUSE_RECURSION = module("refuse-recursion", legalize::recursion::refuse_recursion);
+    REFUSE_RECURSION = module("refuse-recursion", |module| unless_dead(module, legalize::recursion::refuse_recursion));
     CHECK_MODES = module("check-modes", legalize::validity::check_modes);
     CHECK_INPUT =  analysed("check-input", super::admission::check_input);
-    CHECK_VALIDITY = analysed("check-validity", legalize::validity::check_validity);
-    CHECK_VARIABLES = module("check-variables", legalize::memory_rules::check_variables);
-    CHECK_SMALL_FLOATS = module("check-small-floats", legalize::small_floats::check_small_floats);
+    CHECK_VALIDITY = analysed("check-validity", super::admission::check_output);
+    CHECK_VARIABLES = module("check-variables", |module| unless_dead(module, legalize::memory_rules::check_variables));
+    CHECK_SMALL_FLOATS = module("check-small-floats", |module| unless_dead(module, legalize::small_floats::check_small_floats));
     CHECK_NOTES = module("check-notes", legalize::notes::check_notes);
-    MOVE_BETWEEN_APIS = module("move-between-apis", legalize::graphics_apis::move_between_apis);
+    MOVE_BETWEEN_APIS = module("move-between-apis", |module| unless_dead(module, legalize::graphics_apis::move_between_apis));
     MERGE_BUILT_INS = module("merge-built-ins", legalize::built_ins::merge_built_ins);
     GIVE_STRIDES = module("give-strides", legalize::strides::give_strides).on(&STEPS);
     FORGET_LACKING = module("forget-lacking", cleanup::trim_capabilities::forget_lacking).keeps(Keeps::Code);
-    CHECK_MEMORY = module("check-memory", legalize::memory_rules::check_memory);
+    CHECK_MEMORY = module("check-memory", |module| unless_dead(module, legalize::memory_rules::check_memory));
     CHECK_LIMITS = module("check-limits", legalize::limits::check_limits);
     SPLIT_VECTORS = module("split-vectors", legalize::wide_vectors::split_vectors);
     TYPE_POINTERS = module("type-pointers", legalize::untyped::type_pointers);

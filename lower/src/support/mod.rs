@@ -8,6 +8,7 @@ pub mod image_offsets;
 pub mod loops;
 mod memory;
 mod retype;
+pub mod source;
 mod symbols;
 mod synth;
 mod synth_control;

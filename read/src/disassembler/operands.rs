@@ -73,7 +73,9 @@ impl<'a> Decoder<'a, '_> {
     fn operand(&mut self, Operand { kind, .. }: Operand) -> Result<Decoded<'a>, Error> {
         let (before, rest) = self.raw.operands.split_at(self.at);
         let word = rest[0];
-        self.walk.advance_in(self.grammar, word).map_err(|unknown| malformed(unknown.to_string()))?;
+        if let Err(unknown) = self.walk.advance_in(self.grammar, word) {
+            return self.newer(kind, rest).ok_or_else(|| malformed(unknown.to_string()));
+        }
         let (spelling, count) = match (kind, kind.category()) {
             (_, Category::Id) if word == 0 => return Err(malformed("an id can't be 0".into())),
             (OperandKind::IdResult, _) => (Spelling::Result, 1),
@@ -105,6 +107,21 @@ impl<'a> Decoder<'a, '_> {
         };
         self.at += count;
         Ok(Decoded { spelling, words: &rest[..count] })
+    }
+
+    /// An unknown capability or decoration, with its literals. The instruction tells whether ids follow.
+    fn newer(&mut self, kind: OperandKind, rest: &'a [u32]) -> Option<Decoded<'a>> {
+        let count = match (kind, self.raw.opcode) {
+            (OperandKind::Capability, _) => 1,
+            (OperandKind::Decoration, Opcode::DecorateId | Opcode::MemberDecorateIdEXT) => {
+                self.walk.replace_rest(&[Operand::ANY_IDS]);
+                1
+            }
+            (OperandKind::Decoration, _) => rest.len(),
+            _ => return None,
+        };
+        self.at += count;
+        Some(Decoded { spelling: Spelling::Raw, words: &rest[..count] })
     }
 
     fn enumerant(&self, kind: OperandKind, word: u32) -> Spelling {

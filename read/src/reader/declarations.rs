@@ -131,8 +131,8 @@ impl<'w> Reader<'w> {
         let kind = match (inst.opcode, words) {
             (Opcode::TypeVoid, []) => TypeKind::Void,
             (Opcode::TypeBool, []) => TypeKind::Bool,
-            (Opcode::TypeInt, &[width @ (8 | 16 | 32 | 64), signed @ (0 | 1)]) => {
-                TypeKind::Int { width, signed: signed == 1 }
+            (Opcode::TypeInt, &[width @ (8 | 16 | 32 | 64), signed]) => {
+                TypeKind::Int { width, signed: signed != 0 }
             }
             (Opcode::TypeFloat, &[width @ (16 | 32 | 64)]) => TypeKind::Float { width },
             (Opcode::TypeVector, &[element, count]) => TypeKind::Vector { element: ty(element)?, count },

@@ -106,8 +106,11 @@ pub(super) fn check_entry(m: &impl View, entry: &Entry) -> Verdict {
 
 fn check_use(m: &impl View, entry: &Entry, def: &Inst, it: &Decorated, row: &Row) -> Verdict {
     let (built_in, model) = (row.built_in, entry.model);
-    ensure!(row.models().intersects(model),
-        [row.vuid(0)] "the built-in {built_in} is for {}, but {entry} uses it", row.models());
+    if !row.models().intersects(model) {
+        let fault =
+            fault!([row.vuid(0)] "the built-in {built_in} is for {}, but {entry} uses it", row.models());
+        return Err(fault.of_stage());
+    }
     let class = StorageClass(def.arg(0));
     if def.is_variable() && !row.models_in(class).is_empty() {
         ensure!(row.models_in(class).intersects(model),

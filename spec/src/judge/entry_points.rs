@@ -93,6 +93,10 @@ fn signature(m: &impl View, entry: &Entry) -> Verdict {
 
 /// Checks what an instruction that the entry point reaches has [demanded](View::demand).
 pub fn meets(m: &impl View, entry: &Entry, inst: &Inst, need: Need) -> Verdict {
+    check_need(m, entry, inst, need).map_err(Fault::of_stage)
+}
+
+fn check_need(m: &impl View, entry: &Entry, inst: &Inst, need: Need) -> Verdict {
     let has_one = |modes: &[ExecutionMode]| modes.iter().any(|&mode| entry.mode(mode).is_some());
     let (op, model) = (inst.op, entry.model);
     match need {

@@ -17,6 +17,8 @@ pub struct Facts {
     pub rule: Option<Cow<'static, str>>,
     pub help: Option<String>,
     pub mend: Option<Mend>,
+    /// Whether it is only that an entry point reaches what its stage lacks.
+    pub is_of_stage: bool,
 }
 
 /// A change that mends a fault, and can't be against what the module means.
@@ -41,6 +43,7 @@ impl Fault {
             rule: None,
             help: None,
             mend: None,
+            is_of_stage: false,
         }))
     }
 
@@ -56,6 +59,11 @@ impl Fault {
 
     pub fn mend(mut self, mend: Mend) -> Self {
         self.0.mend = Some(mend);
+        self
+    }
+
+    pub fn of_stage(mut self) -> Self {
+        self.0.is_of_stage = true;
         self
     }
 

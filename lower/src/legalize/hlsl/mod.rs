@@ -3,6 +3,7 @@
 //! Some of it breaks the IR's own rules, so it is mended as the module is read. Each such op first gets a
 //! [stand-in](stand_ins) that verifies. Then the code is [flattened](flatten) until what the op meant shows.
 
+pub mod dead;
 pub mod interlocks;
 pub mod offsets;
 
@@ -14,7 +15,7 @@ mod stand_ins;
 mod trial;
 mod volatile;
 
-use spirl_ir::spv::{Opcode, SourceLanguage};
+use crate::support::source::is_from_hlsl;
 use spirl_ir::verify::verify_types;
 use spirl_ir::{Error, Module, Provenance};
 use stand_ins::StandIns;
@@ -23,8 +24,8 @@ use stand_ins::StandIns;
 #[doc(hidden)]
 #[inline]
 pub fn mend_verified(module: &mut Module) -> Result<(), Error> {
-    mend_declarations(module);
-    if stand_ins::has_copied_image(module) {
+    let is_hlsl = mend_declarations(module);
+    if stand_ins::has_copied_image(module) || is_hlsl && dead::lacks_its_workgroup(module) {
         let stand_ins = StandIns::insert(module);
         resolve(module, &stand_ins)?;
     }
@@ -58,18 +59,15 @@ pub fn mend_retargeted(module: &mut Module) -> Result<(), Error> {
     }
 }
 
+/// Says whether the module is from HLSL.
 #[inline]
-fn mend_declarations(module: &mut Module) {
+fn mend_declarations(module: &mut Module) -> bool {
     volatile::mark_changing_built_ins(module);
-    if is_from_hlsl(module) {
+    let is_hlsl = is_from_hlsl(module);
+    if is_hlsl {
         counters::lay_out_counters(module);
     }
-}
-
-#[inline]
-fn is_from_hlsl(module: &Module) -> bool {
-    let mut sources = module.notes().iter().filter(|note| note.opcode == Opcode::Source);
-    sources.any(|note| module.cx.literals(note.literals).first() == Some(&SourceLanguage::HLSL.0))
+    is_hlsl
 }
 
 fn resolve(module: &mut Module, stand_ins: &StandIns) -> Result<(), Error> {

@@ -6,13 +6,17 @@ use crate::manager::{Analyses, each_function};
 use crate::support::image_offsets::{constant_offsets, position_of};
 use crate::support::{expand_where, functions, has_op};
 use spirl_ir::spv::ImageOperands as Mask;
-use spirl_ir::{Api, Context, Error, ErrorKind, Function, KindSet, Module, Op, OpData, OpKind, Role};
+use spirl_ir::{
+    Api, Context, Error, ErrorKind, Function, KindSet, Module, Op, OpData, OpKind, Provenance, Role,
+};
 
-/// Vulkan takes an `Offset` only on a gather.
+/// Vulkan takes an `Offset` only on a gather, unless the device has `maintenance8`.
 pub fn require_constant_offsets(module: &mut Module) -> Result<Changed, Error> {
     if module.env.api() != Api::Vulkan {
-        // HLSL is compiled to SPIR-V only for Vulkan, whatever the environment is said to be.
-        return if super::is_from_hlsl(module) { legalize_offsets(module) } else { Ok(false) };
+        // A shader without a target is most likely for Vulkan. What still varies is then the host's choice.
+        let is_open =
+            module.target().is_none() && module.provenance() == Provenance::Read && !module.is_kernel();
+        return if is_open || super::is_from_hlsl(module) { legalize_offsets(module) } else { Ok(false) };
     } else if !legalize_offsets(module)? {
         return Ok(false);
     }
@@ -31,7 +35,38 @@ pub fn legalize_offsets(module: &mut Module) -> Result<Changed, Error> {
         flatten::simplify(module, has_varying_offset)?;
     }
     settle(module);
+    move_into_coordinates(module)?;
     Ok(true)
+}
+
+/// An op that names a texel by integers takes a varying offset exactly as a part of its coordinate.
+fn move_into_coordinates(module: &mut Module) -> Result<Changed, Error> {
+    const BY_INTEGERS: KindSet = KindSet::of(&[
+        OpKind::ImageFetch,
+        OpKind::ImageSparseFetch,
+        OpKind::ImageRead,
+        OpKind::ImageSparseRead,
+        OpKind::ImageWrite,
+    ]);
+    expand_where(
+        module,
+        &BY_INTEGERS,
+        |cx, _, op| has_varying_offset(cx, op),
+        |s, op| {
+            let Some(position) = s.cx(|cx| position_of(cx, op, Mask::Offset)) else { return Ok(None) };
+            let (mut operands, mut literals) = (op.operands.to_vec(), s.literals(op));
+            let (offset, ty) = (operands.remove(position), s.ty(operands[1]));
+            let lanes = |value| if s.lanes(s.ty(value)).1 == 1 { vec![value] } else { s.parts(value) };
+            // The layer, which comes last, has no offset.
+            let mut parts = lanes(operands[1]);
+            for (part, by) in parts.iter_mut().zip(lanes(offset)) {
+                *part = s.same(OpKind::IAdd, &[*part, s.sign_extend(by, s.ty(*part))]);
+            }
+            operands[1] = if let [only] = parts[..] { only } else { s.construct(ty, &parts) };
+            literals[0] &= !Mask::Offset.0;
+            Ok(s.rewrite(op.kind, &operands, if literals[0] == 0 { &[] } else { &literals }))
+        },
+    )
 }
 
 /// Whether an op has an offset that must be a constant, and is not.

@@ -11,11 +11,12 @@ use super::bindings::{descriptors, with_binding, with_number};
 use super::dimensions::{flatten_arrays, has_rows};
 use super::paths::{Place, Successor, redirect};
 use crate::Changed;
+use crate::support::source::is_for_vulkan;
 use crate::support::{branches::select, type_at};
 use rustc_hash::FxHashMap;
 use spirl_builder::rewrite::Cursor;
 use spirl_ir::spv::{Decoration, StorageClass as S};
-use spirl_ir::{Api, Contents, Context, Error, GlobalKind, Module, OpKind, Type, TypeKind, Value};
+use spirl_ir::{Contents, Context, Error, GlobalKind, Module, OpKind, Type, TypeKind, Value};
 
 /// The most descriptors that one op may choose among, or load.
 const MAX_PARTS: u32 = 256;
@@ -36,7 +37,7 @@ pub fn legalize_descriptors(module: &mut Module) -> Result<Changed, Error> {
                 || matches!(storage, S::UniformConstant | S::Uniform | S::StorageBuffer) && has_rows(cx, held)
         })
     };
-    if module.env.api() == Api::Vulkan && cx.declared().any(is_such) {
+    if is_for_vulkan(module) && cx.declared().any(is_such) {
         Ok(split(module, Split::Structs)? | flatten_arrays(module)?)
     } else {
         Ok(false)

@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 
 use clap::error::{ContextKind, ErrorKind::UnknownArgument};
 use clap::{CommandFactory, FromArgMatches, ValueEnum};
+use spirl_tasks::Failure;
 
 use crate::commands::Command;
-use crate::failure::{self, Failure, Format};
-use crate::{examples, files, terminal, tools};
+use crate::messages::{self, Format};
+use crate::{examples, files, tools};
 
 /// A GPU compiler middle-end for SPIR-V.
 #[derive(clap::Parser)]
@@ -31,10 +32,10 @@ pub fn command() -> clap::Command {
 }
 
 /// The command to run, or nothing if help or the version was asked for, and has been shown.
-pub fn parse() -> Result<Option<Command>, Failure> {
-    let (mut all, unread) = expanded(tools::arguments().into_iter());
+pub fn parse(command_line: Vec<OsString>) -> Result<Option<Command>, Failure> {
+    let (mut all, unread) = expanded(tools::arguments(command_line).into_iter());
     // One response file may be at fault, and another name the format.
-    failure::set_format(format_among(&all));
+    messages::set_format(format_among(&all));
     unread.map_or(Ok(()), Err)?;
     if all.get(1).is_some_and(|command| command == "opt") {
         match all.iter().any(|flag| flag == "-h" || flag == "--help") {
@@ -47,7 +48,7 @@ pub fn parse() -> Result<Option<Command>, Failure> {
     let matches = matches.or_else(|_| command().try_get_matches_from(&all));
     match matches.and_then(|mut matches| Arguments::from_arg_matches_mut(&mut matches)) {
         Ok(arguments) => {
-            arguments.source_dir.into_iter().for_each(files::set_source_folder);
+            arguments.source_dir.into_iter().for_each(spirl_tasks::set_source_folder);
             Ok(Some(arguments.command))
         }
         Err(error) if error.use_stderr() => {
@@ -114,10 +115,10 @@ pub fn wrong_usage(subcommand: &str, message: &str) -> ! {
     let mut command = command();
     command.build();
     let mut command = command.find_subcommand(subcommand).unwrap_or(&command).clone();
-    refuse(&command.error(clap::error::ErrorKind::ArgumentConflict, terminal::inert(message)))
+    refuse(&command.error(clap::error::ErrorKind::ArgumentConflict, spirl_tasks::inert(message)))
 }
 
 fn refuse(error: &clap::Error) -> ! {
-    failure::report_wrong_usage(error);
+    messages::report_wrong_usage(error);
     std::process::exit(2)
 }

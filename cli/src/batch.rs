@@ -6,8 +6,9 @@ use std::time::Instant;
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 use spirl::{Error, ErrorKind};
+use spirl_tasks::Failure;
 
-use crate::failure::{self, Failure};
+use crate::messages;
 use crate::stats::Stats;
 
 /// Inputs are compiled in groups, and stored afterwards. Writing a file drives the compiler out of the processor's
@@ -73,12 +74,12 @@ impl Batch {
 
         let (mut all_stats, mut bytes, mut failed) = (Stats::default(), 0, 0);
         for (outcome, stats, warnings) in outcomes {
-            warnings.iter().for_each(Failure::report);
+            warnings.iter().for_each(crate::messages::report);
             all_stats.add(stats);
             match outcome {
                 Ok(size) => bytes += size,
                 Err(failure) => {
-                    failure.report();
+                    messages::report(&failure);
                     failed += 1;
                 }
             }
@@ -92,7 +93,7 @@ impl Batch {
         }
         if !self.quiet {
             let seconds = start.elapsed().as_secs_f64();
-            failure::report_status(&format!("compiled {count} in {seconds:.2} s: {bytes} bytes of SPIR-V"));
+            messages::report_status(&format!("compiled {count} in {seconds:.2} s: {bytes} bytes of SPIR-V"));
         }
         Ok(())
     }
@@ -110,7 +111,7 @@ impl Batch {
     fn progress_bar(&self, length: usize) -> ProgressBar {
         let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}")
             .unwrap_or_else(|_| ProgressStyle::default_bar());
-        if self.quiet || failure::format() == failure::Format::Json {
+        if self.quiet || messages::format() == messages::Format::Json {
             ProgressBar::hidden()
         } else {
             ProgressBar::new(length as u64).with_style(style)

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use spirl_tasks::Failure;
+
 use crate::arguments::wrong_usage;
 use crate::batch::Batch;
-use crate::failure::Failure;
-use crate::files::{Outputs, Source, create_folder, is_standard, refuse_to_replace_text, write_words};
+use crate::files::{Outputs, create_folder, is_standard, read_source, refuse_to_replace_text, write_words};
 use crate::flags::Inputs;
-use crate::stages::StagesAndSelection;
+use crate::stages::Stages;
 use crate::stats::Stats;
 
 #[derive(clap::Args)]
@@ -24,15 +25,14 @@ pub struct Arguments {
     #[command(flatten)]
     batch: Batch,
     #[command(flatten)]
-    stages: StagesAndSelection,
+    stages: Stages,
 }
 
 pub fn run(
     Arguments { inputs: Inputs { paths: inputs }, output, out_dir, stages, batch }: Arguments,
 ) -> Result<(), Failure> {
-    let stages = stages.into_stages();
     let compile = |input: &Path, output: &Path, stats: &mut Stats| {
-        let source = Source::read(input)?;
+        let source = read_source(input)?;
         refuse_to_replace_text(&source, input, output)?;
         stages.compile(&source, stats)
     };

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use crate::failure::Failure;
+use spirl_tasks::Failure;
+
 use crate::files::write;
 
 #[derive(clap::Args)]

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use spirl::{Disassembler, Input};
+use spirl::Disassembler;
+use spirl_tasks::flags::DisassembleFlags;
+use spirl_tasks::{Failure, inert};
 
-use crate::failure::Failure;
-use crate::files::{Source, is_terminal, refuse_to_replace, shows_color, write};
+use crate::files::{is_terminal, read_source, refuse_to_replace, shows_color, write};
 use crate::flags::GrammarFiles;
-use crate::terminal::inert;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -17,21 +17,8 @@ pub struct Arguments {
     /// Where to write the text, or - for standard output
     #[arg(short, long, value_name = "OUT", default_value = "-")]
     output: PathBuf,
-    /// Print ids as numbers, without friendly names
-    #[arg(long)]
-    raw_id: bool,
-    /// Leave out the comments that show the header
-    #[arg(long)]
-    no_header: bool,
-    /// Don't line up the opcodes
-    #[arg(long)]
-    no_indent: bool,
-    /// Show where each instruction is, in words, as errors do
-    #[arg(long)]
-    word_offsets: bool,
-    /// Print what the grammar can't explain as OpUnknown, and go on; implies --raw-id
-    #[arg(long)]
-    handle_unknown_opcodes: bool,
+    #[command(flatten)]
+    flags: DisassembleFlags,
     /// Colour the text [default: on a terminal, unless NO_COLOR is set]
     #[arg(long, overrides_with = "no_color")]
     color: bool,
@@ -45,16 +32,9 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<(), Failure> {
     refuse_to_replace(&arguments.input, &arguments.output)?;
     let disassembler = Disassembler::new()
-        .raw_ids(arguments.raw_id)
-        .header(!arguments.no_header)
-        .indent(!arguments.no_indent)
-        .word_offsets(arguments.word_offsets)
-        .keep_unknown(arguments.handle_unknown_opcodes)
         .color(arguments.color || !arguments.no_color && shows_color(&arguments.output))
         .grammar(arguments.grammar.load()?);
-    let source = Source::read(&arguments.input)?;
-    let Input::Binary(words) = &source.input else { return Err(source.is_not("a SPIR-V binary")) };
-    let text = disassembler.disassemble(words).map_err(|error| source.blame(error))?;
+    let text = arguments.flags.disassemble(&read_source(&arguments.input)?, disassembler)?;
     let text = if is_terminal(&arguments.output) { with_inert_strings(&text) } else { text };
     write(&arguments.output, text.as_bytes())
 }

@@ -15,7 +15,7 @@ mod run;
 mod validate;
 mod view;
 
-use crate::failure::Failure;
+use spirl_tasks::Failure;
 
 // A process builds the flags of only the command that it runs.
 #[derive(clap::Subcommand)]

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use spirl::ops::{OpKind, Permutation, reference};
 use spirl::{Error, ErrorKind};
+use spirl_tasks::Failure;
 
-use crate::failure::Failure;
 use crate::files::write;
 
 #[derive(clap::Args)]

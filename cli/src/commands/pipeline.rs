@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use spirl::{Level, Options};
+use spirl_tasks::Failure;
+use spirl_tasks::flags::{HostFlags, TargetFlags, level};
 
 use super::compile::with_outputs;
-use crate::failure::Failure;
-use crate::files::{Source, bytes_of, create_folder, refuse_to_replace, write_all};
-use crate::flags::{HostFlags, Inputs, TargetFlags};
-use crate::stages::level;
+use crate::files::{bytes_of, create_folder, read_source, refuse_to_replace, write_all};
+use crate::flags::Inputs;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -35,7 +35,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     for (input, output) in &files {
         // A stage may also belong to other pipelines, which the result would not fit.
         refuse_to_replace(input, output)?;
-        let source = Source::read(input)?;
+        let source = read_source(input)?;
         modules.push(arguments.target.load(&source.input).map_err(|error| source.blame(error))?);
         sources.push(source);
     }

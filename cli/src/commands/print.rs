@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use crate::failure::Failure;
+use spirl_tasks::Failure;
+
 use crate::files::write_text;
 use crate::flags::OneInput;
-use crate::stages::StagesAndSelection;
+use crate::stages::Stages;
 use crate::stats::Stats;
 
 #[derive(clap::Args)]
@@ -16,11 +17,11 @@ pub struct Arguments {
     #[arg(short, long, value_name = "OUT", default_value = "-")]
     output: PathBuf,
     #[command(flatten)]
-    stages: StagesAndSelection,
+    stages: Stages,
 }
 
 pub fn run(Arguments { input, output, stages }: Arguments) -> Result<(), Failure> {
     let mut stats = Stats::default();
-    let text = stages.into_stages().print(&input.read_for(&output)?, &mut stats)?;
+    let text = stages.print(&input.read_for(&output)?, &mut stats)?;
     write_text(&output, &text).map(|()| stats.report())
 }

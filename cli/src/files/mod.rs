@@ -1,12 +1,10 @@
 //! Inputs and outputs. `-` is standard input or output.
 
-mod front_end;
 mod input;
 mod output;
 mod overlap;
 mod replace;
 
-pub use front_end::set_source_folder;
 pub use input::*;
 pub use output::*;
 pub use overlap::{Outputs, refuse_to_replace, refuse_to_replace_text};

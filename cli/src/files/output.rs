@@ -5,10 +5,9 @@ use std::io::{self, IsTerminal};
 use std::path::Path;
 
 use spirl::{Error, ErrorKind};
+use spirl_tasks::{Failure, inert};
 
 use super::{io_error, is_standard, write};
-use crate::failure::Failure;
-use crate::terminal::inert;
 
 pub fn create_folder(path: &Path) -> Result<(), Failure> {
     fs::create_dir_all(path).map_err(|error| io_error(&format!("create {}", path.display()), &error).into())

@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use spirl::{Error, ErrorKind, Input};
+use spirl_tasks::{Failure, Source};
 
 use super::replace::{Destination, destination, follow};
-use super::{Source, input_name, is_standard};
-use crate::failure::Failure;
+use super::{input_name, is_standard};
 
 /// The response files and grammars that have been read.
 static SETTINGS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());

@@ -7,9 +7,10 @@ use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use spirl_tasks::Failure;
+
 use super::overlap::refuse_to_replace_protected;
 use super::{io_error, is_standard};
-use crate::failure::Failure;
 use crate::interrupt::Hold;
 
 /// As many as Linux follows.

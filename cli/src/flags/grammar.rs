@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use spirl::Error;
 use spirl::grammar::Grammar;
+use spirl_tasks::Failure;
 
-use crate::failure::Failure;
 use crate::files;
 
 #[derive(clap::Args)]

@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::failure::Failure;
-use crate::files::{Source, refuse_to_replace};
+use spirl_tasks::{Failure, Source};
+
+use crate::files::{read_source, refuse_to_replace};
 
 #[derive(clap::Args)]
 pub struct OneInput {
@@ -16,7 +17,7 @@ impl OneInput {
     /// Reads it, unless writing `output` would replace it.
     pub fn read_for(&self, output: &Path) -> Result<Source, Failure> {
         refuse_to_replace(&self.path, output)?;
-        Source::read(&self.path)
+        read_source(&self.path)
     }
 }
 

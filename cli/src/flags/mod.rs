@@ -1,15 +1,7 @@
-//! The groups of arguments that several commands take.
+//! The arguments that name files, which several commands take. `spirl_tasks::flags` has the others.
 
 mod grammar;
-mod host;
 mod inputs;
-mod tailoring;
-mod target;
-mod tuning;
 
 pub use grammar::GrammarFiles;
-pub use host::HostFlags;
 pub use inputs::{Inputs, OneInput};
-pub use tailoring::{Safety, Selection, default_values};
-pub use target::TargetFlags;
-pub use tuning::Tuning;

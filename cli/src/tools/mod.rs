@@ -38,8 +38,7 @@ const TOOLS: [Tool; 5] = [
 ];
 
 /// The arguments of this process. Under a tool's name, they are those of the command that stands for it.
-pub fn arguments() -> Vec<OsString> {
-    let mut all: Vec<OsString> = std::env::args_os().collect();
+pub fn arguments(mut all: Vec<OsString>) -> Vec<OsString> {
     let name = all.first().and_then(|program| Path::new(program).file_stem());
     let Some(tool) = TOOLS.iter().find(|tool| name.is_some_and(|name| name == tool.name)) else { return all };
     let mut given = all.split_off(1);

@@ -11,11 +11,11 @@ use spirl::{Bounds, Env, Error, ErrorKind, Hardening, Host, Level, Module, Optio
 
 use super::opt_flags::{self, Meaning};
 use crate::arguments::wrong_usage;
-use crate::failure::Failure;
-use crate::files::{Source, read_text, refuse_to_replace_text, write_words};
-use crate::flags::default_values;
+use crate::files::{read_source, read_text, refuse_to_replace_text, write_words};
 use crate::stats::Stats;
 use crate::terminal;
+use spirl_tasks::Failure;
+use spirl_tasks::flags::default_values;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -56,7 +56,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     }
     let Some(output) = job.output.take() else { wrong_usage("opt", "-o must name the output") };
     let input = job.input.take().unwrap_or_else(|| "-".into());
-    let source = Source::read(&input)?;
+    let source = read_source(&input)?;
     refuse_to_replace_text(&source, &input, &output)?;
     let mut module = source.module()?;
     write_words(&output, &job.compile(&mut module).map_err(|error| source.blame_op(error))?)

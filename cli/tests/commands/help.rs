@@ -37,6 +37,10 @@ fn every_command_has_examples_and_they_work() {
         .map_while(|it| it.split_whitespace().next());
     let commands: Vec<_> = listed.filter(|&command| command != "help").collect();
     assert!(commands.contains(&"compile") && commands.contains(&"completions"), "{top}");
+    for command in &commands {
+        let page = help(&[command]);
+        assert!(top.contains(page.lines().next().unwrap()), "{page}");
+    }
     for page in commands.iter().map(|command| help(&[command])).chain([top.clone()]) {
         let examples: Vec<_> = page.lines().filter(|line| line.starts_with("  spirl ")).collect();
         assert!(!examples.is_empty(), "{page}");

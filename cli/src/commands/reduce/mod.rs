@@ -10,11 +10,12 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use spirl::{Error, ErrorKind, Input, Module, Options};
+use spirl_tasks::Failure;
 
-use crate::failure::{Failure, report_status};
 use crate::files::{bytes_of, io_error, is_standard, is_terminal, refuse_terminal, write, write_text};
 use crate::flags::OneInput;
 use crate::interrupt::Hold;
+use crate::messages::report_status;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use spirl::run::{Key, Number};
+use spirl_tasks::run::key;
 
 /// What a buffer starts with.
 #[derive(Clone)]
@@ -16,23 +17,6 @@ pub enum Data {
 fn keyed<T>(text: &str, value: impl Fn(&str) -> Result<T, String>) -> Result<(Key, T), String> {
     let (name, rest) = text.split_once('=').ok_or("expected a key, `=` and a value")?;
     Ok((key(name)?, value(rest)?))
-}
-
-/// A name, a number or `set.binding`, with `[element]` for one buffer of an array.
-pub fn key(text: &str) -> Result<Key, String> {
-    let (text, element) = match text.strip_suffix(']').and_then(|text| text.rsplit_once('[')) {
-        Some((text, element)) => (text, element.parse().map_err(|_| format!("`{element}` is not an index"))?),
-        None => (text, 0),
-    };
-    let key = match text
-        .split_once('.')
-        .map_or((Ok(0), text.parse()), |(set, binding)| (set.parse(), binding.parse()))
-    {
-        _ if text.is_empty() => return Err("the key is empty".into()),
-        (Ok(set), Ok(number)) => Key::from((set, number)),
-        _ => Key::from(text),
-    };
-    Ok(key.element(element))
 }
 
 pub fn buffer(text: &str) -> Result<(Key, Data), String> {

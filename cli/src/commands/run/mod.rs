@@ -9,16 +9,19 @@ use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use spirl::run::{Buffer, Comparison, Device, Interpreter, Kernel, Key, Launch, Number, Output};
-use spirl::{Error, ErrorKind, Input};
+use spirl::run::{Buffer, Comparison, Device, Kernel, Key, Launch, Number, Output};
+use spirl::{Error, ErrorKind};
+use spirl_tasks::flags::{CompileFlags, PassFlags, Selection, Tuning};
+use spirl_tasks::run::{RunFlags, key};
+use spirl_tasks::{Failure, inert};
 
 use crate::arguments::wrong_usage;
-use crate::failure::{Failure, report_status};
-use crate::files::{self, Outputs, Source};
+use crate::files::{self, Outputs, read_source};
 use crate::flags::OneInput;
-use crate::stages::Stages;
+use crate::messages::{report, report_status};
+use crate::stages::{Stages, Watching};
 use crate::stats::Stats;
-use crate::terminal::{eprint, inert};
+use crate::terminal::eprint;
 use data::Data;
 
 /// How many numbers to show of a buffer that was not asked for.
@@ -27,10 +30,19 @@ const SHOWN: usize = 64;
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
+    job: Job,
+    #[command(flatten, next_help_heading = "Compiling")]
+    passes: PassFlags,
+    #[command(flatten)]
+    tuning: Tuning,
+    #[command(flatten)]
+    watching: Watching,
+}
+
+#[derive(clap::Args)]
+struct Job {
+    #[command(flatten)]
     input: OneInput,
-    /// The entry point, if there are several
-    #[arg(long, value_name = "NAME")]
-    entry: Option<String>,
     /// How many workgroups to run
     #[arg(short, long, value_name = "X[,Y[,Z]]", default_value = "1", value_parser = data::groups)]
     groups: [u32; 3],
@@ -48,30 +60,16 @@ pub struct Arguments {
     #[arg(short, long, value_name = "KEY=N", value_parser = data::specialization)]
     spec: Vec<(Key, Number)>,
     /// Print all of this buffer [default: the start of each writable one, unless any is saved]
-    #[arg(long, value_name = "KEY", value_parser = data::key)]
+    #[arg(long, value_name = "KEY", value_parser = key)]
     print: Vec<Key>,
     /// Save a buffer: as .npy if the name ends so, else as raw bytes
     #[arg(long, value_name = "KEY=FILE", value_parser = data::destination)]
     save: Vec<(Key, PathBuf)>,
-    /// `interpreter`, `vulkan`, `opencl`, or a part of a Vulkan device's name [default: a GPU, else any Vulkan
-    /// driver, else the interpreter]
-    #[arg(short, long, value_name = "NAME")]
-    device: Option<String>,
-    /// Run as if the Vulkan device lacked these features, extensions or versions
-    #[arg(long, value_name = "A,B", value_delimiter = ',')]
-    without: Vec<String>,
+    #[command(flatten)]
+    running: RunFlags,
     /// Run N more times, and print the median of the device's times
     #[arg(long, value_name = "N", conflicts_with = "compare")]
     repeat: Option<NonZeroU32>,
-    /// Run on the interpreter, and report races, stray accesses and undefined values
-    #[arg(long, alias = "sanitise")]
-    sanitize: bool,
-    /// The size of subgroups; without --device, it selects the interpreter [default: the device's own]
-    #[arg(long, value_name = "N")]
-    subgroup_size: Option<u32>,
-    /// How many ops the interpreter lets a workgroup run [default: 1000000000]
-    #[arg(long, value_name = "N")]
-    step_budget: Option<u64>,
     /// Run unoptimised and optimised (with -O, unless passes are given) on the interpreter, then on the
     /// device, and say who is at fault for a difference
     #[arg(long)]
@@ -79,45 +77,54 @@ pub struct Arguments {
     /// How far floats may differ in a comparison; 0 asks for equal bits [default: 0.0001]
     #[arg(long, value_name = "PART", requires = "compare", value_parser = data::tolerance)]
     tolerance: Option<f64>,
-    #[command(flatten, next_help_heading = "Compiling")]
-    stages: Stages,
 }
 
 /// The shapes of the buffers that came from `.npy` files.
 type Shapes = Vec<(Key, Vec<u64>)>;
 
-pub fn run(arguments: Arguments) -> Result<(), Failure> {
-    arguments.check_saves()?;
-    let device = arguments.device()?;
-    let source = Source::read(&arguments.input.path)?;
+pub fn run(Arguments { mut job, passes, tuning, watching }: Arguments) -> Result<(), Failure> {
+    // `run` has flags of its own for the entry point and the constants.
+    let stages = Stages { flags: CompileFlags { passes, tuning, selection: Selection::default() }, watching };
+    job.check_saves()?;
+    job.running.device.sanitize |= job.compare;
+    let device = match job.running.device.open(job.compare) {
+        Err(failure) if failure.is_usage() => wrong_usage("run", failure.message()),
+        device => device?,
+    };
+    let source = read_source(&job.input.path)?;
     let blame = |error| source.blame_op(error);
-    let (launch, shapes) = arguments.launch()?;
-    let kernel = arguments.kernel(&source)?;
+    let (launch, shapes) = job.launch()?;
+    let mut kernel = job.running.kernel(&source, &stages.flags.passes.target)?;
+    if !job.compare {
+        let mut stats = Stats::default();
+        kernel = stages.kernel(&source, &mut stats)?.map(|it| it.compiled_from(&kernel)).unwrap_or(kernel);
+        stats.report();
+    }
     report_status(&format!("running on {device}"));
-    let (output, verdict) = if arguments.compare {
-        let comparison = Comparison::new().interpreter(arguments.interpreter());
-        let comparison = arguments.tolerance.into_iter().fold(comparison, Comparison::tolerance);
+    let (output, verdict) = if job.compare {
+        let comparison = Comparison::new().interpreter(job.running.device.interpreter());
+        let comparison = job.tolerance.into_iter().fold(comparison, Comparison::tolerance);
         let comparison = if device.is_interpreter() { comparison } else { comparison.device(&device) };
-        let verdict = comparison.run(&kernel, &launch, &arguments.stages.or_speed()).map_err(blame)?;
+        let verdict = comparison.run(&kernel, &launch, &stages.or_speed()).map_err(blame)?;
         (verdict.reference.clone(), Some(verdict))
     } else {
         (device.run(&kernel, &launch).map_err(blame)?, None)
     };
     let is_good =
         output.reports().is_empty() && verdict.as_ref().is_none_or(|verdict| verdict.culprit.is_none());
-    let mut text = arguments.results(&output)?;
-    if let Some(count) = arguments.repeat {
+    let mut text = job.results(&output)?;
+    if let Some(count) = job.repeat {
         let time = median_time(&device, &kernel, &launch, count).map_err(blame)?;
         text += &format!("device time = {:.3} µs, the median of {count}\n", time.as_secs_f64() * 1e6);
     }
     text.extend(verdict.iter().map(|verdict| format!("{verdict}\n")));
-    output.reports().iter().for_each(|report| blame(report.clone().into()).report());
-    match arguments.save.iter().any(|(_, path)| files::is_stdout(path)) {
+    output.reports().iter().for_each(|fault| report(&blame(fault.clone().into())));
+    match job.save.iter().any(|(_, path)| files::is_stdout(path)) {
         true => eprint(&text),
         false => files::write_text(Path::new("-"), &text)?,
     }
     let message = match output.reports().len() {
-        _ if is_good => return arguments.save(&output, &shapes),
+        _ if is_good => return job.save(&output, &shapes),
         0 => "the results differ".into(),
         1 => "the sanitiser found a fault".into(),
         count => format!("the sanitiser found {count} faults"),
@@ -125,7 +132,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     Err(Error::new(ErrorKind::Invalid, message).into())
 }
 
-impl Arguments {
+impl Job {
     /// Refuses what can be told of the files to save before the run.
     fn check_saves(&self) -> Result<(), Failure> {
         let paths = || self.save.iter().map(|(_, path)| &**path);
@@ -142,47 +149,6 @@ impl Arguments {
             }
         }
         Ok(())
-    }
-
-    fn interpreter(&self) -> Interpreter {
-        let interpreter = Interpreter::new().sanitize(self.sanitize || self.compare);
-        let interpreter = self.subgroup_size.into_iter().fold(interpreter, Interpreter::subgroup_size);
-        self.step_budget.into_iter().fold(interpreter, Interpreter::step_budget)
-    }
-
-    fn device(&self) -> Result<Device, Error> {
-        // A comparison has the interpreter beside the device.
-        let needs_interpreter = !self.compare && (self.sanitize || self.step_budget.is_some());
-        let device = match (self.device.as_deref(), needs_interpreter) {
-            (Some("interpreter"), _) | (None, true) => self.interpreter().into(),
-            (Some(_), true) => wrong_usage("run", "--sanitize and --step-budget need the interpreter"),
-            (Some(name), _) => Device::named(name)?,
-            (None, _) if !self.without.is_empty() => Device::vulkan()?,
-            (None, _) if self.subgroup_size.is_some() => self.interpreter().into(),
-            (None, _) => Device::vulkan().unwrap_or_else(|_| self.interpreter().into()),
-        };
-        let device = self.without.iter().try_fold(device, |device, name| device.without(name))?;
-        match self.subgroup_size.filter(|_| !device.is_interpreter()) {
-            Some(size) => device.with_subgroup_size(size),
-            None => Ok(device),
-        }
-    }
-
-    /// With no passes asked for, a driver gets a binary just as it was given.
-    fn kernel(&self, source: &Source) -> Result<Kernel, Failure> {
-        let given = match (&source.input, self.stages.target.target_env) {
-            (Input::Binary(words), None) => Kernel::from_words(words),
-            (input, _) => self.stages.target.load(input).and_then(|module| Kernel::new(&module)),
-        };
-        let given = given.map_err(|error| source.blame_op(error))?;
-        let given = self.entry.iter().fold(given, Kernel::entry);
-        if self.compare {
-            return Ok(given);
-        }
-        let mut stats = Stats::default();
-        let compiled = self.stages.kernel(source, &mut stats)?.map(|kernel| kernel.compiled_from(&given));
-        stats.report();
-        Ok(compiled.unwrap_or(given))
     }
 
     fn launch(&self) -> Result<(Launch, Shapes), Failure> {

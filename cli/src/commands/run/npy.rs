@@ -3,26 +3,11 @@
 use npyz::{DType, Endianness, NpyHeader, Order, TypeStr, WriteOptions, WriterBuilder};
 use spirl::run::{Buffer, NumberType};
 use spirl::{Error, ErrorKind};
+use spirl_tasks::run::NUMPY_TYPES;
 
 use crate::files::io_error;
 
 pub const MAGIC: &[u8] = b"\x93NUMPY";
-
-/// NumPy's names for the types, after the byte order.
-const TYPES: [(&str, NumberType); 12] = [
-    ("b1", NumberType::Bool),
-    ("u1", NumberType::U8),
-    ("i1", NumberType::I8),
-    ("u2", NumberType::U16),
-    ("i2", NumberType::I16),
-    ("u4", NumberType::U32),
-    ("i4", NumberType::I32),
-    ("u8", NumberType::U64),
-    ("i8", NumberType::I64),
-    ("f2", NumberType::F16),
-    ("f4", NumberType::F32),
-    ("f8", NumberType::F64),
-];
 
 /// An array that has been read.
 pub struct Array {
@@ -42,7 +27,7 @@ pub fn read(mut file: Vec<u8>) -> Result<Array, Error> {
     let mut data = &file[..];
     let header = NpyHeader::from_reader(&mut data).map_err(|error| refuse(error.to_string()))?;
     let DType::Plain(text) = header.dtype() else { return Err(refuse("it holds records".into())) };
-    let known = TYPES.iter().find(|(name, _)| text.to_string().get(1..) == Some(name));
+    let known = NUMPY_TYPES.iter().find(|(name, _)| text.to_string().get(1..) == Some(name));
     let &(_, ty) = known.ok_or_else(|| refuse(format!("its type {text} is not an integer or a float")))?;
     let size = header.shape().iter().try_fold(ty.size() as u64, |size, &length| size.checked_mul(length));
     if size != Some(data.len() as u64) {
@@ -90,7 +75,7 @@ pub fn is_archive(file: &[u8]) -> bool {
 
 /// A buffer's numbers, in `shape` if it has that many.
 pub fn write(buffer: &Buffer, shape: Option<&[u64]>) -> Result<Vec<u8>, Error> {
-    let Some(&(name, ty)) = TYPES.iter().find(|(_, ty)| Some(*ty) == buffer.number_type()) else {
+    let Some(&(name, ty)) = NUMPY_TYPES.iter().find(|(_, ty)| Some(*ty) == buffer.number_type()) else {
         let message =
             format!("buffer `{}` has numbers of several types, and a .npy file has one", buffer.key());
         return Err(Error::new(ErrorKind::Unsupported, message).with_help("any other ending saves its bytes"));

@@ -8,10 +8,11 @@ mod values;
 
 use std::path::{Path, PathBuf};
 
-use crate::failure::Failure;
+use spirl_tasks::Failure;
+
 use crate::files::write_text;
 use crate::flags::OneInput;
-use crate::stages::{EMIT, StagesAndSelection};
+use crate::stages::{EMIT, Stages};
 use crate::stats::Stats;
 use history::History;
 
@@ -26,11 +27,10 @@ pub struct Arguments {
     #[arg(long)]
     times: bool,
     #[command(flatten)]
-    stages: StagesAndSelection,
+    stages: Stages,
 }
 
 pub fn run(Arguments { input, output, times, stages }: Arguments) -> Result<(), Failure> {
-    let stages = stages.into_stages();
     let (source, mut history, mut stats) = (input.read_for(&output)?, History::new(times), Stats::default());
     // How a module got to where a pass refuses it is well worth a page.
     let mut failure = match stages.watch(&source, &mut stats, &mut |step| history.record(step)) {
@@ -45,10 +45,8 @@ pub fn run(Arguments { input, output, times, stages }: Arguments) -> Result<(), 
     let page = page::render(name, &history, failure.as_mut().map(|failure| (next, failure.plain_as(name))));
     write_text(&output, &page)?;
     if let Some(failure) = failure {
-        failure
-            .with_note(&format!("the page shows the passes up to `{next}`, which gave this error"))
-            .into_warning()
-            .report();
+        let note = format!("the page shows the passes up to `{next}`, which gave this error");
+        crate::messages::report(&failure.with_note(&note).into_warning());
     }
     stats.report();
     Ok(())

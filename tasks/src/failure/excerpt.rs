@@ -7,6 +7,7 @@ use spirl::Place;
 /// How many characters to show of what an error points at, and of its line on either side.
 const CONTEXT: usize = 200;
 
+#[derive(Debug)]
 pub struct Excerpt {
     pub line: String,
     /// The bytes to underline.

@@ -2,7 +2,6 @@
 
 use spirl::{Bounds, Hardening, Options, Specialization};
 
-/// The flags that change what the host sees of a module.
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Specialising")]
 pub struct Selection {

@@ -4,6 +4,7 @@ use spirl::Host;
 use spirl::pass::{Pass, Pipeline};
 
 #[derive(clap::Args)]
+#[command(next_help_heading = "Adjusting a level")]
 pub struct Tuning {
     /// Leave a pass out of what -O or -Os runs
     #[arg(long, value_name = "NAME", value_parser = Pass::named)]

@@ -1,7 +1,6 @@
 //! Finds the text of the source files that a module's locations name, so that an error can quote them.
 
 use std::borrow::Cow;
-use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
@@ -29,7 +28,7 @@ pub fn set_source_folder(folder: PathBuf) {
 #[derive(Default)]
 pub struct FrontEndFiles {
     /// The texts that the module holds, by their files' names.
-    embedded: OnceCell<HashMap<String, String>>,
+    embedded: OnceLock<HashMap<String, String>>,
 }
 
 impl FrontEndFiles {

@@ -4,12 +4,13 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use spirl::{ErrorKind, Place};
 
 use super::Failure;
-use crate::terminal::inert;
+use crate::inert;
 
-pub fn render(Failure { error, is_warning, input, excerpt }: &Failure, in_color: bool) -> String {
+pub fn render(failure: &Failure, in_color: bool) -> String {
+    let Failure { error, input, excerpt, .. } = failure;
     // The message of a file that can't be read names it already.
     let input = input.as_deref().filter(|_| error.kind() != ErrorKind::Io);
-    let level = if *is_warning { Level::WARNING } else { Level::ERROR };
+    let level = if failure.is_warning() { Level::WARNING } else { Level::ERROR };
     let title = Group::with_title(level.primary_title(inert(error.message())));
     let at_line = |title: Group<'static>, file: &str, line: u32, column: u32| match excerpt {
         Some(excerpt) => {

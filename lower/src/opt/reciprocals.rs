@@ -9,7 +9,9 @@
 //!
 //! The loop may never divide, so the one division before it is by at least one. Dividing by zero is undefined, and
 //! gives all ones here, as Direct3D demands and so as shaders that do it expect.
+//! naga does not read the wide multiplication, so a module that may be meant for it stays as it is.
 
+use crate::support::is_beyond_webgpu;
 use crate::support::loops::hints_of;
 use crate::{Changed, FuncContext};
 use rustc_hash::FxHashMap;
@@ -41,6 +43,9 @@ pub fn reciprocals(cx: &mut FuncContext) -> Changed {
     }
     let divisions = cx.func.ops_of(|kind| matches!(kind, OpKind::UDiv | OpKind::UMod));
     let found: Vec<(Op, Op)> = divisions.filter_map(|(op, _)| Some((op, loop_to_leave(cx, op)?))).collect();
+    if found.is_empty() || !is_beyond_webgpu(cx.cx) {
+        return false;
+    }
     let (mut known, mut estimates) = (FxHashMap::default(), FxHashMap::default());
     for &(op, around) in &found {
         let [dividend, divisor] = cx.func[op].unpack();
@@ -57,7 +62,7 @@ pub fn reciprocals(cx: &mut FuncContext) -> Changed {
         let exact = correct(cx.before(op), kind, estimate, divisor);
         cx.func.rewrite(op, OpKind::BitwiseOr, [exact, reciprocal.mask][..].into(), Default::default());
     }
-    !found.is_empty()
+    true
 }
 
 /// The outermost loop around a division that does not change its divisor, unless the driver is to unroll it.

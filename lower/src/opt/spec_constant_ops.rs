@@ -5,10 +5,12 @@
 //! ```
 //!
 //! The driver then works them out once. Only what every shader may have is used, at 32 and 64 bits,
-//! and no division or shift that some specialisation could make undefined.
+//! and no division or shift that some specialisation could make undefined. naga reads no such constant, so a module
+//! that may be meant for it stays as it is.
 
 use crate::manager::{Analyses, each_function};
 use crate::sink::fold::can_fold;
+use crate::support::is_beyond_webgpu;
 use crate::{Changed, FuncContext};
 use rustc_hash::FxHashMap;
 use spirl_ir::spv::Opcode;
@@ -16,7 +18,9 @@ use spirl_ir::{Context, Decorations, Error, GlobalKind, Module, Op, OpKind, Type
 
 pub fn spec_constant_ops(module: &mut Module, analyses: &mut Analyses) -> Result<Changed, Error> {
     let (cx, mut known) = (&module.cx, None);
-    if !cx.declared().any(|value| matches!(cx.global(value).kind, GlobalKind::Spec(_))) {
+    if !cx.declared().any(|value| matches!(cx.global(value).kind, GlobalKind::Spec(_)))
+        || !is_beyond_webgpu(cx)
+    {
         return Ok(false);
     }
     let facts = analyses.facts(module);

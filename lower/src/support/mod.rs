@@ -14,6 +14,7 @@ mod synth;
 mod synth_control;
 mod undefs;
 mod variables;
+mod webgpu;
 
 pub use constants::{as_spec_op, is_negative, spec_composite, spec_op, splat};
 pub use copy_memory::{first_mask_length, load_and_store};
@@ -24,6 +25,7 @@ pub use symbols::{distinguish_names, forget_in_debug_information, is_exported, r
 pub use synth::Synth;
 pub use undefs::replace_undefs;
 pub use variables::{erase_variables, with_innermost};
+pub use webgpu::is_beyond_webgpu;
 
 use spirl_ir::spv::{Decoration, Opcode};
 use spirl_ir::{Context, Decorations, Error, ErrorKind, Function, Module, OpData, Type, TypeKind, Value};

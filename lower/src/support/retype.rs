@@ -309,7 +309,9 @@ fn regrouped(
     make: impl Fn(&mut Context, Type, &[Value]) -> Value,
 ) -> Box<[Value]> {
     match (cx.part_count(ty), cx.part_type(ty, 0)) {
-        (Some(count @ 1..), Some(chunk)) if parts.len() > count as usize => {
+        (Some(count @ 1..), Some(chunk))
+            if parts.len() > count as usize && cx.lanes(chunk).1 > 1 && cx.global(parts[0]).ty != chunk =>
+        {
             parts.chunks(parts.len() / count as usize).map(|lanes| make(cx, chunk, lanes)).collect()
         }
         _ => parts,

@@ -56,7 +56,9 @@ impl Sink<'_> {
         let ((_, pointer, value), exits) = (ends[0], self.only_exits(op)?);
         let (cx, ty) = (&*self.cx.cx, self.cx.type_of(value));
         let is_number = matches!(cx.type_kind(cx.lanes(ty).0), TypeKind::Int { .. } | TypeKind::Float { .. });
-        let can_join = is_number && !cx.holds(ty, self.cx.facts.only_stored);
+        // An untyped pointer takes values of any type.
+        let can_join =
+            is_number && self.cx.type_of(ends[1].2) == ty && !cx.holds(ty, self.cx.facts.only_stored);
         // A marked value means something to the store that takes it.
         let are_plain = ends.iter().all(|end| self.cx.is_plain(end.2))
             && (pointer.is_global() || self.cx.is_plain(pointer));

@@ -4,6 +4,9 @@
 //! iadd (bitcast %x), %y    =>    iadd %x, %y
 //! %r: u32 = bitcast (imul %a, %b)    =>    %r: u32 = imul %a, %b
 //! ```
+//!
+//! What is shifted, negated or converted to a float keeps its cast. SPIR-V has no need of it, but naga, and so wgpu,
+//! takes the sign of those ops from the operand's type.
 
 use super::{Rewrite, evaluate, made_by};
 use crate::FuncContext;
@@ -21,29 +24,34 @@ pub(super) fn are_alike(cx: &Context, a: Type, b: Type) -> bool {
 /// Whether an op is cheap, and gives the same bits whatever the signs of its operands and its result.
 fn gives_any_sign(kind: OpKind) -> bool {
     use OpKind as K;
-    matches!(kind, K::IAdd | K::ISub | K::IMul | K::SNegate | K::Not)
+    matches!(kind, K::IAdd | K::ISub | K::IMul | K::Not)
         || matches!(kind, K::BitwiseAnd | K::BitwiseOr | K::BitwiseXor)
-        || matches!(kind, K::ShiftLeftLogical | K::ShiftRightLogical | K::ShiftRightArithmetic)
+}
+
+fn is_shift(kind: OpKind) -> bool {
+    matches!(kind, OpKind::ShiftLeftLogical | OpKind::ShiftRightLogical | OpKind::ShiftRightArithmetic)
 }
 
 fn takes_any_sign(kind: OpKind) -> bool {
     use OpKind as K;
     gives_any_sign(kind)
         || kind.is(Role::CHAIN)
-        || matches!(kind, K::ConvertSToF | K::ConvertUToF | K::IEqual | K::INotEqual)
+        || matches!(kind, K::IEqual | K::INotEqual)
         || matches!(kind, K::ULessThan | K::ULessThanEqual | K::UGreaterThan | K::UGreaterThanEqual)
         || matches!(kind, K::SLessThan | K::SLessThanEqual | K::SGreaterThan | K::SGreaterThanEqual)
 }
 
 /// The op on what its operands were cast from.
 pub(super) fn without_casts(cx: &FuncContext, op: Op) -> Option<Rewrite> {
-    let data = Some(&cx.func[op]).filter(|data| takes_any_sign(data.kind))?;
+    let data = Some(&cx.func[op]).filter(|data| takes_any_sign(data.kind) || is_shift(data.kind))?;
     let uncast = |value: Value| {
         let source = cx.func.resolve(*cx.func[made_by(cx, value, OpKind::Bitcast)?].operands.first()?);
         are_alike(cx.cx, cx.type_of(source), cx.type_of(value)).then_some(source)
     };
-    let operands: Operands =
-        data.operands.iter().map(|&operand| uncast(operand).unwrap_or(operand)).collect();
+    let mut operands: Operands = data.operands.clone();
+    for operand in operands.iter_mut().skip(is_shift(data.kind).into()) {
+        *operand = uncast(*operand).unwrap_or(*operand);
+    }
     (operands != data.operands).then_some(Rewrite::Op(data.kind, operands, data.literals()))
 }
 

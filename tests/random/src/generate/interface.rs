@@ -76,6 +76,7 @@ impl Interface {
             var @uniforms: ptr<Uniform, $Uniforms> [DescriptorSet(0), Binding(3)]
             spec @set: u32 [SpecId(0)] = 0
             spec @kept: u32 [SpecId(1)] = 2
+            global @beyond_webgpu: u32 = OpSpecConstantOp iadd(@kept, 1)
             {shared}
             {of_features}
             func @main() mode LocalSize({INVOCATIONS}, 1, 1) {mode} {{ return }}",

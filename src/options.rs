@@ -149,7 +149,9 @@ impl Options {
 
     /// The passes that optimise a module again, once its specialisation constants are set.
     pub(crate) fn passes_for_constants(&self) -> Pipeline {
-        Pipeline::use_constants(self.level).verify_each(self.verify_each)
+        Pipeline::strip(self.strip_debug, false)
+            .then(Pipeline::use_constants(self.level))
+            .verify_each(self.verify_each)
     }
 
     /// The passes that come after those that optimise.

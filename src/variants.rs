@@ -1,8 +1,10 @@
 //! One shader, compiled for many sets of specialisation constants.
 
 use crate::Options;
-use spirl_ir::{Error, Module};
+use spirl_ir::spv::Decoration;
+use spirl_ir::{Error, Module, Name, Value};
 use spirl_lower::{Pipeline, Specialization};
+use std::collections::HashMap;
 
 /// A module that has been optimised as far as it can be with its specialisation constants open.
 ///
@@ -29,10 +31,17 @@ pub struct Variants {
 }
 
 impl Variants {
-    /// Does all the work that the variants share. What the target lacks is found only by [`Self::compile`].
+    /// Does all the work that the variants share. Whether a variant is valid for the target, which may
+    /// depend on its constants, is found only by [`Self::compile`].
     pub fn new(mut module: Module, options: &Options) -> Result<Self, Error> {
         options.admit(&mut module)?;
+        let names: HashMap<u32, Name> =
+            constants(&module).filter_map(|(id, it)| Some((id, module.cx.global(it).name?))).collect();
         options.leading_passes().then(options.optimizing_passes()).run(&mut module)?;
+        // The constants are set by their names, so those are stripped from each variant.
+        for (id, constant) in constants(&module).collect::<Vec<_>>() {
+            module.cx.declared_mut(constant).name = names.get(&id).copied();
+        }
         Ok(Self {
             prepared: module,
             finishing: options.passes_for_constants().then(options.closing_passes()),
@@ -46,4 +55,10 @@ impl Variants {
         self.finishing.run(&mut module)?;
         spirl_emit::emit(&module)
     }
+}
+
+/// The specialisation constants, with their ids.
+fn constants(module: &Module) -> impl Iterator<Item = (u32, Value)> {
+    let id = |value| module.cx.decoration_word(module.cx.global(value).decorations, Decoration::SpecId);
+    module.cx.declared().filter_map(move |value| Some((id(value)?, value)))
 }

@@ -82,3 +82,12 @@ fn a_misuse_at_a_cursor_has_the_location_of_the_op() {
         assert_eq!(error.place(), Some(&Place::Source { file: "square.lang".into(), line: 3, column: 9 }));
     }
 }
+
+#[test]
+fn a_rewrite_keeps_non_uniform() {
+    let text = "spirl 1; func @f(%a: u32, %b: u32) -> u32 { %y: u32 [NonUniform] = imul %a, %b; return %y }";
+    let mut module = spirl::text::parse(text).unwrap();
+    rewrite_products(&mut module, |cursor, x, y| cursor.build(|b| b.add(x, y)).ok());
+    let printed = spirl::text::print(&module).to_lowercase().replace('_', "");
+    assert!(printed.contains("nonuniform") && !printed.contains("imul"), "{printed}");
+}

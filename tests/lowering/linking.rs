@@ -54,6 +54,15 @@ fn threads_get_variants_that_compute_what_a_whole_compilation_does() {
 }
 
 #[test]
+fn stripped_variants_take_constants_by_name_and_keep_none() {
+    let variants =
+        Variants::new(with_constants(), &Options::new().level(Level::Speed).strip_debug(true)).unwrap();
+    let words = variants.compile(&Specialization::new().set("rows", 3)).unwrap();
+    assert_eq!(words, variants.compile(&Specialization::new().set(0, 3)).unwrap());
+    assert!(!spirl::disassemble(&words).unwrap().contains("OpName"));
+}
+
+#[test]
 fn a_new_default_stays_open_until_it_is_frozen() {
     let defaults = Specialization::new().default_value(1, -1).default_value(99, 1);
     for (freezes, open) in [(false, 3), (true, 0)] {

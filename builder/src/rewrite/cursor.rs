@@ -1,5 +1,6 @@
 //! A place in a function where ops are inserted.
 
+use spirl_ir::marks::{self, Marks};
 use spirl_ir::{At, Block, Context, Function, Location, Op, OpData, OpKind, Type, Value, Walk};
 
 /// A place in a function, with all that is needed to make ops there. It checks nothing.
@@ -86,14 +87,16 @@ impl<'a> Cursor<'a> {
 
     /// Visits every op in order, with the cursor before it and its operands up to date.
     ///
-    /// Where `visit` returns a value, that replaces the op's one result and the op is erased.
-    /// Returns whether any op was replaced.
+    /// Where `visit` returns a value, that replaces the op's one result and the op is erased. If that result was
+    /// `NonUniform`, so is what replaces it. Returns whether any op was replaced.
     pub fn rewrite(&mut self, mut visit: impl FnMut(&mut Cursor, Op) -> Option<Value>) -> bool {
         let (mut walk, mut changed) = (Walk::new(self.func), false);
         while let Some(op) = walk.next_op(self.func) {
             self.func.resolve_operands(op);
             self.goto_before(op);
             if let Some(value) = visit(self, op) {
+                let value =
+                    marks::replace(self.func, self.cx, At::Before(op), Marks::of_op(self.func, op), value);
                 self.func.replace_op(op, value);
                 changed = true;
             }

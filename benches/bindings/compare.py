@@ -25,7 +25,9 @@ RELEASE = Path("target/release")
 def build() -> None:
     subprocess.run(["cargo", "build", "--release", "-p", "spirl-c", "-p", "spirl-benches"], check=True)
     sources = ["benches/bindings/time.c", RELEASE / "libspirl_c.a", "-lm", "-lpthread", "-ldl"]
-    subprocess.run(["cc", "-O2", "-Ibindings/c/include", *map(str, sources), "-o", RELEASE / "time-c"], check=True)
+    subprocess.run(
+        ["cc", "-O2", "-Ibindings/c/include", *map(str, sources), "-o", RELEASE / "time-c"], check=True
+    )
 
 
 def from_python(modules: list[bytes], rounds: int, threads: int = 1) -> float:

@@ -33,11 +33,15 @@ def test_the_calls_work_and_leak_nothing(root, scale, call, flags, tmp_path):
     call("cc", "-std=c99", *STRICT, "-g", root / "bindings/tests/calls.c", *flags, "-pthread", "-o", program)
     # Threads that take turns, as under Valgrind, would hide a race.
     call(program, scale.read_text())
-    call("valgrind", "--leak-check=full", "--error-exitcode=9", program, scale.read_text())
+    # A static hash table points into the middle of its block, which Valgrind calls possibly lost.
+    leaks = ("--leak-check=full", "--errors-for-leak-kinds=definite,indirect")
+    call("valgrind", *leaks, "--error-exitcode=9", program, scale.read_text())
 
 
 def test_the_header_is_cpp_too(call, flags, tmp_path):
-    (tmp_path / "a.cpp").write_text("#include <spirl.h>\n#include <cstdio>\nint main() { std::puts(spirl_version()); }")
+    (tmp_path / "a.cpp").write_text(
+        "#include <spirl.h>\n#include <cstdio>\nint main() { std::puts(spirl_version()); }"
+    )
     call("c++", *STRICT, tmp_path / "a.cpp", *flags, "-o", tmp_path / "a")
     assert call(tmp_path / "a").stdout.decode().strip() == spirl.__version__
 

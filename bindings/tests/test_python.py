@@ -26,11 +26,14 @@ LIBRARY = 'spirl 1; func @one() -> u32 [LinkageAttributes("one", Export)] { retu
         ({}, ""),
         ({"level": "speed"}, "-O"),
         ({"level": "size", "strip_debug": True}, "-Os --strip-debug"),
-        ({"target_env": "vulkan1.3", "allow_capabilities": []}, "--target-env vulkan1.3 --allow-capabilities="),
+        (
+            {"target_env": "vulkan1.3", "allow_capabilities": []},
+            "--target-env vulkan1.3 --allow-capabilities=",
+        ),
         ({"harden": ["clamp", "loops"], "loop_limit": 9}, "--harden clamp,loops --loop-limit 9"),
         ({"spec": {"bias": 0.5}, "move": {0: 2}}, "--spec bias=0.5 --move 0=2"),
         ({"passes": ("inline", "dce")}, "--passes inline,dce"),
-        ({"level": "speed", "skip_pass": "inline"}, "-O --skip-pass inline"),
+        ({"level": "speed", "skip_pass": "fold"}, "-O --skip-pass fold"),
     ],
 )
 def test_options_are_the_commands_flags(scale, command, options, flags):
@@ -119,7 +122,8 @@ def test_threads_share_variants(scale):
 
 def test_other_threads_run_during_a_call():
     body = "\n".join(f"%v{it + 1} = imul %v{it}, %v{it}" for it in range(5000))
-    text = f'spirl 1; func @f(%v0: u32) -> u32 [LinkageAttributes("f", Export)] {{ {body}; return %v5000 }}'
+    head = 'spirl 1; target spv1.3; func @f(%v0: u32) -> u32 [LinkageAttributes("f", Export)]'
+    text = f"{head} {{ {body}; return %v5000 }}"
     interval, done = sys.getswitchinterval(), []
     # Now a thread keeps the GIL until it lets it go, so `start` returns early only if the call does that.
     sys.setswitchinterval(1000)

@@ -50,5 +50,7 @@ print(spirl.run(words, {"x": [1.0]}, device="vulkan")["x"].shape)
 spirl.compile(words, level="fast")
 spirl.validate(words, level="speed")
 """
-    report = call(sys.executable, "-m", "mypy", "--strict", "-c", script, cwd=tmp_path, status=1).stdout.decode()
+    report = call(
+        sys.executable, "-m", "mypy", "--strict", "-c", script, cwd=tmp_path, status=1
+    ).stdout.decode()
     assert [it.split(":")[1] for it in report.splitlines() if ": error:" in it] == ["4", "5"], report

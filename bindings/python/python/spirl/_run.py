@@ -47,7 +47,9 @@ def run(
             raise TypeError(f"buffer `{key}` holds Python objects, and not numbers")
         little = array.dtype.newbyteorder("<")
         as_bytes = is_raw(buffers[key]) or array.dtype.kind == "V"
-        given.append((str(key), None if as_bytes else little.str[1:], array.astype(little, copy=False).tobytes()))
+        given.append(
+            (str(key), None if as_bytes else little.str[1:], array.astype(little, copy=False).tobytes())
+        )
     returned, printed = _native.run(
         data,
         [*counts, 1, 1][:3],

@@ -289,6 +289,8 @@ pub struct Access {
     pub parts: Box<[Part]>,
     /// Whether barriers don't order it, which the Vulkan memory model makes the default.
     pub is_private: bool,
+    /// The offset of a number that may be undef. clang stores a vector of three as one of four.
+    pub padding: Option<u64>,
 }
 
 /// One number of a value in memory.

@@ -1,11 +1,13 @@
 //! Watches loads, stores and atomics: for bounds, for races, and for what was never written.
 
+use super::computations::bitwise;
 use super::races::{Class, Touch};
-use super::taint::{Cause, DEFINED, NEVER_WRITTEN, Taint};
+use super::taint::{Cause, DEFINED, NEVER_WRITTEN, Taint, UNDEF, mixed, undefined_bits, within};
 use super::{Fault, Sanitizer, Witness};
 use crate::interpreter::machine::State;
 use crate::interpreter::memory::Pointer;
-use crate::interpreter::program::{Access, At, Atomic, Contents, Home, Program, Row, Update};
+use crate::interpreter::program::{Access, At, Atomic, Contents, Home, Program, Update};
+use spirl_ir::OpKind;
 use std::ops::Range;
 
 impl Sanitizer<'_> {
@@ -17,8 +19,11 @@ impl Sanitizer<'_> {
             let pointer = state.pointer(access.pointer, lane).plus(part.offset);
             let touch = Touch { is_private: access.is_private, ..Touch::default() };
             let place = self.touch(state, pointer, part.size, lane, writes, touch);
+            let is_padding =
+                access.padding == Some(part.offset) && mixed(self.rows[part.row][lane], DEFINED) == UNDEF;
             match place {
-                Some((region, bytes)) if writes => self.write(region, bytes, part.row, lane),
+                Some((region, _)) if writes && is_padding && self.memory[region].is_empty() => {}
+                Some((region, bytes)) if writes => self.write(region, bytes, self.rows[part.row][lane], lane),
                 Some((region, bytes)) => self.rows[part.row][lane] = self.read(region, bytes, pointer, lane),
                 None if writes => {}
                 None => self.rows[part.row][lane] = DEFINED,
@@ -33,7 +38,10 @@ impl Sanitizer<'_> {
             Update::Set(value) | Update::Combine(_, value) => [Some(value), None],
             Update::SetIfEqual { value, comparator } => [Some(value), Some(comparator)],
         };
-        operands.iter().flatten().for_each(|&row| self.require(&state.active, row, "is an operand of"));
+        // Part of a word is stored by an `and` and an `or`, and may be as undefined as any value that is stored.
+        let stores = matches!(&atomic.update, Update::Combine(op, _) if op.kind == OpKind::BitwiseOr);
+        let required = operands.iter().flatten().filter(|_| !stores);
+        required.for_each(|&row| self.require(&state.active, row, "is an operand of"));
         for lane in state.active.iter() {
             let (pointer, touch) =
                 (state.pointer(atomic.pointer, lane), Touch { is_atomic: true, ..Touch::default() });
@@ -42,9 +50,20 @@ impl Sanitizer<'_> {
                 place.clone().map_or(DEFINED, |(region, bytes)| self.read(region, bytes, pointer, lane));
             atomic.result.iter().for_each(|&row| self.rows[row][lane] = old);
             match (place, &atomic.update) {
-                (Some((region, bytes)), &Update::Set(value)) => self.write(region, bytes, value, lane),
+                (Some((region, bytes)), &Update::Set(value)) => {
+                    self.write(region, bytes, self.rows[value][lane], lane)
+                }
+                (Some((region, bytes)), &Update::Combine(ref op, value))
+                    if stores || op.kind == OpKind::BitwiseAnd =>
+                {
+                    let new = bitwise(op.kind, (old, !0), (self.rows[value][lane], state.rows[value][lane]));
+                    self.write(region, bytes, new, lane);
+                }
+                (_, Update::None) => {}
                 // The undefined value stays, and now names the op that read it.
-                (Some((region, bytes)), _) if old != DEFINED => self.memory[region][bytes].fill(old),
+                (Some((region, bytes)), _) if old != DEFINED => {
+                    self.memory[region][bytes].fill(mixed(old, DEFINED))
+                }
                 _ => {}
             }
         }
@@ -98,16 +117,25 @@ impl Sanitizer<'_> {
     }
 
     fn read(&mut self, region: usize, bytes: Range<usize>, pointer: Pointer, lane: usize) -> Taint {
-        match self.memory[region].get(bytes).and_then(|taints| taints.iter().copied().max()) {
-            Some(NEVER_WRITTEN) => self.origin(lane, Cause::Unwritten(pointer)),
-            taint => taint.unwrap_or(DEFINED),
+        let taints = self.memory[region].get(bytes).unwrap_or_default();
+        let bits =
+            taints.iter().rev().fold(0, |all, &taint| all << 8 | if taint == DEFINED { 0 } else { 0xff });
+        match taints.iter().copied().max().unwrap_or(DEFINED) {
+            DEFINED => DEFINED,
+            NEVER_WRITTEN => within(self.origin(lane, Cause::Unwritten(pointer)), bits),
+            taint => within(taint, bits),
         }
     }
 
-    fn write(&mut self, region: usize, bytes: Range<usize>, value: Row, lane: usize) {
+    fn write(&mut self, region: usize, bytes: Range<usize>, taint: Taint, lane: usize) {
         match self.memory[region].get_mut(bytes) {
-            Some(taints) => taints.fill(self.rows[value][lane]),
-            None => self.matters(self.rows[value][lane], lane, "is written to a buffer by"),
+            Some(taints) if taint == mixed(taint, DEFINED) => taints.fill(taint),
+            Some(taints) => {
+                for (own, bits) in taints.iter_mut().zip(undefined_bits(taint).to_le_bytes()) {
+                    *own = if bits == 0 { DEFINED } else { mixed(taint, DEFINED) };
+                }
+            }
+            None => self.matters(taint, lane, "is written to a buffer by"),
         }
     }
 }

@@ -14,7 +14,7 @@ use super::program::{At, Home, Program, Step};
 use races::Races;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirl_ir::spv::Scope;
-use taint::{Cause, DEFINED, NEVER_WRITTEN, Taint, UNDEF};
+use taint::{Cause, DEFINED, NEVER_WRITTEN, Taint, UNDEF, mixed, picked};
 
 /// After this many, more would only be noise.
 const MAX_FINDINGS: usize = 100;
@@ -74,12 +74,12 @@ impl<'a> Sanitizer<'a> {
             Step::Copy(moves) => self.copy(active, moves),
             Step::Branch { selector, .. } => self.require(active, *selector, "decides a branch at"),
             Step::Compute { arithmetic, operands, results } => {
-                self.compute(state, arithmetic.kind, operands, results)
+                self.compute(state, arithmetic, operands, results)
             }
             &Step::Select { condition, if_true, if_false, result } => {
                 for lane in active.iter() {
                     let chosen = if state.rows[condition][lane] != 0 { if_true } else { if_false };
-                    self.rows[result][lane] = self.rows[chosen][lane].max(self.rows[condition][lane]);
+                    self.rows[result][lane] = picked(self.rows[chosen][lane], self.rows[condition][lane]);
                 }
             }
             &Step::Fresh { region, is_zeroed } => {
@@ -118,19 +118,19 @@ impl<'a> Sanitizer<'a> {
                     active.iter().flat_map(|lane| moves.iter().map(move |pair| (lane, pair)))
                 {
                     self.rows[to][lane] = match state.source_lane(*source, lane) {
-                        Some(other) => self.rows[from][other].max(self.rows[*source][lane]),
+                        Some(other) => picked(self.rows[from][other], self.rows[*source][lane]),
                         None => self.origin(lane, Cause::InactiveLane),
                     };
                 }
             }
-            Step::Scan(scan) => scan.run(active, &mut self.rows, DEFINED, Taint::max),
+            Step::Scan(scan) => scan.run(active, &mut self.rows, DEFINED, mixed),
             Step::MatrixPointers(step) => {
                 self.require_whole_teams(state, step.result.team, "a cooperative matrix op");
                 self.spread(active, [step.base, step.stride].into_iter(), &step.result.rows);
             }
             Step::MatrixProduct(step) => {
                 self.require_whole_teams(state, step.result.team, "a cooperative matrix op");
-                step.run(active, &mut self.rows, |sum, a, b| sum.max(a).max(b));
+                step.run(active, &mut self.rows, |sum, a, b| mixed(sum, mixed(a, b)));
             }
             Step::TexelPointer(step) => {
                 self.spread(

@@ -9,12 +9,38 @@ use crate::interpreter::lanes::Lanes;
 use crate::interpreter::memory::Pointer;
 use crate::interpreter::program::Row;
 
-/// [`DEFINED`], [`UNDEF`], [`NEVER_WRITTEN`], or [`FIRST_ORIGIN`] plus the number of an origin. The greater wins.
+/// [`DEFINED`], [`UNDEF`], [`NEVER_WRITTEN`], or that of an origin. The greater wins.
+///
+/// Its low bits name the bytes of a number that are defined all the same, as in a word that is filled byte by byte.
 pub type Taint = u32;
+const BYTES: u32 = 8;
 pub const DEFINED: Taint = 0;
-pub const UNDEF: Taint = 1;
-pub const NEVER_WRITTEN: Taint = 2;
+pub const UNDEF: Taint = 1 << BYTES;
+pub const NEVER_WRITTEN: Taint = 2 << BYTES;
 const FIRST_ORIGIN: Taint = 3;
+
+/// The taint of all that is computed from two numbers.
+pub fn mixed(a: Taint, b: Taint) -> Taint {
+    a.max(b) >> BYTES << BYTES
+}
+
+/// The taint of a number that is picked by another.
+pub fn picked(number: Taint, picker: Taint) -> Taint {
+    if picker == DEFINED { number } else { mixed(number, picker) }
+}
+
+/// A one for each bit of a number that may be undefined.
+pub fn undefined_bits(taint: Taint) -> u64 {
+    u64::from_le_bytes(std::array::from_fn(
+        |byte| if taint == DEFINED || taint >> byte & 1 == 1 { 0 } else { !0 },
+    ))
+}
+
+/// The taint of a number in which only the bytes with some of these `bits` are undefined.
+pub fn within(taint: Taint, bits: u64) -> Taint {
+    let spared = bits.to_le_bytes().iter().rev().fold(0, |all, &byte| all << 1 | Taint::from(byte == 0));
+    if bits == 0 { DEFINED } else { mixed(taint, DEFINED) | spared }
+}
 
 /// Why a value is undefined.
 #[derive(Clone, Copy)]
@@ -38,20 +64,20 @@ impl Sanitizer<'_> {
         results: &[Row],
     ) {
         for lane in lanes.iter() {
-            let taint = operands.clone().map(|row| self.rows[row][lane]).max().unwrap_or(DEFINED);
+            let taint = operands.clone().map(|row| self.rows[row][lane]).fold(DEFINED, mixed);
             results.iter().for_each(|&row| self.rows[row][lane] = taint);
         }
     }
 
     pub(super) fn origin(&mut self, lane: usize, cause: Cause) -> Taint {
         let origin = (self.witness(lane), cause);
-        let taint =
+        let number =
             *self.origin_of.entry((self.at, lane)).or_insert(FIRST_ORIGIN + self.origins.len() as Taint);
-        match self.origins.get_mut((taint - FIRST_ORIGIN) as usize) {
+        match self.origins.get_mut((number - FIRST_ORIGIN) as usize) {
             Some(known) => *known = origin,
             None => self.origins.push(origin),
         }
-        taint
+        number.checked_mul(1 << BYTES).unwrap_or(UNDEF)
     }
 
     pub(super) fn require(&mut self, lanes: &Lanes, row: Row, role: &str) {
@@ -65,7 +91,8 @@ impl Sanitizer<'_> {
             return;
         }
         let (program, user) = (self.program, self.witness(lane));
-        let Some(&(witness, cause)) = taint.checked_sub(FIRST_ORIGIN).map(|at| &self.origins[at as usize])
+        let Some(&(witness, cause)) =
+            (taint >> BYTES).checked_sub(FIRST_ORIGIN).map(|at| &self.origins[at as usize])
         else {
             self.report(Fault::Uninitialized, lane, || format!("an undef {role} this op"));
             return;

@@ -2,7 +2,7 @@
 
 use super::{Translator, cannot_run, malformed};
 use crate::NumberType;
-use crate::interface::{Form, Shape};
+use crate::interface::{Form, Shape, Signs};
 use crate::interpreter::memory::Pointer;
 use crate::interpreter::program::{Access, Atomic, Bound, Chain, Index, Part, Row, Rows, Step, Update};
 use spirl_ir::spv::{MemoryAccess, MemoryModel, MemorySemantics, Opcode, Scope, StorageClass};
@@ -176,7 +176,9 @@ impl Translator<'_> {
         parts.iter().for_each(|part| self.note_access(storage, part.size));
         let is_private = self.module.memory_model() == MemoryModel::Vulkan
             && !MemoryAccess(mask).contains(MemoryAccess::NonPrivatePointer);
-        Ok(Access { pointer, parts: parts.into(), is_private })
+        let may_pad = parts.len() == 4 && Signs::of(self.module) == Signs::Erased;
+        let padding = may_pad.then(|| parts[3].offset);
+        Ok(Access { pointer, parts: parts.into(), is_private, padding })
     }
 
     fn note_access(&mut self, storage: StorageClass, size: usize) {

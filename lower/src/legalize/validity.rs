@@ -4,6 +4,7 @@
 //! know nothing of what it converts.
 
 use crate::Changed;
+use crate::cleanup::strip_debug::drop_debug_information;
 use crate::manager::{Analyses, Judged};
 use crate::support::erase_variables;
 use spirl_ir::judge::{Finding, Mend, judge, judge_entry_points};
@@ -18,8 +19,13 @@ pub fn check_validity(module: &mut Module, analyses: &mut Analyses) -> Result<Ch
     }
     let mut round = 0;
     while let Err(finding) = judge(module) {
-        if finding.mends.is_empty() || round == MAX_ROUNDS {
+        let cx = &module.cx;
+        let may_drop = || module.is_kernel() && cx.declared().any(|it| cx.is_debug_information(it));
+        if finding.mends.is_empty() && !may_drop() || round == MAX_ROUNDS {
             return Err(finding);
+        } else if finding.mends.is_empty() {
+            // llvm-spirv breaks the rules of debug information in most kernels. Their names and lines stay.
+            drop_debug_information(module);
         }
         mend(module, &finding.mends);
         round += 1;

@@ -7,7 +7,7 @@ use super::{Reader, enumerant, fault, leading};
 use rustc_hash::FxHashMap;
 use spirl_ir::binary::{RawInstruction, instructions_from};
 use spirl_ir::grammar::{Instruction, OperandKind};
-use spirl_ir::spv::{AccessQualifier, Decoration, Dim, ImageFormat, Opcode, StorageClass};
+use spirl_ir::spv::{AccessQualifier, Decoration, Dim, ImageFormat, MemoryModel, Opcode, StorageClass};
 use spirl_ir::verify::Checked;
 use spirl_ir::{
     Decorations, Error, ErrorKind, GlobalKind, ImageType, MAX_TYPE_DEPTH, Member, Operands, Type, TypeKind,
@@ -279,9 +279,11 @@ impl<'w> Reader<'w> {
                 self.expect_storage(inst, ty, words[0])?;
                 GlobalKind::Variable { initializer: operands.first().copied() }
             }
-            Ok((operands, literals)) => {
-                GlobalKind::Generic { opcode: inst.opcode, operands: operands[..].into(), literals }
-            }
+            Ok((operands, literals)) => GlobalKind::Generic {
+                opcode: self.opcode_for(inst, &operands),
+                operands: operands[..].into(),
+                literals,
+            },
             Err(_) if may_look_ahead => {
                 let value = self.declare(ty, GlobalKind::Undef, entry)?;
                 self.ahead.operands.push((value, *inst));
@@ -291,6 +293,20 @@ impl<'w> Reader<'w> {
             Err(error) => return Err(error),
         };
         self.declare(ty, kind, entry)
+    }
+
+    /// llvm-spirv writes a table of addresses, which are specialisation constants, as a plain constant.
+    fn opcode_for(&self, inst: &RawInstruction, operands: &[Value]) -> Opcode {
+        let is_specialised = |&part: &Value| {
+            matches!(
+                self.module.cx.global(part).kind,
+                GlobalKind::Generic { opcode: Opcode::SpecConstantOp | Opcode::SpecConstantComposite, .. }
+            )
+        };
+        let is_slip = inst.opcode == Opcode::ConstantComposite
+            && self.module.memory_model() == MemoryModel::OpenCL
+            && operands.iter().any(is_specialised);
+        if is_slip { Opcode::SpecConstantComposite } else { inst.opcode }
     }
 
     fn expect_storage(&self, inst: &RawInstruction, ty: Type, storage: u32) -> Result<(), Error> {

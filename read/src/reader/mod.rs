@@ -199,7 +199,23 @@ impl<'w> Reader<'w> {
             }
         }
         entries.drain(..).try_for_each(|offset| self.entry(&instruction_at(self.words, offset)))?;
+        self.take_as_kernel(start);
         Ok(Code { landmarks, passed: 0, floats: floats::FloatDefaults::new(&self.module) })
+    }
+
+    /// llvm-spirv declares `Shader` for the sake of `OpBitReverse`, in a module that is a kernel all the same.
+    fn take_as_kernel(&mut self, code: usize) {
+        let module = &mut self.module;
+        if module.memory_model() == MemoryModel::OpenCL
+            && !module.is_kernel()
+            && module.capabilities().contains(&Capability::Kernel)
+            && module.entry_points.iter().all(|entry| entry.model == ExecutionModel::Kernel)
+            && instructions_from(self.words, code)
+                .map_while(Result::ok)
+                .any(|it| it.opcode == Opcode::BitReverse)
+        {
+            module.capabilities_mut().retain(|it| !matches!(*it, Capability::Shader | Capability::Matrix));
+        }
     }
 
     #[inline(always)]

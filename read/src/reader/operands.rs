@@ -4,7 +4,7 @@ use super::ids::Ids;
 use super::{enumerant, fault};
 use spirl_ir::binary::RawInstruction;
 use spirl_ir::grammar::{self, Category, Instruction, Operand, OperandKind, OperandWalk};
-use spirl_ir::spv::Opcode;
+use spirl_ir::spv::{Opcode, StorageClass};
 use spirl_ir::{Context, Error, ErrorKind, List, Literals, Operands};
 
 pub(super) const NEWER: &str =
@@ -70,8 +70,12 @@ impl Ids {
         values: &mut Operands,
     ) -> Result<Words, Error> {
         let (mut walk, mut literals) = (OperandWalk::new(grammar), Words::new());
-        while let Some(&word) = words.first() {
+        while let Some(mut word) = words.first().copied() {
             let operand = walk.peek().ok_or_else(|| fault(inst, "the instruction has too many operands"))?;
+            if (word, operand.kind, inst.opcode) == (u32::MAX, OperandKind::StorageClass, Opcode::ExtInst) {
+                // llvm-spirv writes this in debug information, for a pointer without an address space.
+                word = StorageClass::Function.0;
+            }
             let length = match operand.kind {
                 OperandKind::LiteralString => {
                     let last = words.iter().position(|word| word.to_le_bytes().contains(&0));
@@ -83,7 +87,8 @@ impl Ids {
             if operand.kind.category() == Category::Id {
                 values.push(self.value(cx, inst, word)?);
             } else {
-                literals.extend_from_slice(&words[..length]);
+                literals.push(word);
+                literals.extend_from_slice(&words[1..length]);
             }
             words = &words[length..];
             walk.advance(word).map_err(|unknown| fault(inst, unknown.to_string()).with_help(NEWER))?;

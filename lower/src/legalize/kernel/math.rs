@@ -1,10 +1,11 @@
 //! Replaces `GLSL.std.450` by `OpenCL.std`, and spells out the core ops that OpenCL has no function for.
 
 use super::packing::{lower_packing, uses_halves};
+use crate::Changed;
 use crate::legalize::bit_widths::bit_field;
-use crate::support::{Synth, expand_where, functions, has_op};
+use crate::support::{Synth, expand, expand_where, functions, has_op};
 use spirl_ir::spv::{Capability, OpenCl, StorageClass};
-use spirl_ir::{Contents, Encoding, Error, Module, OpData, OpKind as K, Type, Value};
+use spirl_ir::{Contents, Encoding, Error, KindSet, Module, OpData, OpKind as K, Type, Value};
 
 /// The ops that OpenCL has under another name. Its own are defined for at least the same operands.
 #[rustfmt::skip]
@@ -33,13 +34,16 @@ pub fn lower_math(module: &mut Module) -> Result<(), Error> {
     if !has_halves && has_op(module, |op| uses_halves(op.kind)) {
         module.require_capability(Capability::Float16Buffer);
     }
-    expand_where(
-        module,
-        &spirl_ir::KindSet::ALL,
-        |_, _, op| !op.kind.is_control() && !op.operands.is_empty(),
-        lower,
-    )
-    .map(drop)
+    expand_where(module, &KindSet::ALL, |_, _, op| !op.kind.is_control() && !op.operands.is_empty(), lower)
+        .map(drop)
+}
+
+/// LLVM finds reversals of bits in plain OpenCL C, and a kernel has an op for them only by an extension.
+pub fn lower_reversals(module: &mut Module) -> Result<Changed, Error> {
+    if module.capabilities().contains(&Capability::BitInstructions) {
+        return Ok(false);
+    }
+    expand(module, &const { KindSet::of(&[K::BitReverse]) }, |s, op| Ok(Some(reverse(s, op.operands[0]))))
 }
 
 fn lower(s: &Synth, op: &OpData) -> Result<Option<Value>, Error> {

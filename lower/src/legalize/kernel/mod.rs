@@ -50,6 +50,7 @@ pub fn lower_to_kernel(module: &mut Module) -> Result<Changed, Error> {
             .with_note("spirl turns compute shaders into kernels, and kernels into shaders for Vulkan")
             .with_help("choose an OpenCL or a Vulkan environment"));
         }
+        (_, true) => return math::lower_reversals(module),
         _ => return Ok(false),
     }
     refusals::refuse_the_impossible(module)?;

@@ -82,7 +82,7 @@ impl Kernel {
 
     fn of(module: Module) -> Result<Self, Error> {
         let (native, module) = match Native::is(&module) {
-            true => Native::new(module).map(|(native, shader)| (Some(native.into()), shader))?,
+            true => Native::new(module, None).map(|(native, shader)| (Some(native.into()), shader))?,
             false => (None, module),
         };
         Ok(Self {
@@ -102,9 +102,14 @@ impl Kernel {
 
     /// Chooses the entry point, which is needed where there are several compute entry points.
     #[must_use]
-    pub fn entry(self, name: impl Into<String>) -> Self {
+    pub fn entry(mut self, name: impl Into<String>) -> Self {
+        let name = name.into();
+        let several = self.native.as_ref().filter(|it| it.module.entry_points.len() > 1);
+        if let Some(Ok((native, shader))) = several.map(|it| Native::new(it.module.clone(), Some(&name))) {
+            (self.native, self.module) = (Some(native.into()), shader.into());
+        }
         let words = if self.native.is_some() { Arc::default() } else { self.words.clone() };
-        Self { entry_name: Some(name.into()), words, ..self }
+        Self { entry_name: Some(name), words, ..self }
     }
 
     /// Says that this kernel was compiled from `original`, whose launches it then takes: with the

@@ -79,4 +79,75 @@ kernel void rounded_doubles(global const double *wide, global float *near, globa
     vstore_half(wide[i], i, narrow);
 }
 
+kernel void local_struct(global int *data) {
+    local struct { short tags[3]; int count; } all;
+    size_t lane = get_local_id(0);
+    all.tags[lane] = data[lane];
+    if (lane == 0) all.count = 100;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    data[lane] = all.count + all.tags[2 - lane];
+}
+
+// Only the byte that `data[0]` names is written.
+kernel void one_byte(global int *data) {
+    union { uchar bytes[4]; int word; } cells[2];
+    cells[1].word = 0;
+    cells[0].bytes[data[0]] = 7;
+    data[0] = cells[0].bytes[data[1]] + cells[data[2]].word;
+}
+
+kernel void numbers(global uint *data, ulong other) {
+    uint own[4];
+    data[0] = (uint)(size_t)(own + data[0]) - (uint)(size_t)own;
+    local uint shared[4];
+    data[1] = *(global uint *)(other + ((size_t)(shared + data[1]) - (size_t)shared));
+}
+
+typedef struct __attribute__((packed)) { uchar tag; uint word; } Packed;
+
+Packed bumped(Packed it) { it.word++; return it; }
+
+kernel void packed(global uint *data, Packed given) {
+    Packed others[2] = {{1, 10}, {2, 20}};
+    Packed *chosen = data[0] ? &given : others + data[1];
+    *chosen = bumped(*chosen);
+    data[0] = given.tag;
+    data[1] = given.word;
+}
+
+// No argument points to a pointer, yet pointers are kept in a buffer.
+kernel void scratch(global uint *data, global ulong *room) {
+    global uint *global *table = (global uint *global *)room;
+    table[0] = data + 1;
+    table[1] = data + 2;
+    data[0] = *table[data[0]];
+}
+
+kernel void axes(global uint *data) {
+    data[1] = get_local_size(data[0]);
+    data[0] = get_group_id(data[0]);
+}
+
+kernel void spaces(global uint *data) {
+    local uint shared;
+    data[0] = get_fence(data[0] ? (uint *)&shared : (uint *)data) == CLK_LOCAL_MEM_FENCE;
+}
+
+kernel void three(global float3 *data) {
+    float3 rows[2] = {data->zyx, data->yyy};
+    rows[data->x > 0].x = 1;
+    *data = rows[0];
+}
+
+kernel void aligned_down(global uchar *data) {
+    size_t at = (size_t)(data + data[0]);
+    data[0] = *(global uchar *)(at - at % 4);
+}
+
+kernel void specials(global float *data, global double *wide) {
+    data[0] *= 0;
+    data[1] += 0;
+    wide[0] = (float)wide[0];
+}
+
 __attribute__((reqd_work_group_size(1, 1, 1))) kernel void alone(global int *data) { data[0] = get_local_size(0); }

@@ -1,8 +1,8 @@
 //! Kernels from clang, with the same arguments on every device.
 
 use super::{ENV, compiled, devices};
-use spirl::run::{Device, Image, Kernel, Launch, Output, Sampler};
-use spirl::{KernelArgument, Level, Module, Target};
+use spirl::run::{Device, Image, Interpreter, Kernel, Launch, Output, Sampler};
+use spirl::{Env, KernelArgument, Level, Module, Target};
 
 pub const KERNELS: &str = include_str!("kernels.spvasm");
 
@@ -11,12 +11,18 @@ pub fn module(assembly: &str) -> Module {
 }
 
 fn outputs(entry: &str, launch: &Launch) -> Vec<Output> {
+    static VERSIONS: std::sync::OnceLock<Vec<Kernel>> = std::sync::OnceLock::new();
     let mut all = Vec::new();
-    for kernel in super::versions(&module(KERNELS)) {
+    for kernel in VERSIONS.get_or_init(|| super::versions(&module(KERNELS))) {
         all.extend(devices().iter().map(|device| device.run(&kernel.clone().entry(entry), launch).unwrap()));
     }
     all.iter().for_each(|output| assert!(output.reports().is_empty(), "{:?}", output.reports()));
     all
+}
+
+#[track_caller]
+fn leaves(entry: &str, launch: &Launch, data: &[u32]) {
+    outputs(entry, launch).iter().for_each(|output| assert_eq!(output.read::<u32>("data").unwrap(), data));
 }
 
 #[test]
@@ -157,7 +163,7 @@ fn a_number_in_a_union_becomes_a_device_address() {
 #[test]
 fn doubles_are_rounded_once() {
     // The second lies just above the middle of two halves, and on it as a single.
-    let wide = [-2.0 / 3.0, 2049.000_000_001, 1e300, 0.5];
+    let wide = [-2.0 / 3.0, 2_049.000_000_001, 1e300, 0.5];
     let launch = Launch::new([4, 1, 1]).buffer("wide", &wide).zeros("near", 12).buffer("narrow", &[0u16; 4]);
     let (third, most) = (-2f32 / 3.0, f32::MAX);
     let near = [
@@ -176,5 +182,112 @@ fn doubles_are_rounded_once() {
 fn a_required_size_may_stand_beside_open_ones() {
     for output in outputs("alone", &Launch::new([1, 1, 1]).zeros("data", 1)) {
         assert_eq!(output.read::<u32>("data").unwrap(), [1]);
+    }
+}
+
+#[test]
+fn a_local_struct_has_no_first_value() {
+    let launch = Launch::new([1, 1, 1]).buffer("data", &[1u32, 2, 3]).specialize("local_size_x", 3);
+    leaves("local_struct", &launch, &[103, 102, 101]);
+}
+
+#[test]
+fn the_sanitiser_tells_the_bytes_of_a_word_apart() {
+    let reports = |entry, launch: Launch| {
+        let kernel = Kernel::new(&module(KERNELS)).unwrap().entry(entry);
+        Device::from(Interpreter::new().sanitize(true)).run(&kernel, &launch).unwrap().reports().len()
+    };
+    let with = |data: [u32; 3]| Launch::new([1, 1, 1]).buffer("data", &data);
+    assert_eq!(reports("one_byte", with([2, 2, 1])), 0);
+    assert_eq!(reports("one_byte", with([2, 1, 1])), 1);
+    assert_eq!(reports("one_byte", with([2, 2, 0])), 1);
+    assert_eq!(reports("local_struct", with([1, 2, 3]).specialize("local_size_x", 3)), 0);
+    assert_eq!(reports("local_struct", with([1, 2, 3]).specialize("local_size_x", 2)), 1);
+    assert_eq!(reports("three", Launch::new([1, 1, 1]).zeros("data", 4)), 0);
+}
+
+#[test]
+fn the_distance_of_two_pointers_is_a_number_at_any_width() {
+    leaves(
+        "numbers",
+        &Launch::new([1, 1, 1]).buffer("data", &[2u32, 1]).buffer("other", &[5u32, 6]),
+        &[8, 6],
+    );
+}
+
+#[test]
+fn a_packed_struct_is_passed_as_bytes() {
+    let launch = Launch::new([1, 1, 1]).buffer("data", &[1u32, 0]).push_numbers("given", [9, 1, 2, 0, 0]);
+    leaves("packed", &launch, &[9, 0x202]);
+}
+
+#[test]
+fn pointers_are_addresses_if_a_buffer_is_cast_to_hold_them() {
+    let launch = Launch::new([1, 1, 1]).buffer("data", &[1u32, 20, 30]).buffer("room", &[0u64; 2]);
+    leaves("scratch", &launch, &[30, 20, 30]);
+}
+
+#[test]
+fn an_axis_beyond_the_last_has_one_place() {
+    leaves("axes", &Launch::new([1, 1, 1]).buffer("data", &[3u32, 9]), &[0, 1]);
+}
+
+#[test]
+fn a_generic_pointer_knows_its_fence() {
+    (0..2u32).for_each(|flag| leaves("spaces", &Launch::new([1, 1, 1]).buffer("data", &[flag]), &[flag]));
+}
+
+#[test]
+fn infinities_signed_zeros_and_roundings_are_kept() {
+    let launch = Launch::new([1, 1, 1]).buffer("data", &[f32::INFINITY, -0.0]).buffer("wide", &[0.1f64]);
+    for output in outputs("specials", &launch) {
+        let data = output.read::<f32>("data").unwrap();
+        assert!(data[0].is_nan() && data[1].to_bits() == 0, "{data:?}");
+        assert_eq!(output.read::<f64>("wide").unwrap(), [f64::from(0.1f32)]);
+    }
+}
+
+#[test]
+fn arrays_by_value_and_rounded_pointers_need_no_capability() {
+    let (mut module, mut target) = (module(KERNELS), Target::new(ENV));
+    module.entry_points.retain(|entry| ["rotate_left", "aligned_down"].contains(&&*entry.name));
+    target.capabilities = Some(Vec::new());
+    spirl_testkit::validate(&compiled(&module, target, Level::Speed), ENV.name());
+}
+
+#[test]
+fn a_required_size_holds_in_a_run() {
+    let kernel = Kernel::new(&module(KERNELS)).unwrap().entry("alone");
+    let launch = Launch::new([1, 1, 1]).zeros("data", 1).specialize("local_size_x", 2);
+    let error = Device::interpreter().run(&kernel, &launch).map(drop).unwrap_err();
+    assert!(error.message().contains("local_size_x"), "{error}");
+}
+
+#[test]
+fn what_llvm_spirv_gets_wrong_is_mended_for_both_apis() {
+    // One more slip is a storage class that no assembler takes.
+    let assembly = include_str!("optimized.spvasm").replace("UniformConstant None", "!0xffffffff !0");
+    assert!(assembly.contains("!0xffffffff"));
+    let optimized = module(&assembly);
+    for (env, level) in
+        [Env::OPENCL_2_2, ENV].into_iter().flat_map(|env| [(env, Level::None), (env, Level::Speed)])
+    {
+        let words = compiled(&optimized, Target::new(env), level);
+        spirl_testkit::validate(&words, env.name());
+        let kernel = Kernel::from_words(&words).unwrap().entry("reversed");
+        let output = Device::interpreter().run(&kernel, &Launch::new([1, 1, 1]).buffer("data", &[6u32, 1]));
+        assert_eq!(output.unwrap().read::<u32>("data").unwrap(), [0x6000_0000, u32::from(b'r')]);
+    }
+}
+
+#[test]
+fn an_image_may_be_one_of_two() {
+    let launch = Launch::new([1, 1, 1]).image("a", Image::new(&[1, 1], 1..=4)).zeros("found", 4);
+    let launch = launch.image("b", Image::new(&[1, 1], 5..=8));
+    for kernel in super::versions(&module(include_str!("choice.spvasm"))) {
+        for (which, first) in [(1, 1.0), (0, 5.0)] {
+            let output = Device::interpreter().run(&kernel, &launch.clone().push("which", which)).unwrap();
+            assert_eq!(output.read::<f32>("found").unwrap()[0], first);
+        }
     }
 }

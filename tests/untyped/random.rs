@@ -193,6 +193,8 @@ fn programs_leave_the_bytes_that_the_model_does() {
         let mut target = Target::new(ENV);
         target.capabilities = Some(allowed);
         let words = compiled(&module, target, if seed % 11 < 5 { Level::None } else { Level::Speed });
+        let as_given = devices()[0].run(&Kernel::new(&module).unwrap(), &launch).unwrap();
+        assert_eq!(as_given.read::<u8>("data").unwrap(), expected, "program {seed} before it is compiled");
         let is_sample = seed.is_multiple_of(20);
         if is_sample {
             spirl_testkit::validate(&words, ENV.name());

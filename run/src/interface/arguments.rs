@@ -167,14 +167,14 @@ fn push_constants(slots: &Slots, buffers: &[Buffer], launch: &Launch) -> Result<
             return Err(fault("it is given twice".into()));
         }
         let PushMember { offset, shape, .. } = &members[at];
-        tail_length(shape, numbers.len())
+        // An OpenCL host has four numbers for a vector of three.
+        let is_padded = slots.signs == Signs::Erased
+            && matches!(shape.form, Form::Repeat { count: Some(3), .. })
+            && (shape.numbers, numbers.len()) == (3, 4);
+        let count = numbers.len() - usize::from(is_padded);
+        tail_length(shape, count)
             .and_then(|_| {
-                lay_out(
-                    shape,
-                    numbers.len(),
-                    |at, ty| slots.signs.convert(numbers[at], ty),
-                    &mut bytes[*offset..],
-                )
+                lay_out(shape, count, |at, ty| slots.signs.convert(numbers[at], ty), &mut bytes[*offset..])
             })
             .map_err(fault)?;
     }

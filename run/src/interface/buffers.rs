@@ -107,6 +107,7 @@ impl BufferSlot {
         self.views.extend(other.views);
         self.least_size = self.least_size.max(other.least_size);
         self.is_writable |= other.is_writable;
+        self.is_used |= other.is_used;
         Ok(())
     }
 

@@ -42,7 +42,12 @@ impl Slots {
         let listed = module.entry_points.iter().filter(|it| it.func == entry).flat_map(|it| &it.interface);
         let listed: FxHashSet<Value> = listed.copied().collect();
         let (own, others): (Vec<_>, Vec<_>) = unused.partition(|it| listed.contains(it));
-        for variable in slots.variables.clone().into_iter().chain(own).chain(others) {
+        let first: Vec<Value> = match slots.signs {
+            // A kernel's argument is declared before its views, and has the same type however it is used.
+            Signs::Erased => cx.declared().filter(|it| used.contains(it) || own.contains(it)).collect(),
+            Signs::Declared => [&slots.variables[..], &own].concat(),
+        };
+        for variable in first.into_iter().chain(others) {
             let is_used = used.contains(&variable);
             // Another entry point may have the same name on another binding.
             let name = name_of(cx, cx.global(variable).name);

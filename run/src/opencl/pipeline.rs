@@ -30,7 +30,7 @@ impl Pipeline {
             Some(native) => {
                 let mut module =
                     specialized(&native.module, &Constants::new(&native.module, &plan.specializations));
-                let parameters = kernel_arguments(&native.module, plan.entry.func)?;
+                let parameters = native.arguments(plan.entry.func);
                 module.entry_points.retain(|entry| entry.name == plan.entry.name);
                 (module, parameters)
             }

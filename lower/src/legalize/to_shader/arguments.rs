@@ -7,10 +7,12 @@ use crate::legalize::untyped::cells::{Buffers, block_of, declare};
 use crate::legalize::untyped::layout::{Extent, Layouts};
 use crate::legalize::untyped::webs::has_pointer;
 use crate::support::{Synth, filtered, unsupported};
+use rustc_hash::{FxHashMap, FxHashSet};
+use spirl_ir::analysis::CallGraph;
 use spirl_ir::spv::{Decoration, FunctionParameterAttribute as Given, StorageClass};
 use spirl_ir::{
-    Api, Attribute, Context, Decorations, Error, Func, Function, Member, Module, Name, OpKind as K, Type,
-    TypeKind, Value,
+    Api, Attribute, Context, Decorations, Error, Func, Function, Member, Module, Name, OpData, OpKind as K,
+    Type, TypeKind, Value,
 };
 
 /// The size of a `local` argument that the host does not specialise.
@@ -32,8 +34,8 @@ pub fn passing(module: &Module, entry: Func) -> Result<Vec<KernelArgument>, Erro
         cx.as_pointer(func[param].ty)
             .is_some_and(|(class, held)| class != StorageClass::Workgroup && has_pointer(cx, held))
     };
-    let takes_addresses = func.params().iter().any(links)
-        && (module.env.api() != Api::Vulkan || Buffers::new(module).has_addresses);
+    let takes_addresses = (module.env.api() != Api::Vulkan || Buffers::new(module).has_addresses)
+        && (func.params().iter().any(links) || stores_addresses(module, entry));
     let one = |(position, &param): (usize, &Value)| {
         use StorageClass as S;
         let ty = func[param].ty;
@@ -45,7 +47,9 @@ pub fn passing(module: &Module, entry: Func) -> Result<Vec<KernelArgument>, Erro
         };
         let mut push = |extent: Extent| {
             let offset = end.checked_next_multiple_of(extent.align).ok_or_else(refusal)?;
-            end = offset.checked_add(extent.size).ok_or_else(refusal)?;
+            let past =
+                offset.checked_add(extent.size).and_then(|it| it.checked_next_multiple_of(extent.align));
+            end = past.ok_or_else(refusal)?;
             Ok::<_, Error>(offset)
         };
         Ok(match (cx.storage_class(ty), cx.type_kind(ty)) {
@@ -60,12 +64,66 @@ pub fn passing(module: &Module, entry: Func) -> Result<Vec<KernelArgument>, Erro
             (Some(S::Function) | None, _) => {
                 let held = by_value(cx, ty);
                 let extent = layouts.extent(held).filter(|_| is_numbers(cx, held)).ok_or_else(refusal)?;
-                KernelArgument::PushConstant { offset: push(extent)?, size: extent.size }
+                let align = natural_align(cx, &layouts, held, &mut FxHashMap::default()).unwrap_or(1);
+                KernelArgument::PushConstant { offset: push(Extent { align, ..extent })?, size: extent.size }
             }
             _ => return Err(refusal()),
         })
     };
     func.params().iter().enumerate().map(one).collect()
+}
+
+/// Whether a kernel puts a `global` pointer, or its number, into `global` memory, where the next kernel may find it.
+fn stores_addresses(module: &Module, entry: Func) -> bool {
+    let cx = &module.cx;
+    let stores = |func: &Function, op: &OpData| {
+        let class = |value| cx.storage_class(func.type_of(cx, value));
+        let is_global =
+            |value| matches!(class(value), Some(StorageClass::CrossWorkgroup | StorageClass::Generic));
+        match (op.kind, &*op.operands) {
+            (K::Store, &[pointer, value, ..]) if class(pointer) == Some(StorageClass::CrossWorkgroup) => {
+                let conversion =
+                    func.def_op(value).map(|it| &func[it]).filter(|it| it.kind == K::ConvertPtrToU);
+                is_global(conversion.map_or(value, |it| it.operands[0]))
+            }
+            // A struct is copied as bytes, through a cast of such a pointer.
+            _ => op
+                .result()
+                .and_then(|it| cx.as_pointer(func[it].ty))
+                .is_some_and(|(class, held)| class == StorageClass::CrossWorkgroup && has_pointer(cx, held)),
+        }
+    };
+    let reached = CallGraph::without_effects(module).reachable([entry]);
+    reached.keys().any(|id| module[id].ops_unordered().any(|(_, op)| stores(&module[id], op)))
+}
+
+/// The alignment that a type would have if it were not packed. `None` if packing has moved some part off its own.
+fn natural_align(cx: &Context, layouts: &Layouts, ty: Type, known: &mut FxHashMap<Type, u32>) -> Option<u32> {
+    let count = match cx.type_kind(ty) {
+        _ if known.contains_key(&ty) => return Some(known[&ty]),
+        TypeKind::Struct { members } => members.len() as u32,
+        TypeKind::Array { .. } => 1,
+        _ => return Some(layouts.extent(ty)?.align),
+    };
+    let mut most = 1;
+    for index in 0..count {
+        let (part, offset) = layouts.part(cx, ty, index)?;
+        let align = natural_align(cx, layouts, part, known)?;
+        (offset | layouts.extent(part)?.size).is_multiple_of(align).then_some(())?;
+        most = most.max(align);
+    }
+    Some(*known.entry(ty).or_insert(most))
+}
+
+/// What stands for a `ty` among the push constants: its own type, or its bytes if Vulkan can't lay that out.
+fn pushed_type(cx: &mut Context, layouts: &Layouts, ty: Type) -> Type {
+    match (natural_align(cx, layouts, ty, &mut FxHashMap::default()), layouts.extent(ty)) {
+        (None, Some(Extent { size, .. })) => {
+            let length = cx.u32(size);
+            cx.intern_type(TypeKind::Array { element: Type::U8, length, stride: None })
+        }
+        _ => ty,
+    }
 }
 
 /// A struct is given as a pointer to a private copy.
@@ -74,7 +132,7 @@ fn by_value(cx: &Context, ty: Type) -> Type {
 }
 
 fn is_numbers(cx: &Context, ty: Type) -> bool {
-    let (mut pending, mut seen) = (vec![ty], rustc_hash::FxHashSet::default());
+    let (mut pending, mut seen) = (vec![ty], FxHashSet::default());
     while let Some(ty) = pending.pop() {
         match cx.type_kind(ty) {
             TypeKind::Bool | TypeKind::Pointer { .. } => return false,
@@ -116,7 +174,7 @@ pub fn copy_by_value(module: &mut Module, id: Func) {
 pub fn lower_arguments(
     module: &mut Module,
     id: Func,
-    passed: Vec<KernelArgument>,
+    passed: &[KernelArgument],
     constants: &mut Constants,
 ) -> Result<(Vec<Handle>, Vec<Value>), Error> {
     let (layouts, narrow) = (Layouts::new(&module.cx, true), Buffers::new(module).narrow);
@@ -128,10 +186,13 @@ pub fn lower_arguments(
     let params = func.take_params(func.entry());
 
     let mut members = Vec::new();
-    for ((&param, how), &name) in params.iter().zip(&passed).zip(&names) {
+    for ((&param, how), &name) in params.iter().zip(passed).zip(&names) {
         let held = by_value(cx, func[param].ty);
         let (offset, ty) = match *how {
-            KernelArgument::PushConstant { offset, .. } => (offset, laid_out(cx, &layouts, held)),
+            KernelArgument::PushConstant { offset, .. } => {
+                let plain = pushed_type(cx, &layouts, held);
+                (offset, laid_out(cx, &layouts, plain))
+            }
             KernelArgument::Address { offset } => {
                 let unit = first_unit(cx, held, narrow);
                 (offset, cx.pointer_type(StorageClass::PhysicalStorageBuffer, unit))
@@ -149,7 +210,7 @@ pub fn lower_arguments(
     });
 
     let (mut handles, mut interface, mut member) = (Vec::new(), Vec::from_iter(pushed), 0..);
-    for ((&param, how), (&name, text)) in params.iter().zip(&passed).zip(names.iter().zip(&texts)) {
+    for ((&param, how), (&name, text)) in params.iter().zip(passed).zip(names.iter().zip(&texts)) {
         let (ty, given) = (func[param].ty, func[param].decorations);
         let s = Synth::before(func, cx, first);
         let new = match (*how, s.storage(param), pushed) {
@@ -196,12 +257,19 @@ pub fn lower_arguments(
                 let block = block.expect("all other arguments are push constants");
                 let value = s.load(s.chain(block, &[s.int(Type::U32, member.next().unwrap_or(0))]));
                 let held = s.cx(|cx| by_value(cx, ty));
-                let value = if s.ty(value) == held { value } else { s.op(K::CopyLogical, held, &[value]) };
-                storage.map_or(value, |_| {
+                let plain = s.cx(|cx| pushed_type(cx, &layouts, held));
+                let value = if s.ty(value) == plain { value } else { s.op(K::CopyLogical, plain, &[value]) };
+                let copy = || {
                     let copy = s.local(held, None);
-                    s.effect(K::Store, &[copy, value], &[]);
+                    let seen = s.cx(|cx| cx.pointer_type(StorageClass::Function, plain));
+                    s.effect(K::Store, &[s.cast(copy, seen), value], &[]);
                     copy
-                })
+                };
+                match storage {
+                    Some(_) => copy(),
+                    None if plain != held => s.load(copy()),
+                    None => value,
+                }
             }
         };
         func.replace(param, new);

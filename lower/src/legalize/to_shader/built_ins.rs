@@ -123,7 +123,7 @@ pub fn lower_built_ins(
 ) -> Result<(), Error> {
     let (func, cx) = module.edit(id);
     let (mut locals, ops) = (FxHashMap::default(), func.ops().collect::<Vec<_>>());
-    let mut loaded = FxHashMap::default();
+    let mut loaded = FxHashMap::<Value, (BuiltIn, Vec<Value>)>::default();
     for &op in &ops {
         for (at, variable) in
             func[op].operands.clone().iter().copied().enumerate().filter(|it| it.1.is_global())
@@ -157,18 +157,36 @@ pub fn lower_built_ins(
             let (local, lanes) = &locals[&variable];
             let pointer = if is_load { *local } else { s.op(K::Bitcast, s.ty(variable), &[*local]) };
             func.operands_mut(op)[at] = pointer;
-            loaded.extend(func[op].result().filter(|_| is_load).map(|result| (result, lanes.clone())));
+            loaded
+                .extend(func[op].result().filter(|_| is_load).map(|result| (result, (which, lanes.clone()))));
         }
         // A lane that is taken at once need not be widened along with the others.
         if let (K::CompositeExtract, &[lane]) = (func[op].kind, cx.literals(func[op].literals()))
             && let Some(&value) =
-                loaded.get(&func[op].operands[0]).and_then(|lanes: &Vec<_>| lanes.get(lane as usize))
+                loaded.get(&func[op].operands[0]).and_then(|(_, lanes)| lanes.get(lane as usize))
         {
+            func.replace_op(op, value);
+        } else if let (K::VectorExtractDynamic, &[whole, axis]) = (func[op].kind, &*func[op].operands)
+            && let Some((which, lanes)) = loaded.get(&whole)
+        {
+            let value = along_axis(&Synth::before(func, cx, op), *which, lanes, axis);
             func.replace_op(op, value);
         }
     }
     func.resolve_aliases();
     Ok(())
+}
+
+/// Beyond the last axis, OpenCL C has sizes of 1 and ids of 0.
+fn along_axis(s: &Synth, which: BuiltIn, lanes: &[Value], axis: Value) -> Value {
+    use BuiltIn as B;
+    let is_size =
+        matches!(which, B::GlobalSize | B::WorkgroupSize | B::EnqueuedWorkgroupSize | B::NumWorkgroups);
+    let beyond = s.int(s.ty(lanes[0]), is_size.into());
+    lanes
+        .iter()
+        .zip(0..)
+        .fold(beyond, |other, (&lane, at)| s.select(s.compare_to(K::IEqual, axis, at), lane, other))
 }
 
 fn lanes(s: &Synth, which: BuiltIn, size: &[Value], constants: &mut Constants) -> Option<Vec<Value>> {

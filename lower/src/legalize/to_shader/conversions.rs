@@ -2,8 +2,8 @@
 
 use super::formula::Term;
 use crate::support::{Expansion, Synth};
-use spirl_ir::spv::{Decoration, FPRoundingMode as Rounding, Opcode};
-use spirl_ir::{Decorations, OpData, OpKind as K, Type};
+use spirl_ir::spv::{Decoration, ExecutionMode, FPRoundingMode as Rounding, Opcode};
+use spirl_ir::{Attribute, Decorations, Flags, Func, Module, OpData, OpKind as K, Type};
 
 const SIGNED_TO_UNSIGNED: K = K::core(Opcode::SatConvertSToU);
 const UNSIGNED_TO_SIGNED: K = K::core(Opcode::SatConvertUToS);
@@ -54,6 +54,25 @@ pub fn lower(s: &Synth, op: &OpData) -> Expansion {
     // The formula has met the demands on the op.
     s.edit(|cursor, _| cursor.func[result].decorations = Decorations::NONE);
     Ok(Some(new.value))
+}
+
+/// Marks each strict conversion to a narrower float, which a driver would else cancel against the way back.
+pub fn keep_roundings(module: &mut Module, id: Func) {
+    let (func, cx) = module.edit(id);
+    // With defaults of its own, a shader may not have the mark.
+    if func.modes().iter().any(|mode| mode.kind == ExecutionMode::FPFastMathDefault) {
+        return;
+    }
+    for op in func.ops().filter(|&op| func[op].kind == K::FConvert).collect::<Vec<_>>() {
+        let width = |value| cx.width(cx.lanes(func.type_of(cx, value)).0);
+        if let Some(result) = func[op].result().filter(|&it| width(it) < width(func[op].operands[0]))
+            && !func[op].flags().contains(Flags::CONTRACT)
+            && cx.decoration(func[result].decorations, Decoration::FPFastMathMode).is_none()
+        {
+            let mark = Attribute::new(Decoration::NoContraction, &[]);
+            func[result].decorations = cx.with_decoration(func[result].decorations, mark);
+        }
+    }
 }
 
 /// The greatest number of this width.

@@ -8,7 +8,7 @@ use super::formula::Term;
 use super::samplers::Sampler;
 use crate::legalize::untyped::cells::declare;
 use crate::support::{Expansion, Synth};
-use spirl_ir::spv::{AccessQualifier, Decoration, Dim, ImageOperands, StorageClass};
+use spirl_ir::spv::{AccessQualifier, Decoration, Dim, ImageOperands, Opcode, StorageClass};
 use spirl_ir::{
     Attribute, Contents, Error, ErrorKind, Func, ImageType, Module, Name, OpData, OpKind as K, Type,
     TypeKind, Value,
@@ -68,8 +68,9 @@ impl Images {
         let constant = pair.as_ref().and_then(|pair| s.cx(|cx| Sampler::of(cx, pair.operands[1])));
         let read = match (op.kind, &pair, op.operands.len()) {
             _ if is_query => return Ok(Some(s.zero_extend(size().value, ty))),
-            (K::ImageWrite, None, 3) if s.lanes(moved).1 == 4 => {
-                s.effect(op.kind, &[image, place(), converted(op.operands[2], texels)], &[]);
+            (K::ImageWrite, None, 3) if matches!(s.lanes(moved).1, 1 | 4) => {
+                // A depth is one number.
+                s.effect(op.kind, &[image, place(), converted(s.splat(op.operands[2], 4), texels)], &[]);
                 return Ok(s.erase());
             }
             (K::ImageRead, None, 2) => {
@@ -98,7 +99,15 @@ impl Images {
     /// The argument `old`, as a value of the type `kind`.
     fn load(&mut self, s: &Synth, old: Value, kind: TypeKind, is_unread: bool) -> Result<Value, Error> {
         let Some(handle) = self.handles.iter().find(|it| it.value == old) else {
-            return s.refuse(NOT_AN_ARGUMENT);
+            // clang makes one access of those in the two arms of an `if`.
+            let is_argument = |value: &Value| self.handles.iter().any(|it| it.value == *value);
+            let choice =
+                s.maker(old).filter(|it| it.kind == K::Select && it.operands[1..].iter().all(is_argument));
+            let Some([condition, a, b]) = choice.map(|it| it.unpack()) else {
+                return s.refuse(NOT_AN_ARGUMENT);
+            };
+            let (a, b) = (self.load(s, a, kind.clone(), is_unread)?, self.load(s, b, kind, is_unread)?);
+            return Ok(s.select(condition, a, b));
         };
         let ty = s.cx(|cx| cx.intern_type(kind));
         let known = self.variables.iter().find(|it| (it.0, it.1) == (handle.binding, ty)).map(|it| it.2);
@@ -118,7 +127,13 @@ impl Images {
         let (func, cx) = (&module[id], &module.cx);
         let is_left = |&value: &Value| cx.is_undef(value) && cx.holds(cx.global(value).ty, Contents::HANDLE);
         let found = func.ops().find(|&op| func[op].operands.iter().any(is_left));
-        found.map_or(Ok(()), |op| Err(func.error_at(cx, op, ErrorKind::Unsupported, NOT_AN_ARGUMENT)))
+        found.map_or(Ok(()), |op| {
+            let asks =
+                [Opcode::ImageQueryFormat, Opcode::ImageQueryOrder].map(K::core).contains(&func[op].kind);
+            let message =
+                if asks { "a Vulkan shader can't ask for the format of an image" } else { NOT_AN_ARGUMENT };
+            Err(func.error_at(cx, op, ErrorKind::Unsupported, message))
+        })
     }
 }
 

@@ -32,13 +32,14 @@ pub use arguments::passing;
 use super::untyped;
 use crate::Changed;
 use crate::cleanup::strip_debug::drop_debug_information;
-use crate::support::{Expansion, Synth, expand_in, filtered, unsupported};
+use crate::support::{Expansion, Synth, expand_in, filtered, retype, unsupported};
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirl_ir::spv::{
     AddressingModel, Capability, Decoration, ExecutionModel, MemoryModel, Opcode, OpenCl, SourceLanguage,
 };
 use spirl_ir::{
-    Api, Decorations, Encoding, Env, Error, Func, GlobalKind, Module, OpData, OpKind as K, Provenance,
-    SourceNote,
+    Api, Decorations, Encoding, Env, Error, ErrorKind, Func, GlobalKind, Module, OpData, OpKind as K,
+    Provenance, SourceNote, Type, TypeKind,
 };
 use workgroups::Workgroup;
 
@@ -59,6 +60,12 @@ pub fn lower_to_shader(module: &mut Module) -> Result<Changed, Error> {
     // Vulkan does not take OpenCL's.
     drop_debug_information(module);
     check_as_kernel(module)?;
+    shorten_lengths(module);
+    ask_for_exact_floats(module);
+    // Before any code changes, so that it is what reflection says.
+    let passed: FxHashMap<Func, _> = (module.entry_points.iter())
+        .map(|entry| Ok((entry.func, passing(module, entry.func)?)))
+        .collect::<Result<_, Error>>()?;
     for id in module.funcs().to_vec() {
         arguments::copy_by_value(module, id);
         // They only say when a local may be forgotten, and would keep it in memory.
@@ -74,12 +81,11 @@ pub fn lower_to_shader(module: &mut Module) -> Result<Changed, Error> {
     let mut old: Vec<_> = module.cx.declared().collect();
     let mut constants = built_ins::Constants::new(&module.cx);
     constants.shared_size = built_ins::shared_size(module, &entries);
-    let passed: Vec<_> = entries.iter().map(|&id| passing(module, id)).collect::<Result<_, _>>()?;
     let can_fuse = module.target().is_some_and(|target| target.lists(Capability::FMAKHR));
-    for (&id, passed) in entries.iter().zip(passed) {
+    for &id in &entries {
         tables::build_in_code(module, id)?;
         untyped::simplify(module, &[id]);
-        let (handles, interface) = arguments::lower_arguments(module, id, passed, &mut constants)?;
+        let (handles, interface) = arguments::lower_arguments(module, id, &passed[&id], &mut constants)?;
         let size = built_ins::lower_modes(module, id, &mut constants)?;
         built_ins::lower_built_ins(module, id, &size, &mut constants)?;
         let (mut images, mut workgroup) =
@@ -96,6 +102,8 @@ pub fn lower_to_shader(module: &mut Module) -> Result<Changed, Error> {
     untyped::lower_functions(module, &entries)?;
     entries.iter().for_each(|&id| narrowing::narrow_sizes(module, id));
     untyped::simplify(module, &entries);
+    entries.iter().for_each(|&id| conversions::keep_roundings(module, id));
+    entries.iter().try_for_each(|&id| sync::refuse_early_subgroups(module, id))?;
     old.extend(constants.stand_ins);
     declare_as_shader(module, &entries, &old);
     spirl_ir::verify(module)
@@ -112,6 +120,28 @@ fn check_as_kernel(module: &mut Module) -> Result<(), Error> {
     finding.map_or(Ok(()), |finding| Err(finding.error))
 }
 
+/// llvm-spirv gives each array a length of 64 bits, which the target may lack.
+fn shorten_lengths(module: &mut Module) {
+    retype(module, |cx, ty| {
+        let TypeKind::Array { element, length, stride } = *cx.type_kind(ty) else { return None };
+        let count = cx.as_bits(length).filter(|_| cx.global(length).ty == Type::U64)?.try_into().ok()?;
+        Some((TypeKind::Array { element, length: cx.u32(count), stride }, cx.type_data(ty).decorations))
+    });
+}
+
+/// OpenCL keeps infinities, NaNs and signed zeros. A Vulkan driver does so only if it is asked to.
+fn ask_for_exact_floats(module: &mut Module) {
+    let can_ask = |target: &&spirl_ir::Target| {
+        target.env.api_version() >= (1, 2) || target.allows_extension("SPV_KHR_float_controls")
+    };
+    if let Some(mut target) =
+        module.target().filter(can_ask).filter(|it| it.exact_float_widths.is_empty()).cloned()
+    {
+        target.exact_float_widths = vec![16, 32, 64];
+        module.set_target(Some(target));
+    }
+}
+
 fn lower_op(
     s: &Synth,
     op: &OpData,
@@ -125,6 +155,9 @@ fn lower_op(
             let lowered = vectors::rearrange(s, op, function).or_else(|| integers::lower(s, op, function));
             lowered.map_or_else(|| math::lower(s, op, function, can_fuse), Ok).map(Some)
         }
+        _ if op.kind == K::core(Opcode::FunctionPointerCallINTEL) => Err(s
+            .error(ErrorKind::Unsupported, "Vulkan can't call through a function pointer")
+            .with_help("pass a number, and choose the function with a `switch`")),
         _ if op.image().is_some() => images.lower(s, op),
         _ if sync::is_about_others(op.kind) => sync::lower(s, op, workgroup),
         _ => conversions::lower(s, op),
@@ -146,7 +179,7 @@ fn declare_as_shader(module: &mut Module, entries: &[Func], old: &[spirl_ir::Val
             || matches!(cx.global(value).kind, GlobalKind::Generic { opcode: Opcode::ConstantSampler, .. })
             || untyped::webs::has_pointer(cx, cx.global(value).ty)
     };
-    let gone: rustc_hash::FxHashSet<_> = old.iter().copied().filter(|&value| is_gone(cx, value)).collect();
+    let gone: FxHashSet<_> = old.iter().copied().filter(|&value| is_gone(cx, value)).collect();
 
     for &id in entries {
         let (func, cx) = module.edit(id);
@@ -158,6 +191,11 @@ fn declare_as_shader(module: &mut Module, entries: &[Func], old: &[spirl_ir::Val
         }
     }
     old.iter().filter(|it| gone.contains(it)).for_each(|&value| module.cx.erase_global(value));
+    // A packed struct may be left as a value, which has no layout.
+    retype(module, |cx, ty| {
+        let is_packed = cx.decoration(cx.type_data(ty).decorations, Decoration::CPacked).is_some();
+        is_packed.then(|| (cx.type_kind(ty).clone(), Decorations::NONE))
+    });
 }
 
 /// `OpSource` is then all that tells a host that the module's unsigned integers may stand for signed ones.

@@ -4,7 +4,7 @@ use super::formula::Term;
 use super::workgroups::{ASYNC_COPY, WAIT, Workgroup, barrier};
 use crate::support::{Expansion, Synth};
 use spirl_ir::spv::{GroupOperation, MemorySemantics as M, Opcode, Scope};
-use spirl_ir::{Context, OpData, OpKind as K, Role, Type, Value};
+use spirl_ir::{Context, Error, ErrorKind, Func, Module, OpData, OpKind as K, Role, Type, Value};
 
 const SET_FLAG: K = K::core(Opcode::AtomicFlagTestAndSet);
 const CLEAR_FLAG: K = K::core(Opcode::AtomicFlagClear);
@@ -95,7 +95,17 @@ pub fn lower(s: &Synth, op: &OpData, workgroup: &mut Workgroup) -> Expansion {
     Ok(s.rewrite(kind, &operands, &literals))
 }
 
-fn semantics(s: &Synth, given: Value) -> Result<Value, spirl_ir::Error> {
+/// Refuses what is left of the group ops, if the target is too old for subgroups.
+pub fn refuse_early_subgroups(module: &Module, id: Func) -> Result<(), Error> {
+    let (func, is_early) = (&module[id], module.env.api_version() < (1, 1));
+    let is_of_subgroup = |kind: K| kind.is_collective() && !kind.is(Role::BARRIER);
+    func.ops().find(|&op| is_early && is_of_subgroup(func[op].kind)).map_or(Ok(()), |op| {
+        let error = func.error_at(&module.cx, op, ErrorKind::Unsupported, "Vulkan 1.0 has no subgroups");
+        Err(error.with_help("compile for vulkan1.1 or later"))
+    })
+}
+
+fn semantics(s: &Synth, given: Value) -> Result<Value, Error> {
     let Some(bits) = s.bits(given).map(|bits| bits as u32) else {
         return s.refuse("its memory order must be a constant");
     };

@@ -133,7 +133,14 @@ fn carried(s: &Synth, [offset, tag]: [Value; 2], kind: K) -> Value {
 }
 
 /// An integer in which the order and the distance of two pointers into one root are right, or a device address.
-pub fn to_number(s: &Synth, (x, origin): (Value, &Origin), ty: Type) -> Result<Value, Error> {
+///
+/// A kernel's pointers have 64 bits, so a narrower integer must be the low part of that one.
+pub fn to_number(
+    s: &Synth,
+    (x, origin): (Value, &Origin),
+    ty: Type,
+    is_kernel: bool,
+) -> Result<Value, Error> {
     Ok(match s.width(ty) * s.lanes(ty).1 {
         0 if origin.roots.is_empty() => s.cast(x, ty),
         0 => return s.refuse("a pointer to a variable can't become a device address"),
@@ -141,6 +148,7 @@ pub fn to_number(s: &Synth, (x, origin): (Value, &Origin), ty: Type) -> Result<V
             by_home(s, (x, origin), || carried(s, [s.part(x, 0), tag_of(s, (x, origin))], K::ISub), || x),
             ty,
         ),
+        _ if is_kernel => s.zero_extend(s.part(x, 0), ty),
         _ => {
             // A root's tag keeps its start apart from null, and from the starts of others.
             let tagged =

@@ -83,8 +83,20 @@ enum Form<'a> {
     },
 }
 
+/// Why a root can't have cells, as the rest of a sentence that starts with its name.
+pub struct Lack {
+    pub why: String,
+    pub help: &'static str,
+}
+
+impl From<&str> for Lack {
+    fn from(why: &str) -> Self {
+        let help = "use it by its own type, or put the data in a buffer";
+        Self { why: format!("is used as untyped memory, but it {why}"), help }
+    }
+}
+
 impl<'a> Cells<'a> {
-    /// The error says why the root has no bytes.
     pub fn new(
         s: &Synth,
         layouts: &Layouts,
@@ -92,7 +104,7 @@ impl<'a> Cells<'a> {
         ty: Type,
         needs: &Needs,
         buffers: &'a Buffers,
-    ) -> Result<Self, &'static str> {
+    ) -> Result<Self, Lack> {
         use StorageClass as S;
         let (storage, held) = s.cx(|cx| cx.as_pointer(ty)).ok_or("has no type")?;
         if storage == S::StorageBuffer || s.cx(|cx| cx.is_buffer_block(held)) {
@@ -108,13 +120,18 @@ impl<'a> Cells<'a> {
         let length = s.cx(|cx| length(cx, layouts, held, size)).ok_or("has no size in bytes")?;
         let array = s.cx(|cx| cx.intern_type(TypeKind::Array { element: unit, length, stride: None }));
         let initializer = s.cx(|cx| cx.global_kind(root).and_then(|kind| kind.operands().first().copied()));
+        // llvm-spirv starts a `local` struct as undefined members. A kernel can start one only as null.
+        let is_null = |&it: &Value| s.cx(|cx| matches!(cx.global(it).kind, GlobalKind::Null));
+        let initializer =
+            initializer.filter(|it| !layouts.is_kernel || storage != S::Workgroup || is_null(it));
         let (storage, variable) = match (storage, initializer) {
             _ if is_copied(storage) || storage == S::Function => (S::Function, s.local(array, None)),
             (S::Workgroup, _) if s.cx(|cx| cx.is_block(held)) => {
-                return Err("shares its memory with other blocks");
+                return Err("shares its memory with other blocks".into());
             }
             (S::CrossWorkgroup, _) if needs.written != 0 || initializer.is_none() => {
-                return Err("is a global variable that changes, which Vulkan has only as an argument");
+                let why = "is a `global` variable at program scope that changes, which Vulkan lacks".into();
+                return Err(Lack { why, help: "make it a `global` pointer argument of the kernel" });
             }
             (S::Private | S::Workgroup, _) | (S::UniformConstant | S::CrossWorkgroup, Some(_)) => {
                 s.cx(|cx| {
@@ -126,10 +143,13 @@ impl<'a> Cells<'a> {
                     let marks =
                         marks::with_access_demands(cx, Decorations::NONE, cx.global(root).decorations);
                     let marks = with_demands_of_members(cx, marks, held);
-                    Ok((storage, declare(cx, (storage, array), initializer, cx.global(root).name, marks)))
+                    Ok::<_, Lack>((
+                        storage,
+                        declare(cx, (storage, array), initializer, cx.global(root).name, marks),
+                    ))
                 })?
             }
-            _ => return Err("is in a storage class that has no bytes"),
+            _ => return Err("is in a storage class that has no bytes".into()),
         };
         let is_contended = storage == S::Workgroup && !needs.written.is_multiple_of(size);
         Ok(Self { storage, is_contended, form: Form::Array { variable, unit } })

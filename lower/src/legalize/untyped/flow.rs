@@ -230,7 +230,11 @@ impl<'a> Flow<'a> {
     }
 
     fn is_cast(&self, pointer: Value) -> bool {
-        self.func.def_op(pointer).is_some_and(|op| self.func[op].kind == OpKind::Bitcast)
+        self.is_made_by(pointer, OpKind::Bitcast)
+    }
+
+    fn is_made_by(&self, value: Value, kind: OpKind) -> bool {
+        self.func.def_op(value).is_some_and(|op| self.func[op].kind == kind)
     }
 
     /// Returns whether anything was learnt.
@@ -294,8 +298,9 @@ impl<'a> Flow<'a> {
             all.is_foreign =
                 is_number_beside || operands.iter().filter(|&&it| is_pointer(it)).any(is_foreign);
         } else if op.kind != OpKind::Select && !has_pointer(cx, ty) {
-            // An address plus a number is an address.
-            all.is_foreign = operands.iter().all(|it| it.is_global() || is_foreign(it));
+            // An address plus a number is an address. The distance from one is a number.
+            let is_distance = op.kind == OpKind::ISub && self.is_made_by(operands[1], OpKind::ConvertPtrToU);
+            all.is_foreign = is_distance || operands.iter().all(|it| it.is_global() || is_foreign(it));
         }
         // A checked cast, which has no row, may give null.
         all.may_be_null |= !has_pointer(cx, ty) || !op.kind.has_row();

@@ -2,20 +2,21 @@
 
 use super::access::{Access, Manner};
 use super::addresses::{self, tag};
-use super::cells::{Buffers, Cells};
-use super::flow::{Displacement, Flow};
+use super::cells::{Buffers, Cells, Lack};
+use super::flow::{Displacement, Flow, Origin};
 use super::layout::Layouts;
 use super::plan::Plan;
 use super::values::{Place, Types};
 use super::webs::{SIZED_COPY, has_pointer, lowered_values};
 use crate::support::{Expansion, Synth, error_at_use, expand_in};
 use rustc_hash::FxHashSet;
-use spirl_ir::spv::{Opcode, StorageClass};
+use spirl_ir::spv::{MemorySemantics as M, Opcode, StorageClass};
 use spirl_ir::{
     Context, Decorations, Error, ErrorKind, Func, Module, Op, OpData, OpKind as K, Role, Type, Value,
 };
 
 const CHECKED_CAST: K = K::core(Opcode::GenericCastToPtrExplicit);
+const FENCE_OF: K = K::core(Opcode::GenericPtrMemSemantics);
 
 pub struct Lowering<'a> {
     pub plan: Plan<'a>,
@@ -90,16 +91,16 @@ fn make_cells<'a>(
         let s = &Synth::before(func, cx, first);
         let cells = match Cells::new(s, plan.types.layouts, root, ty, needs, buffers) {
             Ok(cells) => cells,
-            Err(why) => {
+            Err(Lack { why, help }) => {
                 let old = plan.flow.func;
                 let name = if root.is_global() { module.cx.global(root).name } else { old[root].name };
                 let name = name.map_or("a variable".into(), |name| format!("`{}`", module.cx.name(name)));
-                let message = format!("{name} is used as untyped memory, but it {why}");
+                let message = format!("{name} {why}");
                 let error = match old.def_op(root) {
                     Some(op) => old.error_at(&module.cx, op, ErrorKind::Unsupported, message),
                     None => error_at_use(module, root, ErrorKind::Unsupported, message),
                 };
-                return Err(error.with_help("use it by its own type, or put the data in a buffer"));
+                return Err(error.with_help(help));
             }
         };
         if is_copy {
@@ -173,12 +174,18 @@ impl Lowering<'_> {
                 addresses::distance(s, (a, &origin()), new.operands[1], step, ty)
             }
             (CHECKED_CAST, Some(x)) => self.checked_cast(s, old, x),
+            (FENCE_OF, Some(x)) => self.by_storage(s, (x, &origin()), s.int(ty, 0), |storage| {
+                let is_local = storage == StorageClass::Workgroup;
+                s.int(ty, if is_local { M::WorkgroupMemory } else { M::CrossWorkgroupMemory }.0.into())
+            }),
             (
                 K::Bitcast | K::PtrCastToGeneric | K::GenericCastToPtr | K::ConvertPtrToU | K::ConvertUToPtr,
                 Some(x),
             ) => match (is_pointer(old.operands.first().copied()), is_pointer(old.result())) {
                 (true, true) => x,
-                (true, false) => return addresses::to_number(s, (x, &origin()), ty).map(Some),
+                (true, false) => {
+                    return addresses::to_number(s, (x, &origin()), ty, layouts.is_kernel).map(Some);
+                }
                 _ => return addresses::from_number(s, (x, &origin())).map(Some),
             },
             _ => return s.refuse("it can't take a pointer into memory that is used without types"),
@@ -204,9 +211,19 @@ impl Lowering<'_> {
             other => other,
         };
         let (origin, null) = (s.cx(|cx| self.plan.flow.origin(cx, old.operands[0])), s.int(s.ty(x), 0));
-        let answer = |storage| if storage == wanted { x } else { null };
-        let otherwise = if origin.is_foreign { answer(StorageClass::StorageBuffer) } else { null };
-        origin.roots.into_iter().fold(otherwise, |other, root| {
+        self.by_storage(s, (x, &origin), null, |storage| if storage == wanted { x } else { null })
+    }
+
+    /// The `answer` for the storage class that an address points into.
+    fn by_storage(
+        &self,
+        s: &Synth,
+        (x, origin): (Value, &Origin),
+        for_null: Value,
+        answer: impl Fn(StorageClass) -> Value,
+    ) -> Value {
+        let otherwise = if origin.is_foreign { answer(StorageClass::StorageBuffer) } else { for_null };
+        origin.roots.iter().fold(otherwise, |other, &root| {
             s.select(
                 s.compare_to(K::IEqual, s.part(x, 1), tag(root)),
                 answer(self.cells[root].storage),

@@ -29,7 +29,16 @@ impl Lowering<'_> {
                     ErrorKind::Unsupported,
                     "a pointer into a binding has no address to keep in a buffer",
                 );
-                return Err(error.with_help("keep an index, or pass the buffer by its device address"));
+                return Err(error.with_help(
+                    match self.plan.types.layouts.is_kernel && !self.buffers.has_addresses {
+                        true => {
+                            "keep an index in place of the pointer, or allow PhysicalStorageBufferAddresses"
+                        }
+                        false => {
+                            "keep an index in place of the pointer, or pass the buffer by its device address"
+                        }
+                    },
+                ));
             }
             let access = |align| match stored {
                 Some(value) => {
@@ -67,7 +76,11 @@ impl Lowering<'_> {
             let seen = if only_moves(old.kind) { s.unsigned(held, s.width(held)) } else { held };
             let cell = (is_shared && s.width(held) > 0).then(|| cells.cell(s, offset, seen)).flatten();
             let Some(cell) = cell.filter(|&it| is_float(s.pointee(it)) == is_float(seen)) else {
-                return s.refuse("its memory is private, or is also used as numbers of another size or kind");
+                let message = "its memory is private, or is also used as numbers of another size or kind";
+                let error = s.error(ErrorKind::Unsupported, message);
+                return Err(
+                    error.with_help("give the atomic a shared variable that holds only numbers of its type")
+                );
             };
             // What follows the scope and the semantics is of the cell's type.
             let (unit, mut operands) = (s.pointee(cell), new.operands.to_vec());

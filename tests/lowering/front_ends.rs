@@ -447,3 +447,30 @@ fn the_varying_offset_of_a_fetch_is_added_to_its_coordinate() {
     assert_has(&module, "Offset", 0);
     assert_has(&module, "OpIAdd", 2);
 }
+
+#[test]
+fn a_loop_that_only_computes_an_offset_is_unrolled_too() {
+    let source = "Texture2D t; SamplerState s; static int2 start = int2(1, 2);
+        float4 main(float2 uv : UV) : SV_Target {
+            int2 by[3];
+            for (int i = 0; i < 3; i++) { by[i] = start; start.x++; }
+            float4 sum = 0;
+            for (int j = 0; j < 3; j++) sum += t.Sample(s, uv, by[j]);
+            return sum;
+        }";
+    let Some(module) = hlsl("frag", source) else { return };
+    assert_has(&module.unwrap(), "ConstOffset ", 3);
+}
+
+#[test]
+fn hlsl_is_known_by_its_debug_information() {
+    let source = "AppendStructuredBuffer<uint> queue;
+        void push(AppendStructuredBuffer<uint> to, uint it) { to.Append(it); }
+        [numthreads(8, 1, 1)] void main(uint i : SV_GroupIndex) { push(queue, i); }";
+    let flags = ["-D", "-Od", "-gV", "-e", "main", "--amb", "-S", "comp"];
+    let Some(words) = spirl_testkit::glslang(&flags, source) else { return };
+    spirl_testkit::validate(
+        &spirl::compile(&mut spirl::read(&words).unwrap(), &Options::new()).unwrap(),
+        "vulkan1.0",
+    );
+}

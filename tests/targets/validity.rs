@@ -267,3 +267,51 @@ fn a_shader_that_was_read_keeps_opencls_functions() {
         validate(&words.unwrap(), "vulkan1.1");
     }
 }
+
+#[test]
+fn an_instruction_is_held_to_the_validators_rules() {
+    let matrices = "%C = OpTypeCooperativeMatrixKHR %f32 %n3 %n8 %n8 %n2  %Small = OpTypeCooperativeMatrixKHR %f16 %n3 %n4 %n8 %n2
+        %matrix = OpUndef %C";
+    let private = format!("{matrices}  %L = OpTypePointer Private %f32  %own = OpVariable %L Private");
+    let looping = |hints: &str| {
+        format!(
+            "OpBranch %loop  %loop = OpLabel  OpLoopMerge %end %loop {hints}
+            OpBranchConditional %no %loop %end  %end = OpLabel"
+        )
+    };
+    for (declarations, code, expected) in [
+        (
+            "",
+            "%x = OpLoad %u32 %cell MakePointerAvailable|NonPrivatePointer %n2",
+            "a pointer that is only read",
+        ),
+        ("", "OpStore %cell %n2 MakePointerAvailable %n2", "needs NonPrivatePointer"),
+        ("", "OpStore %cell %n2 MakePointerAvailable|NonPrivatePointer %n8", "is not a scope"),
+        ("", &looping("Unroll|DontUnroll"), "DontUnroll contradicts"),
+        (matrices, "%x = OpFConvert %Small %matrix", "the number of rows"),
+        (&private, "%x = OpCooperativeMatrixLoadKHR %C %own %n0 %n8", "must point into Workgroup"),
+        (
+            "%half = OpConstant %f32 0.5  %sum = OpSpecConstantOp %f32 FAdd %half %half",
+            "",
+            "needs the capability Kernel",
+        ),
+    ] {
+        let text = format!(
+            "; Version: 1.5
+            OpCapability Shader  OpCapability VulkanMemoryModel  OpMemoryModel Logical Vulkan
+            OpEntryPoint GLCompute %main \"main\" %cell  OpExecutionMode %main LocalSize 32 1 1
+            %void = OpTypeVoid  %Main = OpTypeFunction %void  %bool = OpTypeBool  %no = OpConstantFalse %bool
+            %u32 = OpTypeInt 32 0  %f32 = OpTypeFloat 32  %f16 = OpTypeFloat 16  %n0 = OpConstant %u32 0
+            %n2 = OpConstant %u32 2  %n3 = OpConstant %u32 3  %n4 = OpConstant %u32 4  %n8 = OpConstant %u32 8
+            %P = OpTypePointer Workgroup %u32  %cell = OpVariable %P Workgroup  {declarations}
+            %main = OpFunction %void None %Main  %start = OpLabel  {code}  OpReturn  OpFunctionEnd"
+        );
+        for level in LEVELS {
+            let options = Options::new().level(level).target_env(Env::VULKAN_1_2);
+            let result =
+                read(&assemble(&text).unwrap()).and_then(|mut module| compile(&mut module, &options));
+            let error = result.err().unwrap_or_else(|| panic!("`{code}` is taken"));
+            assert!(error.message().contains(expected), "{expected}: {error}");
+        }
+    }
+}

@@ -6,12 +6,18 @@
 use spirl_ir::grammar::{self, Category, OperandKind, OperandWalk, Requirements, mask_bits};
 use spirl_ir::rules::environments::first_version_of;
 use spirl_ir::spv::{Capability, Decoration, MemoryModel, Version};
-use spirl_ir::{Context, Error, ErrorKind, Function, Module, Op, OpData, Role, Type, TypeKind};
+use spirl_ir::{Api, Context, Error, ErrorKind, Function, Module, Op, OpData, Role, Type, TypeKind};
 
 pub(super) fn check(module: &Module, capabilities: &[Capability], extensions: &[&str]) -> Result<(), Error> {
     let (env, version, target) = (module.env, module.version(), module.target());
     let requires = |capability: Capability| capability.enumerant().map(|it| &it.requires);
     let too_new = |first: Version| format!("which needs SPIR-V {first}, and {env} gets {version}");
+    // Vulkan has this part of SPIR-V's core only for the instructions of AMD's extension.
+    let lacks_its_extension = |capability| {
+        capability == Capability::Groups
+            && env.api() == Api::Vulkan
+            && !extensions.contains(&"SPV_AMD_shader_ballot")
+    };
     // The last are the most particular, and imply the first.
     for &capability in capabilities.iter().rev() {
         let first = requires(capability).filter(|it| it.extensions.is_empty()).and_then(|it| it.version);
@@ -25,7 +31,9 @@ pub(super) fn check(module: &Module, capabilities: &[Capability], extensions: &[
             {
                 format!("which goes with the Vulkan memory model, not with {}", module.memory_model())
             }
-            _ if !env.could_have(capability) => format!("which {env} does not have"),
+            _ if !env.could_have(capability) || lacks_its_extension(capability) => {
+                format!("which {env} does not have")
+            }
             Some(first) => too_new(first),
             None if target.is_some_and(|target| !target.allows(capability)) => {
                 "which the target lacks".to_owned()

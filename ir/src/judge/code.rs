@@ -1,6 +1,7 @@
 //! Hands the rules the decorations of a function's values, and the ops that the table says too little about.
 
 use super::declarations::check_decorations;
+use super::suspects::Suspects;
 use super::tables::{global_id, interleave, type_id};
 use super::usage::is_live;
 use super::view::{AT_OP, IrView, Local, OPENCL_SET};
@@ -8,23 +9,33 @@ use crate::{
     Decorations, Def, Encoding, Func, Function, GlobalKind, KindSet, Op, OpKind, Role, Value, ValueData,
 };
 use spirl_spec::judge::prelude::*;
-use spirl_spec::judge::{self, layouts};
+use spirl_spec::judge::{code, layouts, variables};
 
 static JUDGED: KindSet = KindSet::with_role(
     Role::ATOMIC.or(Role::BARRIER).or(Role::GROUP).or(Role::IMAGE).or(Role::UNTYPED_CHAIN),
 )
-.or(KindSet::of(&[OpKind::ImageTexelPointer]))
+.or(KindSet::of(&[OpKind::ImageTexelPointer, OpKind::ConvertPtrToU, OpKind::ConvertUToPtr]))
 .or(KindSet::WITHOUT_ROWS);
 
 /// Adds to `seen` the types that ops see in memory through untyped pointers.
 pub(super) fn check(view: &mut IrView, seen: &mut Vec<(StorageClass, u32)>) {
-    let (module, mut args) = (view.module, Vec::new());
+    let (module, mut args, mut suspects) = (view.module, Vec::new(), Suspects::of(view));
     for &id in module.funcs() {
         let func = &module[id];
         check_values(view, id, func);
         if func.kinds().intersects(&JUDGED) {
             for (op, _) in func.ops_of(|kind| JUDGED.contains(kind)) {
                 check_op(view, id, op, &mut args, seen);
+            }
+        }
+        if let Some(suspects) = &mut suspects
+            && func.kinds().intersects(&suspects.kinds)
+        {
+            let kinds = suspects.kinds;
+            for (op, data) in func.ops_of(|kind| kinds.contains(kind) && !JUDGED.contains(kind)) {
+                if suspects.include(view, func, data) {
+                    check_op(view, id, op, &mut args, seen);
+                }
             }
         }
     }
@@ -47,6 +58,9 @@ fn check_values(view: &mut IrView, id: Func, func: &Function) {
         view.locals.clear();
         let target = view.add_local(local(func, value));
         check_decorations(view, list, target, NONE, AT_OP);
+        if let def @ Inst { op: Opcode::Variable, .. } = view.def(target) {
+            view.judge(&def, variables::check(view, &def));
+        }
         if std::mem::replace(&mut last, list) != list {
             view.judge_at(AT_OP, suits_the_model(view, list));
         }
@@ -77,6 +91,7 @@ fn check_op(view: &mut IrView, id: Func, op: Op, args: &mut Vec<u32>, seen: &mut
     let (opcode, head) = match data.kind.encoding() {
         Encoding::Core(opcode) if opcode != Opcode::ExtInst => (opcode, &[][..]),
         Encoding::OpenCl(function) => (Opcode::ExtInst, &[OPENCL_SET, function.0][..]),
+        Encoding::Glsl(_) => return check_lengths(view, id, op),
         _ => return,
     };
     let Some(entry) = data.kind.instruction() else { return };
@@ -97,7 +112,7 @@ fn check_op(view: &mut IrView, id: Func, op: Op, args: &mut Vec<u32>, seen: &mut
     if !data.kind.has_row() {
         view.judge(&inst, takes_and_gives_values(view, &inst, &data.operands));
     }
-    view.judge(&inst, judge::check_instruction(view, &inst));
+    view.judge(&inst, code::check(view, &inst));
     seen.extend(layouts::seen_untyped(view, &inst));
 }
 
@@ -113,4 +128,14 @@ fn takes_and_gives_values(view: &IrView, inst: &Inst, operands: &[Value]) -> Ver
         view.is_logical() && view.pointer(inst.ty).is_some() && view.holds(inst.ty, Holds::LOGICAL_POINTER);
     ensure!(!is_logical || inst.makes_pointers() || inst.is_variable(), ["2.16.1"] "{} can't give a logical pointer", view.name_of(inst));
     Ok(())
+}
+
+/// The op table takes a cooperative vector for any vector.
+fn check_lengths(view: &mut IrView, id: Func, op: Op) {
+    let func = &view.module[id];
+    let values = func[op].results().iter().chain(&func[op].operands);
+    let types = values.map(|&value| type_id(func.type_of(view.cx, value)));
+    view.place = Some((id, Some(op)));
+    let inst = Inst { op: Opcode::ExtInst, index: AT_OP, ..Inst::MISSING };
+    view.judge(&inst, code::arithmetic::same_lengths(view, &inst, types));
 }

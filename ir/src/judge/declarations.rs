@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use spirl_spec::judge::entry_points::{self, Entry, Listed};
 use spirl_spec::judge::layouts::Layouts;
 use spirl_spec::judge::prelude::*;
-use spirl_spec::judge::{decorations, modes, sets, types, variables};
+use spirl_spec::judge::{constants, decorations, modes, sets, types, variables};
 
 #[inline(always)]
 pub(super) fn check_decorations(view: &IrView, list: Decorations, target: u32, member: u32, site: u32) {
@@ -57,6 +57,9 @@ pub(super) fn check_types(view: &IrView) {
 
 pub(super) fn check_globals(view: &IrView) {
     let cx = view.cx;
+    if view.is_opencl() && view.is_logical() {
+        view.report(NONE, fault!("{} does not take {} addressing", view.env(), view.addressing()), true);
+    }
     for value in cx.declared() {
         let (global, id) = (cx.global(value), global_id(cx, value));
         if global.is_variable() {
@@ -66,8 +69,13 @@ pub(super) fn check_globals(view: &IrView) {
             let count = operands.map(|(arg, &operand)| *arg = global_id(cx, operand)).count();
             view.judge_at(id, variables::check(view, &Inst { args: &args[..=count], ..def }));
         }
-        if cx.ext_set_of(value).is_some() {
-            view.judge_at(id, sets::check(view, &view.def(id)));
+        if let GlobalKind::Generic { opcode: Opcode::SpecConstantOp, literals, .. } = global.kind
+            && let &[op, ..] = cx.literals(literals)
+        {
+            view.judge_at(id, constants::may_compute(view, Opcode(op as u16)));
+        } else if cx.ext_set_of(value).is_some() {
+            let def = view.def(id);
+            view.judge_at(id, sets::may_be_global(view, &def).and_then(|()| sets::check(view, &def)));
         }
         check_decorations(view, global.decorations, id, NONE, id);
     }

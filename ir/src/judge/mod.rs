@@ -10,6 +10,7 @@
 
 mod code;
 mod declarations;
+mod suspects;
 mod tables;
 mod usage;
 mod view;

@@ -215,6 +215,7 @@ impl<'m> IrView<'m> {
                 {
                     return stride;
                 }
+                TypeKind::Generic { .. } if member == NONE => row.decorations,
                 _ => return None,
             },
         };
@@ -467,6 +468,17 @@ impl View for IrView<'_> {
     /// The verifier has done so.
     fn check_by_op_table(&self, _: &Inst) -> Verdict {
         Ok(())
+    }
+
+    fn check_signature(&self, _: &Inst, _: &[u32], _: &[u32]) -> Verdict {
+        Ok(())
+    }
+
+    fn signature_of(&self, function: u32) -> Option<(u32, Vec<u32>)> {
+        let TypeKind::Function { result, params } = self.cx.type_kind(self.global(function)?.ty) else {
+            return None;
+        };
+        Some((type_id(*result), params.iter().map(|&ty| type_id(ty)).collect()))
     }
 
     fn member_name(&self, ty: u32, member: u32) -> Option<String> {

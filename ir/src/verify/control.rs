@@ -7,6 +7,7 @@ use crate::grammar::{self, Operand};
 use crate::spv::Opcode;
 use crate::{Error, Literals, Op, OpData, OpKind, Port, Type, TypeKind, Value};
 use smallvec::SmallVec;
+use spirl_spec::judge::code::hints;
 
 impl CodeChecker<'_, '_> {
     pub fn check_control(&self, op: Op, data: &OpData) -> Result<(), Error> {
@@ -71,6 +72,9 @@ impl CodeChecker<'_, '_> {
         let (control, weights) =
             literals.split_at(if data.kind == OpKind::Loop { literals.len() } else { 1 });
         operands::check(self.cx, name, list, &[], control)?;
+        if data.kind == OpKind::Loop {
+            hints::loop_controls(control).map_err(|fault| Error::new(fault.0.kind, fault.0.message))?;
+        }
         let takes_weights = !matches!(data.kind, OpKind::Switch | OpKind::BrTable);
         require!(
             weights.is_empty() || takes_weights && weights.len() == 2,

@@ -2,7 +2,7 @@
 
 use crate::Changed;
 use crate::support::{functions, has_op};
-use spirl_ir::spv::{MemoryModel, Opcode};
+use spirl_ir::spv::{Capability, MemoryModel, Opcode};
 use spirl_ir::{Contents, Error, Module, OpKind, TypeKind};
 
 pub fn choose_memory_model(module: &mut Module) -> Result<Changed, Error> {
@@ -15,9 +15,8 @@ pub fn choose_memory_model(module: &mut Module) -> Result<Changed, Error> {
                 .any(|func| func.ops().flat_map(|op| func[op].results()).any(|&it| is_matrix(func[it].ty)))
     };
     let moves = module.memory_model() == MemoryModel::GLSL450
-        && cx.may_hold(Contents::GENERIC)
-        && cx.types().any(is_matrix)
-        && has_matrices();
+        && (module.capabilities().contains(&Capability::CooperativeMatrixKHR)
+            || cx.may_hold(Contents::GENERIC) && cx.types().any(is_matrix) && has_matrices());
     if moves {
         spirl_builder::adopt_vulkan_memory_model(module);
     }

@@ -253,6 +253,19 @@ impl<'w> Reader<'w> {
         })
     }
 
+    fn is_specialized(&self, value: Value) -> bool {
+        matches!(
+            self.module.cx.global_kind(value),
+            Some(
+                GlobalKind::Spec(_)
+                    | GlobalKind::Generic {
+                        opcode: Opcode::SpecConstantOp | Opcode::SpecConstantComposite,
+                        ..
+                    }
+            )
+        )
+    }
+
     fn declared_value(
         &mut self,
         inst: &RawInstruction<'w>,
@@ -279,11 +292,13 @@ impl<'w> Reader<'w> {
                 self.expect_storage(inst, ty, words[0])?;
                 GlobalKind::Variable { initializer: operands.first().copied() }
             }
-            Ok((operands, literals)) => GlobalKind::Generic {
-                opcode: self.opcode_for(inst, &operands),
-                operands: operands[..].into(),
-                literals,
-            },
+            Ok((operands, literals)) => {
+                // A composite is a specialisation constant if a part is, whatever its opcode says.
+                let is_specialized = inst.opcode == Opcode::ConstantComposite
+                    && operands.iter().any(|&part| self.is_specialized(part));
+                let opcode = if is_specialized { Opcode::SpecConstantComposite } else { inst.opcode };
+                GlobalKind::Generic { opcode, operands: operands[..].into(), literals }
+            }
             Err(_) if may_look_ahead => {
                 let value = self.declare(ty, GlobalKind::Undef, entry)?;
                 self.ahead.operands.push((value, *inst));
@@ -293,20 +308,6 @@ impl<'w> Reader<'w> {
             Err(error) => return Err(error),
         };
         self.declare(ty, kind, entry)
-    }
-
-    /// llvm-spirv writes a table of addresses, which are specialisation constants, as a plain constant.
-    fn opcode_for(&self, inst: &RawInstruction, operands: &[Value]) -> Opcode {
-        let is_specialised = |&part: &Value| {
-            matches!(
-                self.module.cx.global(part).kind,
-                GlobalKind::Generic { opcode: Opcode::SpecConstantOp | Opcode::SpecConstantComposite, .. }
-            )
-        };
-        let is_slip = inst.opcode == Opcode::ConstantComposite
-            && self.module.memory_model() == MemoryModel::OpenCL
-            && operands.iter().any(is_specialised);
-        if is_slip { Opcode::SpecConstantComposite } else { inst.opcode }
     }
 
     fn expect_storage(&self, inst: &RawInstruction, ty: Type, storage: u32) -> Result<(), Error> {

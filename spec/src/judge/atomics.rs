@@ -35,9 +35,10 @@ pub fn check(m: &impl View, inst: &Inst) -> Verdict {
     if m.fits(ty, INT.bits(64)) {
         m.need(Capability::Int64Atomics, "an atomic on 64 bits")?;
     }
-    if m.is_vulkan() && m.fits(ty, INT) {
-        ensure!(matches!(m.width(ty), 32 | 64),
-            ["Vulkan, SPIR-V Environment"] "in Vulkan, atomics work on integers of 32 or 64 bits");
+    if m.is_vulkan() && m.fits(ty, INT) && !matches!(m.width(ty), 32 | 64) {
+        let fault =
+            fault!(["Vulkan, SPIR-V Environment"] "in Vulkan, atomics work on integers of 32 or 64 bits");
+        m.advise(inst, Err(fault));
     }
     storage_class(m, inst, class)?;
 

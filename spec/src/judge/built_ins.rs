@@ -25,19 +25,39 @@ fn each(m: &impl View, id: u32, held: u32, mut visit: impl FnMut(&Decorated, &'s
 
 pub(super) fn check_decoration(m: &impl View, it: &Decorated) {
     let built_in = BuiltIn(it.value);
-    if built_in == BuiltIn::VertexId {
-        m.report(
-            it.site,
-            fault!(["BuiltIn-04668"] "Vulkan has no built-in VertexId"; "use VertexIndex"),
-            true,
-        );
-    }
+    m.judge_at(it.site, check_target(m, it, built_in));
     if let Some(row) = table::row(built_in) {
         // The stage decides whether the others are arrays, so they are judged where they are used.
         let is_certain = !row.advisory && matches!(row.rate, Rate::Invocation | Rate::Indices);
         if is_certain || m.advises() {
             m.judge_if_at(is_certain, it.site, check_type(m, it, row, !is_certain));
         }
+    }
+}
+
+fn check_target(m: &impl View, it: &Decorated, built_in: BuiltIn) -> Verdict {
+    match built_in {
+        BuiltIn::VertexId => {
+            Err(fault!(["BuiltIn-04668"] "Vulkan has no built-in VertexId"; "use VertexIndex"))
+        }
+        any!(BuiltIn: TessLevelInner TessLevelOuter)
+            if !m.is_decorated(it.target, Decoration::Patch)
+                && !m.any_member_has(it.target, Decoration::Patch) =>
+        {
+            let fault = fault!(["TessLevelInner-10880"] "{it} is {built_in}, so it must be Patch too");
+            Err(if it.is_on_member() {
+                fault
+            } else {
+                fault.mend(Mend::Decorate(it.target, Decoration::Patch))
+            })
+        }
+        any!(BuiltIn: WorkgroupSize NumSubgroups SubgroupId SubgroupSize SubgroupLocalInvocationId
+            SubgroupEqMask SubgroupGeMask SubgroupGtMask SubgroupLeMask SubgroupLtMask)
+            if it.is_on_member() =>
+        {
+            Err(fault!(["Vulkan, Built-In Variables"] "{built_in} can't be a member of a struct"))
+        }
+        _ => Ok(()),
     }
 }
 
@@ -87,7 +107,14 @@ pub(super) fn check_entry(m: &impl View, entry: &Entry) -> Verdict {
     for variable in entry.listed {
         let (id, class) = (variable.id, variable.class);
         m.judge_at(variable.site, has_no_location(m, variable));
-        if let Some(built_in) = variable.built_in.filter(|&it| !seen.is_new((class, it))) {
+        if !matches!(class, any!(StorageClass: Input Output)) {
+            continue;
+        }
+        let members = (0..)
+            .map_while(|member| m.member_decoration(variable.ty, member, Decoration::BuiltIn).map(BuiltIn));
+        if let Some(built_in) =
+            variable.built_in.into_iter().chain(members).find(|&it| !seen.is_new((class, it)))
+        {
             let rule = if class == StorageClass::Input { "OpEntryPoint-09658" } else { "OpEntryPoint-09659" };
             m.report(
                 variable.site,
@@ -96,8 +123,11 @@ pub(super) fn check_entry(m: &impl View, entry: &Entry) -> Verdict {
             );
         }
         if entry.model == Models::MESH_EXT && class == StorageClass::Output {
+            // spirv-val looks only at what is used.
+            let is_certain = entry.used.iter().any(|used| used.0 == id);
+            m.spend(entry.used.len())?;
             each(m, id, variable.ty, |it, row| {
-                m.judge_at(variable.site, check_mesh_output(m, entry, variable, it, row))
+                m.judge_if_at(is_certain, variable.site, check_mesh_output(m, entry, variable, it, row))
             })?;
         }
     }
@@ -117,19 +147,20 @@ fn check_use(m: &impl View, entry: &Entry, def: &Inst, it: &Decorated, row: &Row
             [row.vuid(1)] "in {entry}, the built-in {built_in} can't be in {class}");
     }
     match row.rate {
-        Rate::Vertex => check_type(m, it, row, model != Models::VERTEX || built_in != BuiltIn::PointSize)?,
+        Rate::Vertex => check_type(
+            m,
+            it,
+            row,
+            model != Models::FRAGMENT && (model, built_in) != (Models::VERTEX, BuiltIn::PointSize),
+        )?,
         Rate::Primitive => {
-            check_type(m, it, row, model.intersects(Models::MESH) || built_in == BuiltIn::ViewportIndex)?
+            // spirv-val takes arrays of these two in any stage.
+            let is_lax = matches!(built_in, any!(BuiltIn: ViewportIndex PrimitiveId));
+            check_type(m, it, row, is_lax || model.intersects(Models::MESH))?
         }
         _ => {}
     }
     match built_in {
-        BuiltIn::TessLevelInner | BuiltIn::TessLevelOuter
-            if !it.is_on_member() && !m.is_decorated(def.id, Decoration::Patch) =>
-        {
-            let fault = fault!(["VUID-TessLevelInner-TessLevelInner-10880"] "{built_in} must be Patch too");
-            return Err(fault.mend(Mend::Decorate(def.id, Decoration::Patch)));
-        }
         BuiltIn::FragDepth if entry.mode(ExecutionMode::DepthReplacing).is_none() => {
             let fault = fault!(["VUID-FragDepth-FragDepth-04216"]
                 "{entry} uses FragDepth, so it needs the mode DepthReplacing"; "add an OpExecutionMode");
@@ -161,17 +192,14 @@ fn check_mesh_output(m: &impl View, entry: &Entry, variable: &Listed, it: &Decor
         if m.member_decoration(it.target, it.member, Decoration::PerPrimitiveEXT).is_none()
             && !m.is_decorated(id, Decoration::PerPrimitiveEXT)
         {
+            let fault = fault!([RULE] "in a mesh shader, {built_in} must be PerPrimitiveEXT");
             // spirv-val is content if any member of the block has it.
-            let is_certain = !m.any_member_has(it.target, Decoration::PerPrimitiveEXT);
-            m.judge_if_at(
-                is_certain,
-                variable.site,
-                Err(fault!([RULE]
-                "in a mesh shader, {built_in} must be PerPrimitiveEXT")),
-            );
+            if !m.any_member_has(it.target, Decoration::PerPrimitiveEXT) {
+                return Err(fault);
+            }
+            m.report(variable.site, fault, false);
         }
-        ensure!(m.is_array(ty),
-            [RULE] "in a mesh shader, %{id} has {built_in} for each primitive, so it must be an array");
+        ensure!(m.is_array(ty), [RULE] "in a mesh shader, %{id} has {built_in} for each primitive, so it must be an array");
         ensure!(!it.is_on_member() || m.is_decorated(it.target, Decoration::Block),
             [RULE] "%{} holds {built_in}, so it must be a Block", it.target);
     }

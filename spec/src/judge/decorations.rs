@@ -115,6 +115,13 @@ fn meaning(m: &impl View, it: &Decorated, target: &Inst) -> Verdict {
             ensure!(!m.is_vulkan() || it.value <= FPRoundingMode::RTZ.0,
                 ["FPRoundingMode-04675"] "Vulkan rounds by RTE or RTZ");
         }
+        Decoration::FPRoundingMode => {
+            ensure!(is!(target, FConvert ConvertFToU ConvertFToS ConvertUToF ConvertSToF),
+    ["3.20"] "FPRoundingMode is for a conversion from or to floats, not {}", target.op);
+        }
+        Decoration::PerVertexKHR if m.is_vulkan() && !it.is_on_member() => {
+            ensure!(m.pointer(target.ty).is_some(), ["PerVertexKHR-06777"] "PerVertexKHR is for an input, and %{id} is none");
+        }
         Decoration::FPFastMathMode => fast_math(FPFastMathMode(it.value))?,
         _ => {}
     }
@@ -160,7 +167,7 @@ fn restricted(m: &impl View, kind: Decoration, target: &Inst) -> Verdict {
         }
         _ if is!(target, RawAccessChainNV) => true,
         StorageClass::Function | StorageClass::Private => {
-            kind == Decoration::NonWritable && is!(target, Variable) && m.version() >= Version::V1_4
+            kind == Decoration::NonWritable && target.is_variable() && m.version() >= Version::V1_4
         }
         StorageClass::Uniform => m.is_block(element) || pointee == 0,
         StorageClass::StorageBuffer => m.is_decorated(element, Decoration::Block) || pointee == 0,

@@ -30,7 +30,7 @@ macro_rules! parts {
 
 parts! {
     0 BOOL 1 INT8 2 INT16 3 FLOAT16 4 BFLOAT16 5 FLOAT8 6 HANDLE 7 OTHER_OPAQUE 8 LOGICAL_POINTER 9 ADDRESS
-    10 RUNTIME_ARRAY 11 COOPERATIVE_MATRIX 12 COOPERATIVE_VECTOR 13 MATRIX 14 NEEDS_FLAT 15 DESCRIPTOR 16 SAMPLED_IMAGE
+    10 RUNTIME_ARRAY 11 COOPERATIVE_MATRIX 12 COOPERATIVE_VECTOR 13 MATRIX 14 NEEDS_FLAT 15 DESCRIPTOR 16 SAMPLED_IMAGE 17 LONG_VECTOR 18 PART_OF_BYTE
 }
 
 impl BitOr for Holds {
@@ -82,8 +82,10 @@ impl Holds {
             (Opcode::TypeFloat, &[_, encoding]) => match FPEncoding(encoding) {
                 FPEncoding::BFloat16KHR => Holds::BFLOAT16,
                 any!(FPEncoding: Float8E4M3EXT Float8E5M2EXT) => Holds::FLOAT8,
+                any!(FPEncoding: Float4E2M1EXT Float6E2M3EXT Float6E3M2EXT) => Holds::PART_OF_BYTE,
                 _ => Holds::NOTHING,
             },
+            (Opcode::TypeVector, &[component, (5..)]) => inner(component) | Holds::LONG_VECTOR,
             (op!(TypeVector TypeArray), _) => inner(ty.arg(0)),
             (Opcode::TypeVectorIdEXT, _) => inner(ty.arg(0)) | Holds::COOPERATIVE_VECTOR,
             (Opcode::TypeMatrix, _) => inner(ty.arg(0)) | Holds::MATRIX,

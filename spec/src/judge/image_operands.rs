@@ -138,7 +138,7 @@ pub fn check(
                 let shape = if operand == O::SignExtend { INT } else { UINT };
                 if !m.fits(texel, shape.or_vector()) {
                     m.judge_if(
-                        lookup != Lookup::Write,
+                        lookup != Lookup::Write && texel == inst.ty,
                         inst,
                         Err(fault!("with {operand}, a component of the texel is {shape}")),
                     );

@@ -59,7 +59,7 @@ fn access(m: &impl View, inst: &Inst, lookup: Lookup) -> Verdict {
         image_of(m, value, if lookup.samples() { Opcode::TypeSampledImage } else { Opcode::TypeImage })?;
     let texel = texel(m, inst, lookup, &image)?;
 
-    let takes_either = is!(inst, ImageSampleExplicitLod ImageSparseSampleExplicitLod) && has!(m, Kernel)
+    let takes_either = is!(inst, ImageSampleExplicitLod ImageSparseSampleExplicitLod)
         || matches!(lookup, Lookup::Read | Lookup::Write);
     let shape = if lookup.samples() { FLOAT } else { INT }.or_vector();
     m.value_is(coordinate, if takes_either { NUMBER.or_vector() } else { shape })?;
@@ -174,7 +174,7 @@ fn storage_access(m: &impl View, inst: &Inst, image: &Image) -> Verdict {
             (m.def(inst.arg(1)), (0..).map_while(|index| m.constituent(inst.arg(1), index)));
         let is_origin = is!(at, ConstantNull)
             || is!(at, ConstantComposite) && parts.all(|part| m.constant(part) == Some(0));
-        ensure!(is_origin || !m.is_vulkan(), ["SubpassData-04660"] "a subpass input is read at the constant (0, 0)");
+        ensure!(is_origin, ["SubpassData-04660"] "a subpass input is read at the constant (0, 0)");
         m.demand(inst, Need::Stage(Models::FRAGMENT, "reading a subpass input", ""));
     } else if m.is_vulkan() && image.format == ImageFormat::Unknown {
         let capability = if is_write {
@@ -232,6 +232,7 @@ fn query(m: &impl View, inst: &Inst) -> Verdict {
                 "%{coordinate} needs {} components",
                 image.plane()
             );
+            coordinate_width(m, coordinate)?;
             m.result_is(inst, FLOAT.vec(2))
         }
         op!(ImageQuerySamples) => {
@@ -273,6 +274,7 @@ pub fn texel_pointer(m: &impl View, inst: &Inst) -> Verdict {
         _ => return Err(fault!("an array of {} images has no texel pointers", image.dim)),
     };
     m.value_is(coordinate, INT.vec(lanes))?;
+    coordinate_width(m, coordinate)?;
     m.value_is(sample, INT)?;
     ensure!(
         image.multisampled != 0 || m.constant(sample) == Some(0),

@@ -102,6 +102,7 @@ fn built_ins_are_in_block(m: &impl View, ty: u32) -> Verdict {
 
 fn interpolation(m: &impl View, entry: &Entry, variable: &Listed) -> Verdict {
     let &Listed { id, ty, class, .. } = variable;
+    ensure!(!m.holds(ty, Holds::BFLOAT16 | Holds::FLOAT8), ["OpTypeFloat-10370"] "an input or output can't hold bfloat16 or 8-bit floats");
     let is_fixed = matches!(
         (entry.model, class),
         (Models::VERTEX, StorageClass::Input) | (Models::FRAGMENT, StorageClass::Output)
@@ -164,6 +165,13 @@ fn shared_blocks<'v>(
     let blocks = variables.clone().filter(|variable| m.is_decorated(variable.ty, Decoration::Block)).count();
     if blocks > 0 {
         m.need(Capability::WorkgroupMemoryExplicitLayoutKHR, "a Block in Workgroup")?;
+    }
+    if has!(m, UntypedPointersKHR) {
+        let is_loose =
+            |it: &&Listed| is!(m.def(it.id), UntypedVariableKHR) && !m.is_decorated(it.ty, Decoration::Block);
+        ensure!(!has!(m, Shader) || variables.find(is_loose).is_none(),
+    ["SPV_KHR_untyped_pointers"] "an untyped variable in Workgroup holds a Block");
+    } else if blocks > 0 {
         ensure!(blocks == variables.clone().count(), [RULE] "some variables of {entry} in Workgroup are blocks, so all must be");
         ensure!(blocks == 1 || variables.all(|variable| m.is_decorated(variable.id, Decoration::Aliased)), [RULE]
             "{entry} has several blocks in Workgroup, so each must be Aliased");

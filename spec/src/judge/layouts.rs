@@ -68,7 +68,8 @@ impl<'m, V: View> Layouts<'m, V> {
 
     fn check(&mut self, inst: &Inst, class: StorageClass, mut ty: u32) -> Verdict {
         let m = self.m;
-        let is_shared_block = class == StorageClass::Workgroup && (m.is_block(ty) || !inst.is_variable());
+        let is_shared_block = class == StorageClass::Workgroup
+            && (m.is_decorated(ty, Decoration::Block) || !inst.is_variable());
         if !storage::is(class, storage::LAID_OUT) && !is_shared_block {
             let is_forbidden = match class {
                 any!(StorageClass: Function Private) => m.version() > Version::V1_4,

@@ -1,5 +1,7 @@
 //! The locations of a Vulkan shader's inputs and outputs.
 
+use smallvec::SmallVec;
+
 use crate::rules::locations::{self as rules, Taken};
 
 use super::entry_points::{Entry, Listed};
@@ -8,28 +10,37 @@ use super::prelude::*;
 pub const GRAPHICS: Models =
     Models::VERTEX.or(Models::TESSELLATION).or(Models::GEOMETRY).or(Models::FRAGMENT);
 
+/// A real shader has no more, and each may take much memory.
+const FEW_SPACES: usize = 8;
+
 pub(super) fn check(m: &impl View, entry: &Entry) -> Verdict {
     let is_enforced = entry.model.intersects(GRAPHICS);
     if !m.is_vulkan() || !is_enforced && !m.advises() {
         return Ok(());
     }
-    // Patches, and the second source of blending, have locations of their own.
-    let mut spaces: [Taken<u32>; 6] = Default::default();
+    // Patches, the second source of blending and each stream have locations of their own.
+    let mut spaces = SmallVec::<[(_, Taken<u32>); 2]>::new();
     for &Listed { id, class, ty, site, .. } in entry.listed.iter().filter(|it| it.built_in.is_none()) {
-        let space = match class {
-            StorageClass::Input => 0,
-            StorageClass::Output
-                if entry.model == Models::FRAGMENT && m.decoration(id, Decoration::Index) == Some(1) =>
-            {
-                1
+        let channel = match (class, entry.model) {
+            (StorageClass::Output, Models::FRAGMENT) => {
+                m.decoration(id, Decoration::Index).filter(|&index| index == 1)
             }
-            StorageClass::Output => 2,
+            (StorageClass::Output, Models::GEOMETRY) => m.decoration(id, Decoration::Stream),
+            (any!(StorageClass: Input Output), _) => None,
             _ => continue,
         };
-        let taken = &mut spaces[2 * space + usize::from(m.is_decorated(id, Decoration::Patch))];
+        let key = (class, channel.unwrap_or(0), m.is_decorated(id, Decoration::Patch));
+        let known = spaces.iter().position(|space| space.0 == key).unwrap_or_else(|| {
+            spaces.push((key, Taken::default()));
+            spaces.len() - 1
+        });
+        if known > FEW_SPACES {
+            m.spend(known + Taken::<u32>::MAX_LOCATIONS as usize)?;
+        }
+        let taken = &mut spaces[known].1;
         m.judge_if_at(is_enforced, site, Placer { m, taken, variable: id, class }.place_variable(entry, ty));
     }
-    m.spend(spaces.iter().map(Taken::span).sum::<usize>() / 16)
+    m.spend(spaces.iter().map(|space| space.1.span()).sum::<usize>() / 16)
 }
 
 struct Placer<'p, V> {

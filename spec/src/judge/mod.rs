@@ -12,6 +12,8 @@ mod fault;
 
 mod atomics;
 mod built_ins;
+pub mod code;
+pub mod constants;
 pub mod decorations;
 pub mod entry_points;
 mod groups;
@@ -36,22 +38,6 @@ pub use fault::{Facts, Fault, Mend, Verdict, spell_ids};
 pub use holds::Holds;
 pub use inst::{Decorated, Image, Inst, NONE};
 pub use view::{Need, View};
-
-/// Checks an atomic, a barrier, an instruction on images or groups, an extended one, or one with a signature. Any other
-/// passes.
-pub fn check_instruction(m: &impl View, inst: &Inst) -> Verdict {
-    use crate::grammar::Class;
-    match inst.class {
-        _ if is!(inst, ImageTexelPointer UntypedImageTexelPointerEXT) => images::texel_pointer(m, inst),
-        _ if is!(inst, GroupNonUniformRotateKHR ReadClockKHR) => groups::check(m, inst),
-        _ if is!(inst, ExtInst ExtInstWithForwardRefsKHR) => sets::check(m, inst),
-        Class::Image => images::check(m, inst),
-        Class::Atomic => atomics::check(m, inst),
-        Class::Barrier => atomics::barrier(m, inst),
-        Class::NonUniform | Class::Group => groups::check(m, inst),
-        _ => signatures::check(m, inst),
-    }
-}
 
 /// What every file of rules uses.
 pub mod prelude {

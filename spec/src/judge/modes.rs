@@ -30,7 +30,8 @@ pub fn check_operands(m: &impl View, inst: &Inst) -> Verdict {
                 m.constant_u32(flags).ok_or_else(|| fault!("%{flags} must be an OpConstant"))?,
             );
             let is_known = crate::grammar::mask_bits(flags.0).all(|bit| FPFastMathMode(bit).name().is_some());
-            ensure!(is_known && !flags.contains(FPFastMathMode::Fast), "{flags} can't be a default");
+            ensure!(is_known, "{flags} is not a mask of fast-math modes");
+            ensure!(!flags.contains(FPFastMathMode::Fast), "Fast can't be a default"; "name each freedom that it stands for");
             super::decorations::fast_math(flags)?;
         }
         _ if is!(inst, ExecutionModeId) => {

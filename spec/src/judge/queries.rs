@@ -176,6 +176,28 @@ pub trait TypeQueries: View {
         has_lanes && has_component && shape.width.is_none_or(|width| scalar.arg(0) == width)
     }
 
+    /// Whether two types are the same but for their decorations, as `OpCopyLogical` asks.
+    fn match_logically(&self, a: u32, b: u32) -> Verdict<bool> {
+        let (mut seen, mut pending) = (std::collections::HashSet::new(), vec![(a, b)]);
+        while let Some((a, b)) = pending.pop() {
+            if a == b || !seen.insert((a, b)) {
+                continue;
+            }
+            let (a, b) = (self.def(a), self.def(b));
+            self.spend(a.args.len())?;
+            match (a.op, b.op) {
+                (Opcode::TypeArray, Opcode::TypeArray) if a.arg(1) == b.arg(1) => {
+                    pending.push((a.arg(0), b.arg(0)))
+                }
+                (Opcode::TypeStruct, Opcode::TypeStruct) if a.args.len() == b.args.len() => {
+                    pending.extend(a.args.iter().copied().zip(b.args.iter().copied()));
+                }
+                _ => return Ok(false),
+            }
+        }
+        Ok(true)
+    }
+
     /// OpenCL's `size_t`.
     fn size_type(&self) -> Shape {
         INT.bits(if self.addressing() == crate::spv::AddressingModel::Physical32 { 32 } else { 64 })

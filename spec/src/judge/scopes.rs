@@ -34,7 +34,7 @@ pub fn execution(m: &impl View, inst: &Inst, id: u32) -> Verdict {
     let Some(scope) = any(m, id)? else { return Ok(()) };
     let is_small = matches!(scope, any!(Scope: Workgroup Subgroup));
     let is_non_uniform = inst.class == Class::NonUniform || is!(inst, GroupNonUniformRotateKHR);
-    let is_rotation = is!(inst, GroupNonUniformRotateKHR) && is_small;
+    let is_rotation = is!(inst, GroupNonUniformRotateKHR) && is_small && !m.is_vulkan();
     ensure!(scope == Scope::Subgroup || !is_non_uniform || is_rotation,
         ["None-04642"] "{} works on a subgroup, not on the scope {scope}", inst.op);
     if !m.is_vulkan() {
@@ -127,7 +127,8 @@ pub fn unequal(m: &impl View, unequal: S, equal: Option<S>) -> Verdict {
         ["UnequalMemorySemantics-10875"] "a failed comparison writes nothing, so it can't release");
     let Some(equal) = equal else { return Ok(()) };
     let is_covered = match unequal & ORDERS {
-        S::Acquire => equal.intersects(ACQUIRES | S::SequentiallyConsistent),
+        // Neither of Acquire and Release is the stronger.
+        S::Acquire => equal.intersects(ORDERS),
         order => equal.contains(order),
     };
     ensure!(is_covered,

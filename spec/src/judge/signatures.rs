@@ -68,12 +68,11 @@ signatures! {
     SetMeshOutputsEXT: Models::MESH_EXT, (U, U) -> Any;
     AssumeTrueKHR: ALL, (B) -> Any;
     ExpectKHR: ALL, (LikeResult, LikeResult) -> Is(SCALAR.or_vector());
-    UntypedAccessChainKHR UntypedInBoundsAccessChainKHR UntypedPtrAccessChainKHR UntypedInBoundsPtrAccessChainKHR:
-        ALL, (Any, Pointer) -> Of(Opcode::TypeUntypedPointerKHR);
-    SatConvertSToU SatConvertUToS: ALL, (Is(INT.or_vector())) -> Is(INT.or_vector());
+
+
     LifetimeStart LifetimeStop: ALL, (Pointer) -> Any;
-    BufferPointerEXT: ALL, (Pointer) -> Pointer;
-    BitcastExtractEXT: ALL, (Any, Is(INT)) -> Any;
+
+
     FreezeKHR: ALL, (LikeResult) -> Any;
 
     GroupNonUniformElect GroupNonUniformAll GroupNonUniformAny GroupNonUniformAllEqual GroupNonUniformBallot
@@ -158,8 +157,8 @@ signatures! {
     HitObjectGetShaderRecordBufferHandleEXT: TRACING, (EXT) -> Is(I32.vec(2));
     HitObjectGetIntersectionTriangleVertexPositionsEXT: TRACING, (EXT) -> Is(F32.vec(3).array_of(3));
 
-    ReadPipe WritePipe: ALL, (Of(Opcode::TypePipe), Any, I, I) -> I;
-    ReservedReadPipe ReservedWritePipe: ALL, (Of(Opcode::TypePipe), Of(Opcode::TypeReserveId), I, Any, I, I) -> I;
+    ReadPipe WritePipe: ALL, (Of(Opcode::TypePipe), Pointer, I, I) -> I;
+    ReservedReadPipe ReservedWritePipe: ALL, (Of(Opcode::TypePipe), Of(Opcode::TypeReserveId), I, Pointer, I, I) -> I;
     ReserveReadPipePackets ReserveWritePipePackets: ALL, (Of(Opcode::TypePipe), I, I, I) -> Of(Opcode::TypeReserveId);
     CommitReadPipe CommitWritePipe: ALL, (Of(Opcode::TypePipe), Of(Opcode::TypeReserveId), I, I) -> Any;
     GroupReserveReadPipePackets GroupReserveWritePipePackets:
@@ -194,7 +193,7 @@ fn check_types(m: &impl View, inst: &Inst, operands: &[Slot], result: Slot) -> V
     match result {
         Is(shape) => m.result_is(inst, shape)?,
         Of(op) => _ = m.result_of(inst, op)?,
-        Pointer => _ = m.pointer_result(inst)?,
+
         ByOpTable => m.check_by_op_table(inst)?,
         _ => {}
     }
@@ -213,6 +212,9 @@ fn check_types(m: &impl View, inst: &Inst, operands: &[Slot], result: Slot) -> V
             {
                 m.demand(inst, Need::AtLeast(mode, m.constant_u32(count).unwrap_or(0)));
             }
+        }
+        op!(TraceRayKHR ExecuteCallableKHR ReportIntersectionKHR) if m.is_vulkan() => {
+            m.demand(inst, Need::NoMaximalReconvergence("it can't call other shaders"))
         }
         op!(ExpectKHR) => {
             ensure!(!m.fits(inst.ty, FLOAT.or_vector()), "OpExpectKHR is for integers and Booleans")
@@ -242,7 +244,13 @@ fn check_operand(m: &impl View, inst: &Inst, slot: Slot, value: u32) -> Verdict 
         Is(shape) => m.value_is(value, shape)?,
         Constant(shape) => m.constant_is(value, shape)?,
         Of(op) => _ = m.value_of(value, op)?,
-        To(op) => ensure!(m.def(m.pointer_value(value)?.1).op == op, "%{value} must point at an {op}"),
+        To(op) => {
+            ensure!(m.def(m.pointer_value(value)?.1).op == op, "%{value} must point at an {op}");
+            ensure!(
+                op != Opcode::TypeRayQueryKHR || is!(m.def(value), Variable FunctionParameter AccessChain),
+                "the ray query %{value} must be a variable, a parameter or an access chain"
+            );
+        }
         In(classes) => {
             let def = m.def(value);
             ensure!(

@@ -70,6 +70,16 @@ pub trait ValueQueries: View {
         if ty.op == op { Ok(ty) } else { Err(self.wrong_result(inst, &format_args!("an {op}"))) }
     }
 
+    /// The pointer that a chain of accesses and copies starts from. Its id is 0 if the view can't tell.
+    fn root(&self, pointer: u32) -> Verdict<Inst<'_>> {
+        let (mut def, mut steps) = (self.def(pointer), 0);
+        while def.is_access_chain() || is!(def, CopyObject) {
+            def = self.def(def.arg(usize::from(def.is_untyped_chain())));
+            steps += 1;
+        }
+        self.spend(steps).map(|()| def)
+    }
+
     /// Demands a result that is a pointer, and gives what [`Self::pointer_value`] does.
     fn pointer_result(&self, inst: &Inst) -> Verdict<(StorageClass, u32)> {
         self.pointer(inst.ty).ok_or_else(|| self.wrong_result(inst, &"a pointer"))

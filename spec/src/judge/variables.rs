@@ -1,6 +1,6 @@
 //! Variables, global and local.
 
-use crate::spv::{BuiltIn, Dim, FPEncoding};
+use crate::spv::{BuiltIn, Dim};
 
 use super::prelude::*;
 
@@ -43,10 +43,6 @@ pub fn check(m: &impl View, inst: &Inst) -> Verdict {
                 ["None-08724"] "TileImageEXT is for images of TileImageDataEXT");
             ensure!(!m.is_vulkan() || m.is_decorated(id, Decoration::Location),
                 ["TileImageEXT-08723"] "the tile image %{id} has no Location");
-        }
-        StorageClass::Workgroup if is_untyped && has!(m, Shader) => {
-            ensure!(m.is_decorated(ty, Decoration::Block),
-                ["SPV_KHR_untyped_pointers"] "an untyped variable in Workgroup holds a Block");
         }
         _ => {}
     }
@@ -123,9 +119,13 @@ fn contents(m: &impl View, inst: &Inst, class: StorageClass, ty: u32) -> Verdict
     ensure!(!m.is_vulkan() || is_interface || !is_invariant(),
         ["Invariant-04677"]
         "Invariant is for inputs and outputs, and %{id} is in {class}");
-    ensure!(!m.holds(ty, Holds::BFLOAT16 | Holds::FLOAT8) || storage::may_store(m.env().api(), FPEncoding::BFloat16KHR, class),
-        ["OpTypeFloat-10370"] "an input or output can't hold bfloat16 or 8-bit floats");
-
+    ensure!(is_private || !m.holds(ty, Holds::PART_OF_BYTE), ["SPV_EXT_ocp_microscaling_types"]
+        "a float of 4 or 6 bits is in Function or Private, not {class}");
+    let takes_long_vectors = is_private
+        || storage::is(class, storage::LAID_OUT)
+        || matches!(class, any!(StorageClass: Workgroup ShaderRecordBufferKHR));
+    ensure!(takes_long_vectors || !m.is_vulkan() || !m.holds(ty, Holds::LONG_VECTOR),
+    ["Type-12297"] "a vector of more than 4 can't be in {class}");
     if m.stored_only().is_empty() {
         return Ok(());
     }

@@ -63,6 +63,10 @@ pub trait View: Sized {
     fn is_kernel_named(&self, function: u32, name: u32) -> Verdict<bool>;
     /// Checks the types of an instruction that has a row in the op table.
     fn check_by_op_table(&self, inst: &Inst) -> Verdict;
+    /// The same for one whose signature asks for no constants. Its operands may be followed by literals.
+    fn check_signature(&self, inst: &Inst, operands: &[u32], literals: &[u32]) -> Verdict;
+    /// The result type and the parameters of a function.
+    fn signature_of(&self, function: u32) -> Option<(u32, Vec<u32>)>;
     fn member_name(&self, ty: u32, member: u32) -> Option<String>;
 
     /// How many more steps the rules that are not linear may take.

@@ -87,6 +87,7 @@ pub fn may_repeat(decoration: D) -> bool {
 pub static EXCLUSIVE: &[[D; 2]] = &[
     [D::Block, D::BufferBlock],
     [D::RowMajor, D::ColMajor],
+    [D::Offset, D::OffsetIdEXT],
     [D::Restrict, D::Aliased],
     [D::RestrictPointer, D::AliasedPointer],
     [D::FPFastMathMode, D::NoContraction],

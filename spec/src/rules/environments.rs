@@ -156,6 +156,7 @@ pub fn first_version_of(extension: &str) -> Version {
         "SPV_KHR_vulkan_memory_model" | "SPV_QCOM_cooperative_matrix_conversion" => Version::V1_3,
         "SPV_KHR_workgroup_memory_explicit_layout"
         | "SPV_EXT_mesh_shader"
+        | "SPV_KHR_opacity_micromap"
         | "SPV_NV_shader_invocation_reorder"
         | "SPV_EXT_shader_invocation_reorder"
         | "SPV_NV_cluster_acceleration_structure"

@@ -1,6 +1,7 @@
 //! Functions, calls, phis and the operands of terminators. Their graphs are the concern of `flow`.
 
-use spirl_spec::spv::{AddressingModel, LoopControl};
+use spirl_spec::judge::code::hints;
+use spirl_spec::spv::AddressingModel;
 
 use crate::prelude::*;
 
@@ -20,6 +21,7 @@ pub(super) fn check(m: &Module, inst: &Inst) -> Verdict {
                 "from SPIR-V 1.6, the two targets of a branch must differ"; "use OpBranch");
         }
         op!(Switch) => {
+            m.value_is(first, INT)?;
             let (cases, limit) = (m.uses(inst).len() - 2, m.options.limits.switch_branches);
             ensure!(cases <= limit as usize, ["2.17"] "the switch has {cases} cases, over the limit of {limit}");
             let width = inst.args_from(2).len().checked_div(cases).unwrap_or(2);
@@ -126,7 +128,9 @@ fn pointer_argument(m: &Module, argument: &Inst, class: StorageClass) -> Verdict
             true
         }
         StorageClass::Workgroup => has!(m, VariablePointers),
-        any!(StorageClass: Function Private AtomicCounter TileImageEXT TileAttachmentQCOM) => false,
+        any!(StorageClass: Function Private AtomicCounter TileImageEXT TileAttachmentQCOM ShaderRecordBufferKHR) => {
+            false
+        }
         _ => {
             return Err(fault!(["2.16.1"] "a pointer into {class} can't be an argument";
                     "pass the value, or inline the function"));
@@ -153,17 +157,5 @@ fn phi(m: &Module, inst: &Inst) -> Verdict {
 fn loop_merge(m: &Module, inst: &Inst) -> Verdict {
     ensure!(m.def(inst.arg(0)).block != inst.block, "a loop's header can't be its own merge block");
     ensure!(inst.arg(0) != inst.arg(1), "a loop's merge block and continue target must differ");
-    let control = LoopControl(inst.arg(2));
-    let unrolls = LoopControl::Unroll | LoopControl::PeelCount | LoopControl::PartialCount;
-    ensure!(
-        !(control.contains(LoopControl::DontUnroll) && control.intersects(unrolls)),
-        "DontUnroll contradicts {}",
-        control & unrolls
-    );
-    if control.contains(LoopControl::IterationMultiple) {
-        let before = control
-            & (LoopControl::DependencyLength | LoopControl::MinIterations | LoopControl::MaxIterations);
-        ensure!(inst.arg(3 + before.0.count_ones() as usize) != 0, "IterationMultiple must be above 0");
-    }
-    Ok(())
+    hints::loop_controls(inst.args_from(2))
 }

@@ -1,25 +1,14 @@
-//! The rules of single instructions, a file for each family.
+//! The rules of single instructions that need the words: those of the IR's own structure, and of pointers' origins.
 
-mod access;
-mod arithmetic;
-
-mod chains;
-mod composites;
 mod control;
-mod conversions;
-mod cooperative;
-
 mod image_processing;
 mod op_table;
 pub(crate) mod pointers;
 
-mod tensors;
-
-pub(crate) use arithmetic::same_lengths;
 pub(crate) use op_table::OpTable;
 
 use spirl_spec::grammar::Class;
-use spirl_spec::judge::{check_instruction, scopes};
+use spirl_spec::judge::code as shared;
 
 use crate::prelude::*;
 use crate::{declarations, sets};
@@ -37,55 +26,25 @@ pub(crate) fn check(m: &Module, inst: &Inst) -> Verdict {
 
 fn by_family(m: &Module, inst: &Inst) -> Verdict {
     match inst.op {
-        op!(Load) => access::load(m, inst),
-        op!(Store) => access::store(m, inst),
         op!(Label Branch SelectionMerge FunctionEnd Unreachable NoLine Nop FunctionParameter) => Ok(()),
         op!(ExtInst ExtInstWithForwardRefsKHR) => sets::check(m, inst),
         op!(Variable UntypedVariableKHR) => declarations::variable(m, inst),
-        op!(CopyMemory CopyMemorySized) => access::copy(m, inst),
-        op!(ArrayLength UntypedArrayLengthKHR) => chains::array_length(m, inst),
-        op!(PtrEqual PtrNotEqual PtrDiff) => chains::compare(m, inst),
-        op!(BufferPointerEXT) => chains::buffer_pointer(m, inst),
-        op!(BitwiseFunctionINTEL) => Ok(()),
-
-        op!(FDot2MixAcc32VALVE FDot2MixAcc16VALVE FDot4MixAcc32VALVE) => {
-            arithmetic::mixed_dot_product(m, inst)
+        op!(ArrayLength UntypedArrayLengthKHR) => {
+            shared::check(m, inst).and_then(|()| pointers::check_length(m, inst))
         }
-        op!(CompositeConstructCoopMatQCOM CompositeExtractCoopMatQCOM BitCastArrayQCOM ExtractSubArrayQCOM) => {
-            cooperative::arrays(m, inst)
-        }
-        op!(RawAccessChainNV) => chains::raw(m, inst),
-        _ if inst.is_access_chain() => chains::check(m, inst),
         op!(Undef PoisonKHR) => declarations::constants::undefined(m, inst),
-        op!(Select) => composites::select(m, inst),
-        op!(MatrixTimesScalar) if m.is_cooperative_matrix(inst.ty) => arithmetic::scale_cooperative(m, inst),
         op!(Function FunctionCall Phi BranchConditional Switch Return ReturnValue LoopMerge LifetimeStart
             LifetimeStop AbortKHR) => control::check(m, inst),
-        op!(CooperativeMatrixLoadKHR CooperativeMatrixStoreKHR CooperativeMatrixLoadNV CooperativeMatrixStoreNV
-            CooperativeMatrixMulAddKHR CooperativeMatrixMulAddNV CooperativeMatrixLengthKHR CooperativeMatrixLengthNV
-            CooperativeMatrixReduceNV CooperativeMatrixPerElementOpNV CooperativeMatrixConvertNV
-            CooperativeMatrixTransposeNV CooperativeVectorLoadNV CooperativeVectorStoreNV CooperativeVectorMatrixMulNV
-            CooperativeVectorMatrixMulAddNV CooperativeVectorOuterProductAccumulateNV
-            CooperativeVectorReduceSumAccumulateNV) => cooperative::check(m, inst),
-        op!(CooperativeMatrixLoadTensorNV CooperativeMatrixStoreTensorNV) => tensors::transfer(m, inst),
-        op!(ImageTexelPointer UntypedImageTexelPointerEXT GroupNonUniformRotateKHR ReadClockKHR BitcastExtractEXT) => {
-            check_instruction(m, inst)
-        }
+        op!(SamplerImageAddressingModeNV) => declarations::preamble::check(m, inst),
         _ => match inst.class {
-            Class::Arithmetic | Class::Bit | Class::RelationalAndLogical | Class::Derivative => {
-                arithmetic::check(m, inst)
-            }
-            Class::Conversion => conversions::check(m, inst),
-            Class::Composite => composites::check(m, inst),
-            Class::Image => image_processing::check(m, inst).and_then(|()| check_instruction(m, inst)),
-            Class::Tensor => tensors::access(m, inst),
+            Class::Image => image_processing::check(m, inst).and_then(|()| shared::check(m, inst)),
             Class::Graph => declarations::graphs::check(m, inst),
             Class::TypeDeclaration => declarations::types::check(m, inst),
             Class::ConstantCreation => declarations::constants::check(m, inst),
             Class::Debug | Class::Annotation | Class::Extension | Class::ModeSetting => {
                 declarations::preamble::check(m, inst)
             }
-            _ => check_instruction(m, inst),
+            _ => shared::check(m, inst),
         },
     }
 }

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use spirl_ir::ops::check_call;
 use spirl_ir::{Context, Func, Member, OpKind, Type, TypeKind};
+use spirl_spec::judge;
 use spirl_spec::spv::Glsl;
 
 use crate::prelude::*;
@@ -24,7 +25,12 @@ impl Module<'_> {
     /// Checks a core instruction or one of `GLSL.std.450`, as if its operands had these types. It passes if the
     /// table has no row for it.
     #[inline]
-    pub fn ask_op_table(&self, inst: &Inst, types: impl Iterator<Item = u32>, literals: &[u32]) -> Verdict {
+    pub fn ask_op_table(
+        &self,
+        inst: &judge::Inst,
+        types: impl Iterator<Item = u32>,
+        literals: &[u32],
+    ) -> Verdict {
         let is_extended = is!(inst, ExtInst);
         let mut key = [0; 2 + MAX_OPERANDS];
         key[0] = if is_extended {
@@ -55,7 +61,7 @@ impl Module<'_> {
     }
 
     #[cold]
-    fn mismatch(&self, inst: &Inst, kind: OpKind, types: &[u32]) -> Fault {
+    fn mismatch(&self, inst: &judge::Inst, kind: OpKind, types: &[u32]) -> Fault {
         let operands: Vec<_> = types.iter().map(|ty| format!("%{ty}")).collect();
         let overloads = kind.overloads().iter().map(|overload| overload.text());
         let overloads =

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use spirl_spec::grammar::Class;
+use spirl_spec::judge::code::chains;
 
 use crate::prelude::*;
 
@@ -16,7 +17,7 @@ fn note_storage(m: &Module, user: &Inst, class: StorageClass) {
     }
 }
 
-fn varies(inst: &Inst) -> bool {
+fn varies(inst: &spirl_spec::judge::Inst) -> bool {
     is!(inst, Select Phi FunctionCall PtrAccessChain UntypedPtrAccessChainKHR Load ConstantNull Function)
 }
 
@@ -86,7 +87,7 @@ fn check_sources(m: &Module, pointer: &Inst, class: StorageClass) -> Verdict {
                 pending.extend(m.inflows(def).iter().take(MAX_SOURCES))
             }
             _ if def.is_access_chain() => {
-                ensure!(!super::chains::enters_matrix(m, def),
+                ensure!(!chains::enters_matrix(m, def),
                     ["2.16.1"] "a variable pointer can't point into a matrix, as %{id} does");
                 pending.push(def.arg(usize::from(def.is_untyped_chain())));
             }
@@ -145,8 +146,11 @@ fn find_inflows(m: &Module) -> Inflows {
 /// How far back a pointer is followed. Each step is itself checked, so little is lost beyond it.
 const MAX_SOURCES: usize = 64;
 
-/// Whether a pointer is a variable pointer, or derives from one.
-pub(super) fn is_variable(m: &Module, pointer: u32) -> Verdict<bool> {
-    let class = m.pointer_value(pointer)?.0;
-    Ok(is_abstract(m, class) && (varies(m.def(pointer)) || varies(m.root(pointer)?)))
+/// The length of an array can't be asked through a variable pointer, or through one that derives from it.
+pub(super) fn check_length(m: &Module, inst: &Inst) -> Verdict {
+    let pointer = inst.arg(is!(inst, UntypedArrayLengthKHR).into());
+    let is_variable = varies(m.def(pointer)) || varies(&m.root(pointer)?);
+    ensure!(!is_variable || !is_abstract(m, m.pointer_value(pointer)?.0),
+        ["2.16.1"] "%{pointer} is a variable pointer, which {} can't take", inst.op);
+    Ok(())
 }

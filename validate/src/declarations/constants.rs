@@ -1,5 +1,7 @@
 //! Constants, specialisation constants and undefined values.
 
+use spirl_spec::judge::code::composites;
+
 use crate::prelude::*;
 
 pub(crate) fn check(m: &Module, inst: &Inst) -> Verdict {
@@ -83,7 +85,7 @@ fn composite(m: &Module, inst: &Inst) -> Verdict {
     }
     let ty = m.def(inst.ty);
     if !is!(ty, TypeTensorARM) {
-        m.judge_if(!is!(ty, TypeRuntimeArray), inst, m.check_constituents(inst));
+        m.judge_if(!is!(ty, TypeRuntimeArray), inst, composites::constituents(m, inst));
         return Ok(());
     }
     ensure!(ty.args.len() == 3, "a constant tensor has a shape");
@@ -116,23 +118,7 @@ fn composite(m: &Module, inst: &Inst) -> Verdict {
 
 fn operation(m: &Module, inst: &Inst) -> Verdict {
     let op = Opcode(inst.arg(0) as u16);
-    match op {
-        op!(SConvert FConvert SNegate Not IAdd ISub IMul UDiv SDiv UMod SRem SMod ShiftRightLogical ShiftRightArithmetic
-            ShiftLeftLogical BitwiseOr BitwiseXor BitwiseAnd VectorShuffle CompositeExtract CompositeInsert LogicalOr
-            LogicalAnd LogicalNot LogicalEqual LogicalNotEqual Select IEqual INotEqual ULessThan SLessThan UGreaterThan
-            SGreaterThan ULessThanEqual SLessThanEqual UGreaterThanEqual SGreaterThanEqual CooperativeMatrixLengthKHR
-            CooperativeMatrixLengthNV) => {}
-        op!(QuantizeToF16) => m.need(Capability::Shader, "a constant OpQuantizeToF16")?,
-        op!(UConvert) if m.version >= Version::V1_4 || m.has_extension("SPV_AMD_gpu_shader_int16") => {}
-        op!(UConvert ConvertFToS ConvertSToF ConvertFToU ConvertUToF ConvertPtrToU ConvertUToPtr GenericCastToPtr
-            PtrCastToGeneric Bitcast FNegate FAdd FSub FMul FDiv FRem FMod AccessChain InBoundsAccessChain
-                PtrAccessChain
-            InBoundsPtrAccessChain UntypedAccessChainKHR UntypedInBoundsAccessChainKHR UntypedPtrAccessChainKHR
-            UntypedInBoundsPtrAccessChainKHR) => {
-            m.need(Capability::Kernel, format_args!("a constant {op}"))?
-        }
-        _ => return Err(fault!("{op} can't compute a specialisation constant")),
-    }
+    spirl_spec::judge::constants::may_compute(m, op)?;
     let computed = inst.recast(op, inst.args_from(1));
     // spirv-val does not follow a constant chain.
     m.judge_if(!computed.is_access_chain(), inst, crate::code::check(m, &computed));

@@ -67,7 +67,7 @@ pub(super) fn check_module(m: &Module) {
             m.judge(inst, Err(fault!([RULE] "a graph begins with its inputs, and ends with its outputs")));
         }
     }
-    if names.is_empty() && !has!(m, Linkage) {
+    if names.is_empty() {
         m.judge_whole(Err(fault!([RULE] "the module has no OpGraphEntryPointARM")));
     }
 }

@@ -9,7 +9,13 @@ use crate::prelude::*;
 pub(crate) fn check(m: &Module, inst: &Inst) -> Verdict {
     let (env, first) = (m.options.env, inst.arg(0));
     match inst.op {
-        op!(Capability) => capability(m, Capability(first))?,
+        op!(Capability) => {
+            // spirv-val has no list for this environment.
+            m.judge_if(env.name() != "vulkan1.1spv1.4", inst, is_in_environment(m, Capability(first)));
+            if Capability(first) == Capability::CooperativeMatrixKHR && has!(m, Shader) {
+                m.need(Capability::VulkanMemoryModel, "CooperativeMatrixKHR in a shader")?;
+            }
+        }
         op!(Extension) => {
             let name = inst.string(0);
             let oldest = environments::first_version_of(&name);
@@ -109,15 +115,12 @@ fn member(m: &Module, ty: u32, index: u32) -> Verdict {
     Ok(())
 }
 
-fn capability(m: &Module, capability: Capability) -> Verdict {
+fn is_in_environment(m: &Module, capability: Capability) -> Verdict {
     let (env, Some(entry)) = (m.options.env, capability.enumerant()) else { return Ok(()) };
     let is_provided = entry.requires.extensions.iter().any(|name| m.has_extension(name));
     ensure!(is_provided || environments::has_capability(env, capability, |other| m.has(other)),
         ["the environment's list of capabilities"]
         "{env} does not have the capability {capability}");
-    if capability == Capability::CooperativeMatrixKHR && has!(m, Shader) {
-        m.need(Capability::VulkanMemoryModel, "CooperativeMatrixKHR in a shader")?;
-    }
     Ok(())
 }
 

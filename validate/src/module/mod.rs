@@ -208,16 +208,6 @@ impl<'a> Module<'a> {
         self.def(self.def(value).ty)
     }
 
-    /// The pointer that a chain of accesses and copies starts from.
-    pub fn root(&self, pointer: u32) -> Verdict<&Inst<'a>> {
-        let (mut def, mut steps) = (self.def(pointer), 0);
-        while def.is_access_chain() || is!(def, CopyObject) {
-            def = self.def(def.arg(usize::from(def.is_untyped_chain())));
-            steps += 1;
-        }
-        self.spend(steps).map(|()| def)
-    }
-
     /// Whether it only says something about its operands, which may then be any ids.
     #[inline]
     pub fn is_remark(&self, inst: &Inst) -> bool {

@@ -117,7 +117,8 @@ impl Sections {
             op!(Line NoLine) if self.section >= Section::Functions => return Ok(()),
             op!(ExtInst ExtInstWithForwardRefsKHR) => {
                 let name = m.name_of(inst);
-                ensure!(m.is_remark(inst) && !is_local_debug_info(m, inst), ["2.4"] "{name} must be in a block");
+                spirl_spec::judge::sets::may_be_global(m, inst)?;
+                ensure!(!is_local_debug_info(m, inst), ["2.4"] "{name} must be in a block");
                 if !m.is_debug_info(inst) && self.section >= Section::Functions {
                     return Ok(());
                 }

@@ -120,6 +120,16 @@ impl View for Module<'_> {
         self.ask_op_table_with_constants(self.at(inst.index))
     }
 
+    #[inline]
+    fn check_signature(&self, inst: &judge::Inst, operands: &[u32], literals: &[u32]) -> Verdict {
+        self.ask_op_table(inst, operands.iter().map(|&operand| self.type_of(operand)), literals)
+    }
+
+    fn signature_of(&self, function: u32) -> Option<(u32, Vec<u32>)> {
+        let def = self.def(function);
+        is!(def, Function).then(|| (def.ty, self.def(def.arg(1)).args_from(1).to_vec()))
+    }
+
     fn member_name(&self, ty: u32, member: u32) -> Option<String> {
         let is_name = |inst: &&Inst| is!(inst, MemberName) && inst.args.starts_with(&[ty, member]);
         let globals = if self.findings.borrow().len() < MAX_FINDINGS { self.globals() } else { &[] };
@@ -160,27 +170,5 @@ impl Module<'_> {
         unless(Capability::Int8, Holds::INT8)
             | unless(Capability::Int16, Holds::INT16)
             | unless(Capability::Float16, Holds::FLOAT16)
-    }
-
-    /// Whether two types are the same but for their decorations, as `OpCopyLogical` asks.
-    pub fn match_logically(&self, a: u32, b: u32) -> Verdict<bool> {
-        let (mut seen, mut pending) = (std::collections::HashSet::new(), vec![(a, b)]);
-        while let Some((a, b)) = pending.pop() {
-            if a == b || !seen.insert((a, b)) {
-                continue;
-            }
-            let (a, b) = (self.def(a), self.def(b));
-            self.spend(a.args.len())?;
-            match (a.op, b.op) {
-                (Opcode::TypeArray, Opcode::TypeArray) if a.arg(1) == b.arg(1) => {
-                    pending.push((a.arg(0), b.arg(0)))
-                }
-                (Opcode::TypeStruct, Opcode::TypeStruct) if a.args.len() == b.args.len() => {
-                    pending.extend(a.args.iter().copied().zip(b.args.iter().copied()));
-                }
-                _ => return Ok(false),
-            }
-        }
-        Ok(true)
     }
 }

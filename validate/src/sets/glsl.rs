@@ -2,8 +2,8 @@
 
 use spirl_spec::spv::Glsl;
 
-use crate::code::same_lengths;
 use crate::prelude::*;
+use spirl_spec::judge::code::arithmetic::same_lengths;
 
 pub(super) fn check(m: &Module, inst: &Inst) -> Verdict {
     let (function, operands) = (Glsl(inst.arg(1)), inst.args_from(2));

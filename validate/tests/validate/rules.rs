@@ -1,5 +1,6 @@
 //! One broken rule at a time: a sample, a change to its text, and what the first error must say.
 
+use spirl_spec::Env;
 use spirl_validate::{Relaxation, UniversalLimits, Validator};
 
 use crate::Sample;
@@ -41,6 +42,8 @@ const ERRORS: &[(&str, &str, &str, &str)] = &[
     ("graph", "%tensor %n0 %n1", "%tensor %n0 %n0", "two OpGraphInputARM"),
     ("reflection", "Kernel %main %name", "Kernel %main %text", "entry point of that name"),
     ("shader_debug", "DebugLine %source %n1 %n1", "DebugLine %source %n1 %n6", "beyond the 5 lines"),
+        ("fragment", "OpSelectionMerge %after None\nOpSwitch", "OpSelectionMerge %after None\nOpSwitch %one %after\n%rest = OpLabel\nOpSwitch", "must be an integer"),
+    ("fragment", "OpDecorate %index Flat", "OpDecorate %index Flat\nOpDecorate %f32 PerVertexKHR", "PerVertexKHR is for an input"),
     ("opencl_debug", "DebugScope %block", "DebugScope %float", "must be a lexical scope"),
 ];
 
@@ -122,5 +125,76 @@ fn each_limit_can_be_lowered() {
             !Validator::new().env(sample.env).limits(limits).validate(&sample.words()).is_valid()
         };
         assert!(samples.iter().any(refuses), "limit {position}");
+    }
+}
+
+/// A compute shader from its parts, with some common types.
+fn shader(env: Env, head: &str, decorations: &str, declarations: &str, code: &str) -> Sample {
+    let text = format!(
+        "OpCapability Shader  {head}  OpMemoryModel Logical GLSL450  OpEntryPoint GLCompute %main \"main\"
+        OpExecutionMode %main LocalSize 1 1 1  {decorations}
+        %void = OpTypeVoid  %Main = OpTypeFunction %void  %u32 = OpTypeInt 32 0  %f32 = OpTypeFloat 32
+        %zero = OpConstant %u32 0  %one = OpConstant %u32 1  {declarations}
+        %main = OpFunction %void None %Main  %start = OpLabel  {code}  OpReturn  OpFunctionEnd"
+    );
+    Sample { env, text }
+}
+
+#[test]
+fn what_is_odd_and_allowed_is_taken() {
+    let long = "OpCapability LongVectorEXT  OpExtension \"SPV_EXT_long_vector\"";
+    let untyped = "OpCapability UntypedPointersKHR  OpExtension \"SPV_KHR_untyped_pointers\"";
+    for sample in [
+        shader(Env::VULKAN_1_1_SPV_1_4, "OpCapability Linkage", "", "", ""),
+        shader(
+            Env::SPV_1_5,
+            long,
+            "",
+            "%v2 = OpTypeVector %f32 2  %v16 = OpTypeVector %f32 16  %Wide = OpTypeMatrix %v16 2
+            %wide = OpUndef %Wide  %pair = OpUndef %v2",
+            "%product = OpMatrixTimesVector %v16 %wide %pair",
+        ),
+        shader(
+            Env::SPV_1_5,
+            untyped,
+            "OpDecorate %fixed NonWritable",
+            "%S = OpTypeStruct %u32  %P = OpTypeUntypedPointerKHR Private  %fixed = OpUntypedVariableKHR %P Private %S",
+            "",
+        ),
+        shader(
+            Env::SPV_1_3,
+            "",
+            "",
+            "%P = OpTypePointer Workgroup %u32  %cell = OpVariable %P Workgroup
+            %acquire = OpConstant %u32 258  %release = OpConstant %u32 260",
+            "%old = OpAtomicCompareExchange %u32 %cell %one %release %acquire %one %zero",
+        ),
+    ] {
+        sample.checked_report().into_result().unwrap();
+    }
+}
+
+#[test]
+fn a_rule_that_no_sample_meets_is_named() {
+    let tiny = "OpCapability Float4EXT  OpExtension \"SPV_EXT_ocp_microscaling_types\"";
+    let long = "OpCapability LongVectorEXT  OpExtension \"SPV_EXT_long_vector\"";
+    let held = |ty: &str, class: &str| {
+        format!("%T = {ty}  %P = OpTypePointer {class} %T  %it = OpVariable %P {class}")
+    };
+    let levels = format!("%two = OpConstant %u32 2  {}", held("OpTypeArray %f32 %two", "Input"));
+    for (head, decorations, declarations, expected) in [
+        (tiny, "", &*held("OpTypeFloat 4 Float4E2M1EXT", "Workgroup"), "a float of 4 or 6 bits"),
+        (long, "", &held("OpTypeVector %f32 5", "Input"), "a vector of more than 4"),
+        ("OpCapability Tessellation", "OpDecorate %it BuiltIn TessLevelInner", &levels, "must be Patch"),
+        (
+            "OpCapability GroupNonUniform",
+            "OpMemberDecorate %S 0 BuiltIn SubgroupSize",
+            "%S = OpTypeStruct %u32",
+            "can't be a member",
+        ),
+    ] {
+        let error =
+            shader(Env::VULKAN_1_3, head, decorations, declarations, "").checked_report().into_result();
+        assert!(error.unwrap_err().message().contains(expected), "{expected}");
     }
 }

@@ -227,13 +227,8 @@ impl<'a> Matcher<'a> {
 /// Whether `ty` is a generic type that may stand where a vector does, for all that the table knows.
 fn is_foreign(cx: &Context, ty: Type) -> bool {
     let TypeKind::Generic { opcode, .. } = *cx.type_kind(ty) else { return false };
-    !matches!(
-        opcode,
-        Opcode::TypeInt
-            | Opcode::TypeFloat
-            | Opcode::TypeCooperativeMatrixKHR
-            | Opcode::TypeUntypedPointerKHR
-    )
+    matches!(opcode, Opcode::TypeVectorIdEXT | Opcode::TypeCooperativeMatrixNV)
+        || crate::grammar::instruction(opcode).is_none()
 }
 
 /// The integer of the same width and the other signedness; any other type itself.

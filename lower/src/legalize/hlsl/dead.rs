@@ -36,7 +36,7 @@ pub fn try_flattened(
 
 pub(super) fn remove_dead_code(module: &mut Module) -> Result<(), Error> {
     flatten::inline_all(module)?;
-    flatten::simplify(module, |_, _| false)
+    flatten::simplify(module, |_, _| None)
 }
 
 /// Whether a stage without workgroups has a barrier or memory of one, which only Vulkan forbids.

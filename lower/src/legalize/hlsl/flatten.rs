@@ -9,6 +9,7 @@ use crate::cleanup::{
 use crate::manager::{Analyses, Facts, Reducers, each_function};
 use crate::phase;
 use crate::support::roots;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirl_ir::analysis::CallGraph;
 use spirl_ir::spv::{LoopControl, StorageClass};
 use spirl_ir::{Context, Error, Func, Function, GlobalKind, Module, Op, OpData, OpKind, Type, Value};
@@ -42,8 +43,8 @@ pub(super) fn inline_all(module: &mut Module) -> Result<(), Error> {
     localize_private(module).map(drop)
 }
 
-/// Whether an op has an operand that must yet be known.
-type IsOpen = fn(&Context, &OpData) -> bool;
+/// The operand of an op that must yet be known, if it has one.
+type IsOpen = fn(&Context, &OpData) -> Option<Value>;
 
 /// Folds, and for as long as some op is `open`, unrolls the loops around it and those that ask for it.
 pub(super) fn simplify(module: &mut Module, open: IsOpen) -> Result<(), Error> {
@@ -132,8 +133,8 @@ impl Flattener<'_> {
 
 /// Those that ask to be unrolled come first, and inner ones before outer ones.
 fn loops_in_the_way(func: &Function, cx: &Context, open: IsOpen) -> Vec<Op> {
-    let mut around = rustc_hash::FxHashSet::default();
-    for op in func.ops().filter(|&op| open(cx, &func[op])) {
+    let mut around = FxHashSet::default();
+    for op in open_ops_and_sources(func, cx, open) {
         std::iter::successors(Some(op), |&op| func.parent(op)).all(|outer| around.insert(outer));
     }
     let asks = |op: Op| {
@@ -145,4 +146,30 @@ fn loops_in_the_way(func: &Function, cx: &Context, open: IsOpen) -> Vec<Op> {
     loops.reverse();
     loops.sort_by_key(|&op| !asks(op));
     loops
+}
+
+/// The open ops, and those that their operands are computed by, through locals too.
+fn open_ops_and_sources(func: &Function, cx: &Context, open: IsOpen) -> FxHashSet<Op> {
+    let (mut found, mut pending): (FxHashSet<Op>, Vec<Value>) =
+        func.ops().filter_map(|op| Some((op, open(cx, &func[op])?))).unzip();
+    if pending.is_empty() {
+        return found;
+    }
+    // What is stored in each local, and what leaves each construct.
+    let mut inflows = FxHashMap::<Op, Vec<Op>>::default();
+    for op in func.ops() {
+        let local = func[op].pointer().filter(|_| func[op].kind == OpKind::Store).map(|it| func.root(cx, it));
+        if let Some(holder) = local.map_or(func.target(op), |local| func.def_op(local)) {
+            inflows.entry(holder).or_default().push(op);
+        }
+    }
+    let mut seen = FxHashSet::default();
+    while let Some(value) = pending.pop() {
+        let Some(maker) = func.def_op(func.resolve(value)).filter(|&op| seen.insert(op)) else { continue };
+        for op in inflows.remove(&maker).into_iter().flatten().chain([maker]) {
+            found.insert(op);
+            pending.extend(&func[op].operands);
+        }
+    }
+    found
 }

@@ -75,13 +75,13 @@ fn resolve(module: &mut Module, stand_ins: &StandIns) -> Result<(), Error> {
     // Nothing may be assumed about memory until each pointer has its true storage class.
     stand_ins.restore_classes(module);
     verify_types(module)?;
-    flatten::simplify(module, offsets::has_varying_offset)?;
+    flatten::simplify(module, offsets::varying_offset)?;
     if origins::spell_out_tables(module, stand_ins) {
-        flatten::simplify(module, |_, _| false)?;
+        flatten::simplify(module, |_, _| None)?;
     }
     origins::restore(module, stand_ins)?;
     // The copies are now unused.
-    flatten::simplify(module, |_, _| false)?;
+    flatten::simplify(module, |_, _| None)?;
     offsets::settle(module);
     offsets::split_varying_gathers(module)?;
     module.retain_functions(|_, func| !stand_ins.has(func.value()));

@@ -7,7 +7,7 @@ use crate::support::image_offsets::{constant_offsets, position_of};
 use crate::support::{expand_where, functions, has_op};
 use spirl_ir::spv::ImageOperands as Mask;
 use spirl_ir::{
-    Api, Context, Error, ErrorKind, Function, KindSet, Module, Op, OpData, OpKind, Provenance, Role,
+    Api, Context, Error, ErrorKind, Function, KindSet, Module, Op, OpData, OpKind, Provenance, Role, Value,
 };
 
 /// Vulkan takes an `Offset` only on a gather, unless the device has `maintenance8`.
@@ -32,7 +32,7 @@ pub fn legalize_offsets(module: &mut Module) -> Result<Changed, Error> {
     }
     if has_op(module, |op| has_varying_offset(cx, op)) {
         flatten::inline_all(module)?;
-        flatten::simplify(module, has_varying_offset)?;
+        flatten::simplify(module, varying_offset)?;
     }
     settle(module);
     move_into_coordinates(module)?;
@@ -69,10 +69,14 @@ fn move_into_coordinates(module: &mut Module) -> Result<Changed, Error> {
     )
 }
 
-/// Whether an op has an offset that must be a constant, and is not.
-pub(super) fn has_varying_offset(cx: &Context, op: &OpData) -> bool {
+fn has_varying_offset(cx: &Context, op: &OpData) -> bool {
+    varying_offset(cx, op).is_some()
+}
+
+/// The offset of an op, if it must be a constant and is not.
+pub(super) fn varying_offset(cx: &Context, op: &OpData) -> Option<Value> {
     let bit = if op.kind.is(Role::GATHER) { Mask::Offsets } else { Mask::Offset };
-    position_of(cx, op, bit).is_some_and(|position| !op.operands[position].is_global())
+    Some(op.operands[position_of(cx, op, bit)?]).filter(|offset| !offset.is_global())
 }
 
 /// Says of offsets that are not yet constants that they are none, so that the op verifies.

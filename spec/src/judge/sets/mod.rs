@@ -52,6 +52,12 @@ impl Import {
     }
 }
 
+/// Only what computes nothing may stand outside functions.
+pub fn may_be_global(m: &impl View, inst: &Inst) -> Verdict {
+    ensure!(!matches!(m.set_of(inst), Some(any!(SetKind: Glsl OpenCl Other))), ["2.4"] "{} must be in a block", m.name_of(inst));
+    Ok(())
+}
+
 pub fn check(m: &impl View, inst: &Inst) -> Verdict {
     let Some(import) = m.import(inst.arg(0)) else { return Ok(()) };
     ensure!(!is!(inst, ExtInstWithForwardRefsKHR) || m.is_non_semantic(inst), ["SPV_KHR_relaxed_extended_instruction"]
@@ -61,6 +67,11 @@ pub fn check(m: &impl View, inst: &Inst) -> Verdict {
         (SetKind::OpenCl, _) => opencl::check(m, inst),
         (SetKind::OpenClDebug | SetKind::ShaderDebug, Some(entry)) => debug::check(m, inst, import, entry),
         (SetKind::Reflection, _) => reflection::check(m, inst, import, entry),
+        (SetKind::NonSemantic, Some(entry)) if entry.name == "DebugPrintf" => {
+            m.result_of(inst, Opcode::TypeVoid)?;
+            ensure!(is!(m.def(inst.arg(2)), String), "the format %{} must be an OpString", inst.arg(2));
+            Ok(())
+        }
         _ => Ok(()),
     }
 }

@@ -20,6 +20,7 @@ pub fn check(m: &impl View, inst: &Inst) -> Verdict {
         operands.iter().try_for_each(|&operand| m.value_has_type(operand, ty))
     };
     ensure!(is_length(lanes), "OpenCL has no vectors of {lanes}");
+    ensure!(!m.holds(ty, Holds::BFLOAT16 | Holds::FLOAT8), "{function} takes no bfloat16 or 8-bit floats");
     match function {
         any!(Cl: fract modf sincos) => {
             all_like_result(FLOAT, &[first])?;

@@ -1,10 +1,10 @@
 //! Building composites, taking them apart, copying and selecting.
 
-use crate::prelude::*;
+use crate::judge::prelude::*;
 
 const MAX_INDICES: usize = 255;
 
-pub(super) fn check(m: &Module, inst: &Inst) -> Verdict {
+pub fn check(m: &impl View, inst: &Inst) -> Verdict {
     let (op, first) = (inst.op, inst.arg(0));
     match op {
         op!(CompositeExtract) => m.result_has_type(inst, follow(m, m.type_of(first), inst.args_from(1))?)?,
@@ -13,12 +13,10 @@ pub(super) fn check(m: &Module, inst: &Inst) -> Verdict {
             m.value_has_type(first, follow(m, inst.ty, inst.args_from(2))?)?;
         }
         op!(CompositeConstruct) if m.is_vector(inst.ty) => construct_vector(m, inst)?,
-        op!(CompositeConstruct CompositeConstructReplicateEXT) => m.check_constituents(inst)?,
-        op!(VectorExtractDynamic VectorInsertDynamic) => {
-            m.ask_op_table(inst, inst.args.iter().map(|&it| m.type_of(it)), &[])?
-        }
+        op!(CompositeConstruct CompositeConstructReplicateEXT) => constituents(m, inst)?,
+        op!(VectorExtractDynamic VectorInsertDynamic) => m.check_signature(inst, inst.args, &[])?,
         op!(VectorShuffle) => shuffle(m, inst)?,
-        op!(Transpose) => m.ask_op_table(inst, [m.type_of(first)].into_iter(), &[])?,
+        op!(Transpose) => m.check_signature(inst, inst.args, &[])?,
         op!(CopyObject) => {
             ensure!(!is!(m.def(inst.ty), TypeVoid), "there is no object of type void to copy");
             return m.value_has_type(first, inst.ty);
@@ -34,14 +32,14 @@ pub(super) fn check(m: &Module, inst: &Inst) -> Verdict {
         }
         _ => return Ok(()),
     }
-    ensure!(!m.holds(inst.ty, m.stored_only), ["2.16.1"]
+    ensure!(!m.holds(inst.ty, m.stored_only()), ["2.16.1"]
         "the module may only load, store and convert a %{}, not make one with {op}", inst.ty;
         "declare Int8, Int16 or Float16");
     Ok(())
 }
 
 /// The type that literal indices lead to.
-fn follow(m: &Module, mut ty: u32, indices: &[u32]) -> Verdict<u32> {
+fn follow(m: &impl View, mut ty: u32, indices: &[u32]) -> Verdict<u32> {
     ensure!(
         (1..=MAX_INDICES).contains(&indices.len()),
         "there must be 1 to {MAX_INDICES} indices, not {}",
@@ -58,10 +56,10 @@ fn follow(m: &Module, mut ty: u32, indices: &[u32]) -> Verdict<u32> {
     Ok(ty)
 }
 
-fn construct_vector(m: &Module, inst: &Inst) -> Verdict {
+fn construct_vector(m: &impl View, inst: &Inst) -> Verdict {
     let (component, wanted) = (m.component(inst.ty).id, m.lanes(inst.ty));
     ensure!(
-        inst.args.len() >= 2 || is!(m.def(inst.ty), TypeVectorIdEXT) || wanted == 1,
+        inst.args.len() >= 2 || is!(m.def(inst.ty), TypeVectorIdEXT) || wanted == 1 || has!(m, LongVectorEXT),
         "a vector is made of at least two constituents"
     );
     let (mut count, mut is_known) = (0u64, wanted != 0);
@@ -81,30 +79,27 @@ fn construct_vector(m: &Module, inst: &Inst) -> Verdict {
     Ok(())
 }
 
-impl Module<'_> {
-    /// Checks that there is one operand for each part of the result, or one for all where that is asked for.
-    pub fn check_constituents(&self, inst: &Inst) -> Verdict {
-        let (ty, given) = (inst.ty, inst.args.len());
-        let def = self.def(ty);
-        let is_composite = is!(def, TypeStruct) || self.part(ty, 0).is_some() && !is!(def, TypeRuntimeArray);
-        ensure!(is_composite, "the result type of {} must be a composite, but is %{ty}", inst.op);
-        if is!(inst, CompositeConstructReplicateEXT ConstantCompositeReplicateEXT SpecConstantCompositeReplicateEXT)
-        {
-            let parts = if is!(def, TypeStruct) { def.args } else { &def.args[..1] };
-            self.spend(parts.len())?;
-            return parts.iter().try_for_each(|&part| self.value_has_type(inst.arg(0), part));
-        }
-        let wanted = if self.is_cooperative_matrix(ty) { Some(1) } else { self.part_count(ty) };
-        if let Some(wanted) = wanted.filter(|_| !has!(self, LongCompositesINTEL)) {
-            ensure!(given == wanted as usize, "%{ty} takes {wanted} constituents, but is given {given}");
-        }
-        let mut parts =
-            inst.args.iter().zip(0..).filter_map(|(&value, index)| Some((value, self.part(ty, index)?)));
-        parts.try_for_each(|(value, part)| self.value_has_type(value, part))
+/// Checks that there is one operand for each part of the result, or one for all where that is asked for.
+pub fn constituents(m: &impl View, inst: &Inst) -> Verdict {
+    let (ty, given) = (inst.ty, inst.args.len());
+    let def = m.def(ty);
+    let is_composite = is!(def, TypeStruct) || m.part(ty, 0).is_some() && !is!(def, TypeRuntimeArray);
+    ensure!(is_composite, "the result type of {} must be a composite, but is %{ty}", inst.op);
+    if is!(inst, CompositeConstructReplicateEXT ConstantCompositeReplicateEXT SpecConstantCompositeReplicateEXT)
+    {
+        let parts = if is!(def, TypeStruct) { def.args } else { &def.args[..1] };
+        m.spend(parts.len())?;
+        return parts.iter().try_for_each(|&part| m.value_has_type(inst.arg(0), part));
     }
+    let wanted = if m.is_cooperative_matrix(ty) { Some(1) } else { m.part_count(ty) };
+    if let Some(wanted) = wanted.filter(|_| !has!(m, LongCompositesINTEL)) {
+        ensure!(given == wanted as usize, "%{ty} takes {wanted} constituents, but is given {given}");
+    }
+    let mut parts = inst.args.iter().zip(0..).filter_map(|(&value, index)| Some((value, m.part(ty, index)?)));
+    parts.try_for_each(|(value, part)| m.value_has_type(value, part))
 }
 
-fn shuffle(m: &Module, inst: &Inst) -> Verdict {
+fn shuffle(m: &impl View, inst: &Inst) -> Verdict {
     ensure!(m.is_vector(inst.ty), "the result type of OpVectorShuffle must be a vector, but is %{}", inst.ty);
     let (component, indices) = (m.component(inst.ty).id, inst.args_from(2));
     ensure!(
@@ -128,12 +123,12 @@ fn shuffle(m: &Module, inst: &Inst) -> Verdict {
     }
 }
 
-pub(super) fn select(m: &Module, inst: &Inst) -> Verdict {
-    let (ty, def, takes_composites) = (inst.ty, m.def(inst.ty), m.version >= Version::V1_4);
+pub fn select(m: &impl View, inst: &Inst) -> Verdict {
+    let (ty, def, takes_composites) = (inst.ty, m.def(inst.ty), m.version() >= Version::V1_4);
     match def.op {
         op!(TypeBool TypeInt TypeFloat TypeVector TypeVectorIdEXT) => {}
         op!(TypePointer TypeUntypedPointerKHR) => {
-            if m.addressing == spirl_spec::spv::AddressingModel::Logical {
+            if m.addressing() == crate::spv::AddressingModel::Logical {
                 m.need(Capability::VariablePointersStorageBuffer, "selecting a pointer")?;
             }
         }

@@ -1,12 +1,12 @@
 //! NVIDIA's tensor addressing for cooperative matrices, and Arm's tensors.
 
-use spirl_spec::spv::{TensorAddressingOperands as Addressing, TensorOperands};
+use crate::spv::{TensorAddressingOperands as Addressing, TensorOperands};
 
 use super::access::{self, Access};
 use super::cooperative::{callback, shared_pointer};
-use crate::prelude::*;
+use crate::judge::prelude::*;
 
-pub(super) fn transfer(m: &Module, inst: &Inst) -> Verdict {
+pub fn transfer(m: &impl View, inst: &Inst) -> Verdict {
     let (class, _) = shared_pointer(m, inst.arg(0))?;
     let matrix = m.value_of(inst.arg(1), Opcode::TypeCooperativeMatrixKHR)?;
     let layout = m.value_of(inst.arg(2), Opcode::TypeTensorLayoutNV)?;
@@ -45,7 +45,7 @@ pub(super) fn transfer(m: &Module, inst: &Inst) -> Verdict {
     Ok(())
 }
 
-pub(super) fn access(m: &Module, inst: &Inst) -> Verdict {
+pub fn access(m: &impl View, inst: &Inst) -> Verdict {
     let tensor = m.value_of(inst.arg(0), Opcode::TypeTensorARM)?;
     ensure!(tensor.args.len() > 1, "%{} must have a rank", tensor.id);
     let rank = m.constant(tensor.arg(1));

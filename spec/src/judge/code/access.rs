@@ -1,13 +1,13 @@
 //! Loads, stores and copies, with their memory operands.
 
-use spirl_spec::spv::{BuiltIn, MemoryAccess};
+use crate::spv::{AddressingModel, BuiltIn, MemoryAccess};
 
 use super::scopes;
-use crate::prelude::*;
+use crate::judge::prelude::*;
 
 /// What an instruction does through a pointer.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Access {
+pub enum Access {
     Read,
     Write,
     Both,
@@ -15,21 +15,21 @@ pub(super) enum Access {
 
 /// Demands a pointer that may be accessed, and gives its storage class and its pointee.
 #[inline]
-pub(super) fn accessed(m: &Module, pointer: u32) -> Verdict<(StorageClass, u32)> {
+pub fn accessed(m: &impl View, pointer: u32) -> Verdict<(StorageClass, u32)> {
     let (found, def) = (m.pointer_value(pointer)?, m.def(pointer));
-    if m.addressing == spirl_spec::spv::AddressingModel::Logical && !def.is_variable() {
+    if m.addressing() == AddressingModel::Logical && !def.is_variable() {
         let is_plain = def.is_access_chain() && !is!(def, InBoundsPtrAccessChain)
             || is!(def, FunctionParameter ImageTexelPointer CopyObject RawAccessChainNV AllocateNodePayloadsAMDX
                 BufferPointerEXT UntypedImageTexelPointerEXT);
-        let may_vary =
-            has!(m, VariablePointersStorageBuffer) && is!(def, Select Phi FunctionCall Load ConstantNull);
+        let may_vary = is!(def, Select Phi FunctionCall Load ConstantNull)
+            && m.need(Capability::VariablePointersStorageBuffer, def.op).is_ok();
         ensure!(is_plain || may_vary, ["2.16.1"] "%{pointer} comes from {}, so it is not a logical pointer", def.op);
     }
     Ok(found)
 }
 
 #[inline]
-pub(super) fn load(m: &Module, inst: &Inst) -> Verdict {
+pub fn load(m: &impl View, inst: &Inst) -> Verdict {
     let (class, pointee) = accessed(m, inst.arg(0))?;
     if pointee != 0 {
         m.result_has_type(inst, pointee)?;
@@ -53,7 +53,7 @@ pub(super) fn load(m: &Module, inst: &Inst) -> Verdict {
 }
 
 #[inline]
-pub(super) fn store(m: &Module, inst: &Inst) -> Verdict {
+pub fn store(m: &impl View, inst: &Inst) -> Verdict {
     let (pointer, object) = (inst.arg(0), inst.arg(1));
     let ((class, pointee), ty) = (accessed(m, pointer)?, m.type_of(object));
     ensure!(!is!(m.def(ty), TypeVoid) && !is!(m.def(pointee), TypeVoid), "a void can't be stored");
@@ -77,7 +77,7 @@ pub(super) fn store(m: &Module, inst: &Inst) -> Verdict {
 }
 
 /// A descriptor is loaded from a binding, or from the heap of its kind.
-fn descriptor(m: &Module, load: &Inst) -> Verdict {
+fn descriptor(m: &impl View, load: &Inst) -> Verdict {
     let (heap, rule) = match m.def(load.ty).op {
         Opcode::TypeSampler => (BuiltIn::SamplerHeapEXT, "Result-11336"),
         Opcode::TypeImage => (BuiltIn::ResourceHeapEXT, "Result-11337"),
@@ -85,13 +85,13 @@ fn descriptor(m: &Module, load: &Inst) -> Verdict {
         _ => return Ok(()),
     };
     let root = m.root(load.arg(0))?;
-    ensure!(m.decoration(root.id, Decoration::BuiltIn).map_or(root.is_variable()
+    ensure!(m.decoration(root.id, Decoration::BuiltIn).map_or(root.id == 0 || root.is_variable()
         || is!(root, FunctionParameter), |found| found == heap.0),
         [rule] "a %{} is loaded from {heap}, not from %{}", load.ty, root.id);
     Ok(())
 }
 
-fn writable(m: &Module, inst: &Inst, pointer: u32, class: StorageClass) -> Verdict {
+fn writable(m: &impl View, inst: &Inst, pointer: u32, class: StorageClass) -> Verdict {
     ensure!(!storage::is(class, storage::READ_ONLY), "%{pointer} points into {class}, which is read-only");
     if class == StorageClass::HitAttributeKHR {
         m.demand(
@@ -105,7 +105,7 @@ fn writable(m: &Module, inst: &Inst, pointer: u32, class: StorageClass) -> Verdi
     }
     if class == StorageClass::Uniform && m.is_vulkan() {
         let root = m.root(pointer)?;
-        ensure!(!root.is_variable() || !m.is_decorated(m.element(m.data_type(root)), Decoration::Block),
+        ensure!(!root.is_variable() || !m.is_decorated(m.element(m.data_type(&root)), Decoration::Block),
             ["Uniform-06925"]
             "%{} is a uniform buffer, which is read-only", root.id; "make it a storage buffer");
     }
@@ -113,14 +113,14 @@ fn writable(m: &Module, inst: &Inst, pointer: u32, class: StorageClass) -> Verdi
 }
 
 #[inline]
-fn whole_narrow(m: &Module, ty: u32) -> Verdict {
-    ensure!(!m.holds(ty, m.stored_only) || is!(m.def(ty), TypeInt TypeFloat TypeVector TypeMatrix), ["2.16.1"]
+fn whole_narrow(m: &impl View, ty: u32) -> Verdict {
+    ensure!(!m.holds(ty, m.stored_only()) || is!(m.def(ty), TypeInt TypeFloat TypeVector TypeMatrix), ["2.16.1"]
         "%{ty} holds numbers that the module may only store, so it is accessed by scalars, vectors or matrices");
     Ok(())
 }
 
 /// Whether two structs have the same members at the same offsets.
-fn have_one_layout(m: &Module, a: u32, b: u32) -> Verdict<bool> {
+fn have_one_layout(m: &impl View, a: u32, b: u32) -> Verdict<bool> {
     let (ours, theirs) = (m.def(a), m.def(b));
     if !is!(ours, TypeStruct) || !is!(theirs, TypeStruct) || ours.args.len() != theirs.args.len() {
         return Ok(false);
@@ -135,7 +135,7 @@ fn have_one_layout(m: &Module, a: u32, b: u32) -> Verdict<bool> {
     Ok(true)
 }
 
-pub(super) fn copy(m: &Module, inst: &Inst) -> Verdict {
+pub fn copy(m: &impl View, inst: &Inst) -> Verdict {
     let (target, source) = (m.pointer_value(inst.arg(0))?, m.pointer_value(inst.arg(1))?);
     if is!(inst, CopyMemory) {
         let ty = target.1.max(source.1);
@@ -147,7 +147,7 @@ pub(super) fn copy(m: &Module, inst: &Inst) -> Verdict {
             target.1
         );
         ensure!(!is!(m.def(ty), TypeVoid), "a void can't be copied");
-        ensure!(!m.holds(ty, m.stored_only),
+        ensure!(!m.holds(ty, m.stored_only()),
             ["2.16.1"] "%{ty} holds numbers that the module may only load and store, not copy");
     } else {
         size(m, inst.arg(2), [target.0, source.0])?;
@@ -164,12 +164,12 @@ pub(super) fn copy(m: &Module, inst: &Inst) -> Verdict {
     if words.len() <= length(words) {
         return operands(m, inst, words, &[target, source], Access::Both).map(drop);
     }
-    ensure!(m.version >= Version::V1_4, "memory operands for each pointer need SPIR-V 1.4");
+    ensure!(m.version() >= Version::V1_4, "memory operands for each pointer need SPIR-V 1.4");
     let rest = operands(m, inst, words, &[target], Access::Write)?;
     operands(m, inst, rest, &[source], Access::Read).map(drop)
 }
 
-fn size(m: &Module, size: u32, classes: [StorageClass; 2]) -> Verdict {
+fn size(m: &impl View, size: u32, classes: [StorageClass; 2]) -> Verdict {
     m.value_is(size, INT)?;
     let Some(bytes) = m.constant(size) else { return Ok(()) };
     ensure!(bytes != 0 && !m.is_negative(size), "the size %{size} must be above 0");
@@ -200,8 +200,8 @@ fn length(words: &[u32]) -> usize {
 /// Checks the memory operands that `words` starts with, if any, for accesses to these classes and types. Gives
 /// the words after them.
 #[inline]
-pub(super) fn operands<'w>(
-    m: &Module,
+pub fn operands<'w>(
+    m: &impl View,
     inst: &Inst,
     words: &'w [u32],
     pointers: &[(StorageClass, u32)],
@@ -224,7 +224,7 @@ pub(super) fn operands<'w>(
                 fault!(["PhysicalStorageBuffer64-04708"] "an access through an address needs the operand Aligned"),
             );
         };
-        let widest = u32::from(m.def(ty).holds.widest_bytes);
+        let widest = u32::from(m.contents(ty).widest_bytes);
         ensure!(!is!(inst, Load Store) || alignment >= widest, ["PhysicalStorageBuffer64-06314"]
             "the alignment {alignment} is less than the {widest} bytes of the widest scalar in %{ty}");
     }

@@ -1,12 +1,11 @@
 //! Cooperative matrices and cooperative vectors.
 
-use spirl_spec::judge;
-use spirl_spec::spv::{
+use crate::spv::{
     ComponentType, CooperativeMatrixLayout, CooperativeMatrixReduce, CooperativeMatrixUse, Scope,
 };
 
 use super::access::{self, Access};
-use crate::prelude::*;
+use crate::judge::prelude::*;
 
 /// The operands of a matrix's type, after its component type.
 const SCOPE: usize = 1;
@@ -15,49 +14,47 @@ const COLUMNS: usize = 3;
 const USE: usize = 4;
 const NAMES: [&str; 5] = ["component", "scope", "number of rows", "number of columns", "use"];
 
-impl<'a> Module<'a> {
-    pub(super) fn cooperative_matrix(&self, ty: u32) -> Verdict<judge::Inst<'a>> {
-        ensure!(self.is_cooperative_matrix(ty), "%{ty} must be a cooperative matrix");
-        Ok(self.def(ty).plain)
-    }
-
-    /// Demands that operands of two matrix types are equal, as far as that is known before specialisation.
-    fn agree(&self, (a, ours): (judge::Inst, usize), (b, theirs): (judge::Inst, usize)) -> Verdict {
-        let values = self.constant(a.arg(ours)).zip(self.constant(b.arg(theirs)));
-        ensure!(
-            values.is_none_or(|(x, y)| x == y),
-            "the {} of %{} must be the {} of %{}",
-            NAMES[ours],
-            a.id,
-            NAMES[theirs],
-            b.id
-        );
-        Ok(())
-    }
-
-    pub(super) fn same_matrix_shape(&self, a: u32, b: u32, with_use: bool) -> Verdict {
-        let (a, b) = (self.cooperative_matrix(a)?, self.cooperative_matrix(b)?);
-        ensure!(a.op == b.op, "%{} and %{} are cooperative matrices of different extensions", a.id, b.id);
-        (SCOPE..=if with_use { USE } else { COLUMNS })
-            .try_for_each(|operand| self.agree((a, operand), (b, operand)))
-    }
-
-    /// A conversion keeps the use, unless it is of an accumulator and the module has the capability.
-    pub(super) fn check_change_of_use(&self, result: u32, source: u32) -> Verdict {
-        if has!(self, CooperativeMatrixConversionsNV)
-            && self.has_use(source, CooperativeMatrixUse::MatrixAccumulatorKHR)
-        {
-            return Ok(());
-        }
-        self.agree((self.def(result).plain, USE), (self.def(source).plain, USE))
-    }
-
-    fn has_use(&self, ty: u32, role: CooperativeMatrixUse) -> bool {
-        self.constant_u32(self.def(ty).arg(USE)).is_none_or(|found| found == role.0)
-    }
+fn cooperative_matrix(m: &impl View, ty: u32) -> Verdict<Inst<'_>> {
+    ensure!(m.is_cooperative_matrix(ty), "%{ty} must be a cooperative matrix");
+    Ok(m.def(ty))
 }
 
-pub(super) fn check(m: &Module, inst: &Inst) -> Verdict {
+/// Demands that operands of two matrix types are equal, as far as that is known before specialisation.
+fn agree(m: &impl View, (a, ours): (Inst, usize), (b, theirs): (Inst, usize)) -> Verdict {
+    let values = m.constant(a.arg(ours)).zip(m.constant(b.arg(theirs)));
+    ensure!(
+        values.is_none_or(|(x, y)| x == y),
+        "the {} of %{} must be the {} of %{}",
+        NAMES[ours],
+        a.id,
+        NAMES[theirs],
+        b.id
+    );
+    Ok(())
+}
+
+pub fn same_matrix_shape(m: &impl View, a: u32, b: u32, with_use: bool) -> Verdict {
+    let (a, b) = (cooperative_matrix(m, a)?, cooperative_matrix(m, b)?);
+    ensure!(a.op == b.op, "%{} and %{} are cooperative matrices of different extensions", a.id, b.id);
+    (SCOPE..=if with_use { USE } else { COLUMNS })
+        .try_for_each(|operand| agree(m, (a, operand), (b, operand)))
+}
+
+/// A conversion keeps the use, unless it is of an accumulator and the module has the capability.
+pub fn check_change_of_use(m: &impl View, result: u32, source: u32) -> Verdict {
+    if has!(m, CooperativeMatrixConversionsNV)
+        && has_use(m, source, CooperativeMatrixUse::MatrixAccumulatorKHR)
+    {
+        return Ok(());
+    }
+    agree(m, (m.def(result), USE), (m.def(source), USE))
+}
+
+fn has_use(m: &impl View, ty: u32, role: CooperativeMatrixUse) -> bool {
+    m.constant_u32(m.def(ty).arg(USE)).is_none_or(|found| found == role.0)
+}
+
+pub fn check(m: &impl View, inst: &Inst) -> Verdict {
     let is_old = is!(inst,
         CooperativeMatrixLoadNV CooperativeMatrixStoreNV CooperativeMatrixMulAddNV CooperativeMatrixLengthNV);
     let matrix = if is_old { Opcode::TypeCooperativeMatrixNV } else { Opcode::TypeCooperativeMatrixKHR };
@@ -73,6 +70,11 @@ pub(super) fn check(m: &Module, inst: &Inst) -> Verdict {
             transfer(m, inst, m.value_of(inst.arg(1), matrix)?, inst.args_from(2), Access::Write)
         }
         op!(CooperativeMatrixMulAddKHR CooperativeMatrixMulAddNV) => multiply(m, inst, matrix),
+        op!(CooperativeMatrixGetCoordinateEXT) => {
+            m.result_is(inst, I32.vec(2))?;
+            m.value_of(inst.arg(0), matrix)?;
+            m.value_is(inst.arg(1), I32)
+        }
         op!(CooperativeMatrixReduceNV) => reduce(m, inst),
         op!(CooperativeMatrixPerElementOpNV) => per_element(m, inst),
         op!(CooperativeMatrixConvertNV CooperativeMatrixTransposeNV) => {
@@ -81,7 +83,7 @@ pub(super) fn check(m: &Module, inst: &Inst) -> Verdict {
                 if is!(inst, CooperativeMatrixConvertNV) { [ROWS, COLUMNS] } else { [COLUMNS, ROWS] };
             [(SCOPE, SCOPE), (ROWS, rows), (COLUMNS, columns)]
                 .into_iter()
-                .try_for_each(|(x, y)| m.agree((result, x), (source, y)))?;
+                .try_for_each(|(x, y)| agree(m, (result, x), (source, y)))?;
             ensure!(
                 result.arg(0) == source.arg(0) || !is!(inst, CooperativeMatrixConvertNV),
                 "{} keeps the type of the components",
@@ -89,10 +91,10 @@ pub(super) fn check(m: &Module, inst: &Inst) -> Verdict {
             );
             ensure!(
                 is!(inst, CooperativeMatrixConvertNV)
-                    || m.has_use(result.id, CooperativeMatrixUse::MatrixBKHR),
+                    || has_use(m, result.id, CooperativeMatrixUse::MatrixBKHR),
                 "a transposed matrix has the use MatrixB"
             );
-            let is_accumulator = |ty: judge::Inst| {
+            let is_accumulator = |ty: Inst| {
                 m.constant_u32(ty.arg(USE)).map(|role| role == CooperativeMatrixUse::MatrixAccumulatorKHR.0)
             };
             ensure!(
@@ -107,14 +109,14 @@ pub(super) fn check(m: &Module, inst: &Inst) -> Verdict {
 }
 
 /// Demands a pointer into memory that a subgroup shares, and gives its class and its pointee.
-pub(super) fn shared_pointer(m: &Module, pointer: u32) -> Verdict<(StorageClass, u32)> {
+pub fn shared_pointer(m: &impl View, pointer: u32) -> Verdict<(StorageClass, u32)> {
     let (class, pointee) = access::accessed(m, pointer)?;
     ensure!(matches!(class, any!(StorageClass: Workgroup StorageBuffer PhysicalStorageBuffer)), ["Pointer-08973"]
         "%{pointer} must point into Workgroup, StorageBuffer or PhysicalStorageBuffer, not {class}");
     Ok((class, pointee))
 }
 
-fn transfer(m: &Module, inst: &Inst, matrix: judge::Inst, operands: &[u32], access: Access) -> Verdict {
+fn transfer(m: &impl View, inst: &Inst, matrix: Inst, operands: &[u32], access: Access) -> Verdict {
     let (pointer, is_old) = (inst.arg(0), is!(matrix, TypeCooperativeMatrixNV));
     let (class, pointee) =
         if is_old || m.is_vulkan() { shared_pointer(m, pointer)? } else { access::accessed(m, pointer)? };
@@ -139,43 +141,41 @@ fn transfer(m: &Module, inst: &Inst, matrix: judge::Inst, operands: &[u32], acce
     }
 }
 
-fn multiply(m: &Module, inst: &Inst, matrix: Opcode) -> Verdict {
+fn multiply(m: &impl View, inst: &Inst, matrix: Opcode) -> Verdict {
     let [a, b, c] = [0, 1, 2].map(|index| m.value_of(inst.arg(index), matrix));
     let (a, b, c, result) = (a?, b?, c?, m.result_of(inst, matrix)?);
     let roles = [(a, CooperativeMatrixUse::MatrixAKHR), (b, CooperativeMatrixUse::MatrixBKHR)];
     for (ty, role) in
         roles.into_iter().chain([c, result].map(|ty| (ty, CooperativeMatrixUse::MatrixAccumulatorKHR)))
     {
-        if !m.has_use(ty.id, role) {
+        if !has_use(m, ty.id, role) {
             m.judge_if(
                 ty.id == c.id || role != CooperativeMatrixUse::MatrixAccumulatorKHR,
                 inst,
                 Err(fault!("%{} must have the use {role}", ty.id)),
             );
         }
-        m.agree((a, SCOPE), (ty, SCOPE))?;
+        agree(m, (a, SCOPE), (ty, SCOPE))?;
     }
     for sum in [c, result] {
-        m.agree((a, ROWS), (sum, ROWS))?;
-        m.agree((b, COLUMNS), (sum, COLUMNS))?;
+        agree(m, (a, ROWS), (sum, ROWS))?;
+        agree(m, (b, COLUMNS), (sum, COLUMNS))?;
     }
-    m.agree((a, COLUMNS), (b, ROWS))
+    agree(m, (a, COLUMNS), (b, ROWS))
 }
 
 /// The return type and the parameters of a function that an instruction calls.
-pub(super) fn callback<'a>(m: &Module<'a>, function: u32) -> Verdict<(u32, &'a [u32])> {
-    let def = m.def(function);
-    ensure!(is!(def, Function), "%{function} must be a function");
-    Ok((def.ty, m.def(def.arg(1)).args_from(1)))
+pub fn callback(m: &impl View, function: u32) -> Verdict<(u32, Vec<u32>)> {
+    m.signature_of(function).ok_or_else(|| fault!("%{function} must be a function"))
 }
 
-fn reduce(m: &Module, inst: &Inst) -> Verdict {
+fn reduce(m: &impl View, inst: &Inst) -> Verdict {
     let matrix = Opcode::TypeCooperativeMatrixKHR;
     let (result, source) = (m.result_of(inst, matrix)?, m.value_of(inst.arg(0), matrix)?);
     ensure!(result.arg(0) == source.arg(0), "a reduction keeps the type of the components");
-    m.agree((result, SCOPE), (source, SCOPE))?;
+    agree(m, (result, SCOPE), (source, SCOPE))?;
     ensure!(
-        [result, source].iter().all(|ty| m.has_use(ty.id, CooperativeMatrixUse::MatrixAccumulatorKHR)),
+        [result, source].iter().all(|ty| has_use(m, ty.id, CooperativeMatrixUse::MatrixAccumulatorKHR)),
         "only accumulators are reduced"
     );
     let (component, (returned, parameters)) = (result.arg(0), callback(m, inst.arg(2))?);
@@ -185,8 +185,8 @@ fn reduce(m: &Module, inst: &Inst) -> Verdict {
         inst.arg(2)
     );
     match CooperativeMatrixReduce(inst.arg(1)) {
-        CooperativeMatrixReduce::Row => m.agree((result, ROWS), (source, ROWS)),
-        CooperativeMatrixReduce::Column => m.agree((result, COLUMNS), (source, COLUMNS)),
+        CooperativeMatrixReduce::Row => agree(m, (result, ROWS), (source, ROWS)),
+        CooperativeMatrixReduce::Column => agree(m, (result, COLUMNS), (source, COLUMNS)),
         mask if mask.contains(CooperativeMatrixReduce::CooperativeMatrixReduce2x2) => {
             ensure!(mask.0.count_ones() == 1, "2x2 excludes Row and Column");
             let is_halved = |operand| {
@@ -201,7 +201,7 @@ fn reduce(m: &Module, inst: &Inst) -> Verdict {
     }
 }
 
-fn per_element(m: &Module, inst: &Inst) -> Verdict {
+fn per_element(m: &impl View, inst: &Inst) -> Verdict {
     let component = m.result_of(inst, Opcode::TypeCooperativeMatrixKHR)?.arg(0);
     m.value_has_type(inst.arg(0), inst.ty)?;
     let (returned, parameters) = callback(m, inst.arg(1))?;
@@ -223,7 +223,7 @@ fn per_element(m: &Module, inst: &Inst) -> Verdict {
     })
 }
 
-fn vector(m: &Module, inst: &Inst) -> Verdict {
+fn vector(m: &impl View, inst: &Inst) -> Verdict {
     let array = |pointer: u32| {
         let (class, pointee) = shared_pointer(m, pointer)?;
         ensure!(
@@ -302,7 +302,7 @@ fn vector(m: &Module, inst: &Inst) -> Verdict {
 }
 
 /// Qualcomm's conversions between arrays and cooperative matrices.
-pub(super) fn arrays(m: &Module, inst: &Inst) -> Verdict {
+pub fn arrays(m: &impl View, inst: &Inst) -> Verdict {
     let (source, result) = (m.type_of(inst.arg(0)), inst.ty);
     let array = |ty: u32| {
         ensure!(m.fits(ty, NUMBER.array()), "{} needs an array of numbers, not %{ty}", inst.op);
@@ -327,7 +327,7 @@ pub(super) fn arrays(m: &Module, inst: &Inst) -> Verdict {
         _ => {
             let (matrix, ty) =
                 if is!(inst, CompositeConstructCoopMatQCOM) { (result, source) } else { (source, result) };
-            let (matrix, element) = (m.cooperative_matrix(matrix)?, array(ty)?.0);
+            let (matrix, (element, bits)) = (cooperative_matrix(m, matrix)?, array(ty)?);
             ensure!(
                 m.constant_u32(matrix.arg(SCOPE)).is_none_or(|scope| scope == Scope::Subgroup.0),
                 "%{} must belong to a subgroup",
@@ -336,6 +336,16 @@ pub(super) fn arrays(m: &Module, inst: &Inst) -> Verdict {
             ensure!(
                 element == matrix.arg(0) || m.fits(element, U32),
                 "%{ty} must hold the matrix's components, or 32-bit words"
+            );
+            // An invocation holds a row, or a column of the second factor.
+            let is_column = m.constant_u32(matrix.arg(USE)) == Some(CooperativeMatrixUse::MatrixBKHR.0);
+            let count = m.constant_u32(matrix.arg(if is_column { ROWS } else { COLUMNS }));
+            let wanted = count.map(|count| u64::from(count) * u64::from(m.width(matrix.id)));
+            ensure!(
+                wanted.zip(bits).is_none_or(|(a, b)| a == b),
+                "%{ty} must be as large as a {} of %{}",
+                if is_column { "column" } else { "row" },
+                matrix.id
             );
         }
     }

@@ -1,23 +1,22 @@
 //! Access chains, and the other instructions that compute with pointers.
 
-use spirl_spec::spv::{AddressingModel, BuiltIn, Dim, RawAccessChainOperands};
+use crate::spv::{AddressingModel, BuiltIn, Dim, RawAccessChainOperands};
 
-use super::pointers;
-use crate::prelude::*;
+use crate::judge::prelude::*;
 
 fn has_element(inst: &Inst) -> bool {
     is!(inst, PtrAccessChain InBoundsPtrAccessChain UntypedPtrAccessChainKHR UntypedInBoundsPtrAccessChainKHR)
 }
 
 /// The base of a chain, the type that it starts in, and its indices after any element.
-fn parts<'a>(m: &Module, inst: &Inst<'a>) -> (u32, u32, &'a [u32]) {
+fn parts<'a>(m: &impl View, inst: &Inst<'a>) -> (u32, u32, &'a [u32]) {
     let is_untyped = inst.is_untyped_chain();
     let base = inst.arg(is_untyped.into());
-    let start = if is_untyped { inst.arg(0) } else { m.type_def(base).arg(1) };
+    let start = if is_untyped { inst.arg(0) } else { m.def(m.type_of(base)).arg(1) };
     (base, start, inst.args_from(1 + usize::from(is_untyped) + usize::from(has_element(inst))))
 }
 
-pub(super) fn enters_matrix(m: &Module, chain: &Inst) -> bool {
+pub fn enters_matrix(m: &impl View, chain: &Inst) -> bool {
     let (_, mut ty, indices) = parts(m, chain);
     indices.iter().any(|&index| {
         let outer = std::mem::replace(&mut ty, 0);
@@ -27,7 +26,7 @@ pub(super) fn enters_matrix(m: &Module, chain: &Inst) -> bool {
 }
 
 #[inline]
-pub(super) fn check(m: &Module, inst: &Inst) -> Verdict {
+pub fn check(m: &impl View, inst: &Inst) -> Verdict {
     let ((base, mut ty, indices), is_untyped) = (parts(m, inst), inst.is_untyped_chain());
     let result =
         m.result_of(inst, if is_untyped { Opcode::TypeUntypedPointerKHR } else { Opcode::TypePointer })?;
@@ -38,7 +37,15 @@ pub(super) fn check(m: &Module, inst: &Inst) -> Verdict {
             "the base type %{ty} must be a type, and not a pointer"
         );
         let is_blocks = |ty| m.is_array(ty) && m.is_block(m.element(ty));
-        if pointee != 0 && (is_blocks(ty) || is_blocks(pointee)) {
+        if let (0, def) = (pointee, m.def(base))
+            && def.is_variable()
+            && m.data_type(&def) != 0
+        {
+            ensure!(
+                is_blocks(ty) == is_blocks(m.data_type(&def)),
+                "either both %{ty} and %{base} are arrays of blocks, or neither is"
+            );
+        } else if pointee != 0 && (is_blocks(ty) || is_blocks(pointee)) {
             ensure!(
                 ty == pointee,
                 "an array of blocks can't be seen as another type, as %{pointee} is as %{ty}"
@@ -52,7 +59,7 @@ pub(super) fn check(m: &Module, inst: &Inst) -> Verdict {
         "the result must point into {class} as %{base} does, not {}",
         StorageClass(result.arg(0))
     );
-    let limit = m.options.limits.access_chain_indexes;
+    let limit = m.limits().access_chain_indexes;
     ensure!(indices.len() <= limit as usize,
         ["2.17"] "the chain has {} indices, over the limit of {limit}", indices.len());
     if has_element(inst) {
@@ -93,7 +100,7 @@ pub(super) fn check(m: &Module, inst: &Inst) -> Verdict {
 }
 
 /// A descriptor of this type is chosen at run time.
-fn dynamic_descriptor(m: &Module, class: StorageClass, ty: u32) -> Verdict {
+fn dynamic_descriptor(m: &impl View, class: StorageClass, ty: u32) -> Verdict {
     use Capability as C;
     let capability = match m.image(ty).map(|image| (image.dim, image.sampled)) {
         Some((Dim::SubpassData, _)) => C::InputAttachmentArrayDynamicIndexing,
@@ -112,24 +119,27 @@ fn dynamic_descriptor(m: &Module, class: StorageClass, ty: u32) -> Verdict {
 }
 
 /// A chain that first steps its base, as if that pointed into an array.
-fn element(m: &Module, inst: &Inst, base: u32, ty: u32, class: StorageClass) -> Verdict {
+fn element(m: &impl View, inst: &Inst, base: u32, ty: u32, class: StorageClass) -> Verdict {
     let element = inst.arg(1 + usize::from(inst.is_untyped_chain()));
-    let is_certain = !is!(inst, InBoundsPtrAccessChain) && inst.function != NONE;
+    let is_certain = !is!(inst, InBoundsPtrAccessChain);
     m.judge_if(is_certain, inst, m.value_is(element, INT));
-    if m.addressing == AddressingModel::Logical && is!(inst, PtrAccessChain) {
+    if m.addressing() == AddressingModel::Logical && is!(inst, PtrAccessChain) {
         m.need(Capability::VariablePointersStorageBuffer, "stepping a pointer")?;
     }
     ensure!(
-        !m.is_block(ty) || m.constant(element) == Some(0),
+        !m.is_block(ty) || m.constant(element) == Some(0) || m.def(element).is_specialized(),
         "%{ty} is a block, so the element must be the constant 0"
     );
     let is_laid_out = storage::is(class, storage::LAID_OUT)
         || class == StorageClass::Workgroup && has!(m, WorkgroupMemoryExplicitLayoutKHR);
     let pointer = m.type_of(base);
-    ensure!(!has!(m, Shader) || !is_laid_out || m.is_decorated(pointer, Decoration::ArrayStride),
-        "%{pointer} is stepped, so it needs an ArrayStride"; "add `OpDecorate` with the stride");
+    if has!(m, Shader) && is_laid_out && !m.is_decorated(pointer, Decoration::ArrayStride) {
+        let fault =
+            fault!("%{pointer} is stepped, so it needs an ArrayStride"; "add `OpDecorate` with the stride");
+        m.judge_if(is_certain, inst, Err(fault));
+    }
     if m.is_vulkan() && class != StorageClass::PhysicalStorageBuffer {
-        let is_free = inst.is_untyped_chain() && has!(m, UntypedPointersKHR);
+        let is_free = inst.is_untyped_chain();
         ensure!(matches!(class, any!(StorageClass: Workgroup StorageBuffer)) || is_free,
             ["Base-07650"] "in Vulkan, a pointer into {class} can't be stepped");
         ensure!(m.may_vary(class) || is_free,
@@ -138,7 +148,7 @@ fn element(m: &Module, inst: &Inst, base: u32, ty: u32, class: StorageClass) -> 
     Ok(())
 }
 
-pub(super) fn array_length(m: &Module, inst: &Inst) -> Verdict {
+pub fn array_length(m: &impl View, inst: &Inst) -> Verdict {
     ensure!(
         m.fits(inst.ty, U32) || m.fits(inst.ty, UINT.bits(64)),
         "the length is an unsigned integer of 32 or 64 bits, not %{}",
@@ -159,13 +169,11 @@ pub(super) fn array_length(m: &Module, inst: &Inst) -> Verdict {
     let is_uniform = class == StorageClass::Uniform && m.is_decorated(holder.id, Decoration::Block);
     ensure!(!m.is_vulkan() || !is_uniform,
         ["OpArrayLength-11805"] "a runtime array in a uniform buffer has no length to ask for");
-    ensure!(!pointers::is_variable(m, pointer)?,
-        ["2.16.1"] "%{pointer} is a variable pointer, which {} can't take", inst.op);
     Ok(())
 }
 
-pub(super) fn compare(m: &Module, inst: &Inst) -> Verdict {
-    if m.addressing == AddressingModel::Logical {
+pub fn compare(m: &impl View, inst: &Inst) -> Verdict {
+    if m.addressing() == AddressingModel::Logical {
         m.need(Capability::VariablePointersStorageBuffer, inst.op)?;
     }
     m.result_is(inst, if is!(inst, PtrDiff) { INT } else { BOOL })?;
@@ -174,7 +182,7 @@ pub(super) fn compare(m: &Module, inst: &Inst) -> Verdict {
         m.value_has_type(inst.arg(1), m.type_of(inst.arg(0)))?;
     }
     ensure!(a.0 == b.0, "the pointers point into {} and {}", a.0, b.0);
-    match m.addressing {
+    match m.addressing() {
         AddressingModel::Logical => {
             ensure!(m.may_vary(a.0), "pointers into {} can't be compared", a.0)
         }
@@ -186,7 +194,7 @@ pub(super) fn compare(m: &Module, inst: &Inst) -> Verdict {
     Ok(())
 }
 
-pub(super) fn raw(m: &Module, inst: &Inst) -> Verdict {
+pub fn raw(m: &impl View, inst: &Inst) -> Verdict {
     let result = m.result_of(inst, Opcode::TypePointer)?;
     let (class, stride) = (StorageClass(result.arg(0)), inst.arg(1));
     ensure!(
@@ -197,7 +205,7 @@ pub(super) fn raw(m: &Module, inst: &Inst) -> Verdict {
         !is!(m.def(result.arg(1)), TypeArray TypeMatrix TypeStruct),
         "a raw chain can't point at an array, a matrix or a struct"
     );
-    ensure!(is!(m.def(stride), Constant), "the stride %{stride} must be an OpConstant");
+    ensure!(m.constant(stride).is_some(), "the stride %{stride} must be an OpConstant");
     inst.args[1..4].iter().try_for_each(|&operand| m.value_is(operand, I32))?;
     let robustness = RawAccessChainOperands(inst.arg(4));
     ensure!(robustness.0.count_ones() <= 1, "robustness is per component or per element, not both");
@@ -212,15 +220,15 @@ pub(super) fn raw(m: &Module, inst: &Inst) -> Verdict {
     Ok(())
 }
 
-pub(super) fn buffer_pointer(m: &Module, inst: &Inst) -> Verdict {
+pub fn buffer_pointer(m: &impl View, inst: &Inst) -> Verdict {
     let class = m.pointer_result(inst)?.0;
     ensure!(
         matches!(class, any!(StorageClass: Uniform StorageBuffer)),
         "a buffer's data is in Uniform or StorageBuffer, not {class}"
     );
-    let heap = m.decoration(m.root(inst.arg(0))?.id, Decoration::BuiltIn);
+    let root = m.root(inst.arg(0))?.id;
     ensure!(
-        heap == Some(BuiltIn::ResourceHeapEXT.0),
+        root == 0 || m.decoration(root, Decoration::BuiltIn) == Some(BuiltIn::ResourceHeapEXT.0),
         "%{} must point into the built-in ResourceHeapEXT",
         inst.arg(0)
     );

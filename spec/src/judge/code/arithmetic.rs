@@ -1,20 +1,30 @@
 //! Arithmetic, bits, logic, comparisons and derivatives: the op table's signatures, and what it leaves out.
 
-use spirl_spec::grammar::Class;
+use crate::grammar::Class;
 
-use crate::prelude::*;
+use super::cooperative::same_matrix_shape;
+use crate::judge::prelude::*;
 
 #[inline]
-pub(super) fn check(m: &Module, inst: &Inst) -> Verdict {
-    let operands = m.uses(inst);
+pub fn check(m: &impl View, inst: &Inst) -> Verdict {
+    let count = match inst.op {
+        op!(SDot UDot SUDot) => 2,
+        op!(SDotAccSat UDotAccSat SUDotAccSat) => 3,
+        _ => inst.args.len(),
+    };
+    let (operands, literals) = inst.args.split_at(count.min(inst.args.len()));
     let types = || operands.iter().map(|&operand| m.type_of(operand));
     match inst.op {
-        op!(LessOrGreater) => return check(m, &inst.recast(Opcode::FOrdNotEqual, inst.args)),
+        op!(LessOrGreater) => return check(m, &Inst { op: Opcode::FOrdNotEqual, ..*inst }),
         op!(FmaKHR) => {
             m.result_is(inst, FLOAT.or_vector())?;
             operands.iter().try_for_each(|&operand| m.value_has_type(operand, inst.ty))?;
         }
-        _ => m.ask_op_table(inst, types(), inst.args_from(operands.len()))?,
+        _ if !literals.is_empty() && m.is_vector(m.type_of(inst.arg(0))) => {
+            m.advise(inst, Err(fault!("only packed scalars have a format, not vectors")));
+            m.check_signature(inst, operands, &[])?
+        }
+        _ => m.check_signature(inst, operands, literals)?,
     }
     if types().chain([inst.ty]).any(|ty| is_unusual(m, ty)) {
         check_unusual(m, inst, operands)?;
@@ -41,14 +51,14 @@ pub(super) fn check(m: &Module, inst: &Inst) -> Verdict {
 
 /// Whether the op table sees only a stand-in for this type.
 #[inline]
-fn is_unusual(m: &Module, ty: u32) -> bool {
+fn is_unusual(m: &impl View, ty: u32) -> bool {
     let def = m.def(ty);
     m.holds(ty, Holds::COOPERATIVE_MATRIX | Holds::COOPERATIVE_VECTOR | Holds::BFLOAT16 | Holds::FLOAT8)
         || is!(def, TypeVector) && !matches!(def.arg(1), 2..=4)
 }
 
 #[cold]
-fn check_unusual(m: &Module, inst: &Inst, operands: &[u32]) -> Verdict {
+fn check_unusual(m: &impl View, inst: &Inst, operands: &[u32]) -> Verdict {
     let op = inst.op;
     let types = || operands.iter().map(|&operand| m.type_of(operand)).chain([inst.ty]);
     if let Some(ty) = types().find(|&ty| m.holds(ty, Holds::BFLOAT16 | Holds::FLOAT8)) {
@@ -62,13 +72,22 @@ fn check_unusual(m: &Module, inst: &Inst, operands: &[u32]) -> Verdict {
             is!(inst, FAdd FSub FMul FDiv FNegate IAdd ISub IMul SDiv UDiv SNegate),
             "{op} does not take cooperative matrices"
         );
-        return types().try_for_each(|ty| m.same_matrix_shape(inst.ty, ty, true));
+        return types().try_for_each(|ty| same_matrix_shape(m, inst.ty, ty, true));
+    }
+    match op {
+        op!(BitFieldInsert BitFieldSExtract BitFieldUExtract BitReverse) => {
+            m.value_has_type(inst.arg(0), inst.ty)?
+        }
+        op!(Dot) => m.result_has_type(inst, m.component(m.type_of(inst.arg(0))).id)?,
+        // Their vectors have the lengths of a matrix's two sides.
+        op!(MatrixTimesVector VectorTimesMatrix OuterProduct) => return Ok(()),
+        _ => {}
     }
     same_lengths(m, inst, types())
 }
 
 /// The op table can't tell long vectors apart.
-pub(crate) fn same_lengths(m: &Module, inst: &Inst, types: impl Iterator<Item = u32>) -> Verdict {
+pub fn same_lengths(m: &impl View, inst: &Inst, types: impl Iterator<Item = u32>) -> Verdict {
     let mut vectors = types.filter(|&ty| m.is_vector(ty)).map(|ty| m.def(ty));
     let Some(first) = vectors.next() else { return Ok(()) };
     for other in vectors.filter(|other| other.id != first.id) {
@@ -87,12 +106,12 @@ pub(crate) fn same_lengths(m: &Module, inst: &Inst, types: impl Iterator<Item = 
 }
 
 /// Scaling is the one operation on cooperative matrices whose signature is not that on vectors.
-pub(super) fn scale_cooperative(m: &Module, inst: &Inst) -> Verdict {
+pub fn scale_cooperative(m: &impl View, inst: &Inst) -> Verdict {
     m.value_has_type(inst.arg(0), inst.ty)?;
     m.value_has_type(inst.arg(1), m.component(inst.ty).id)
 }
 
-fn dot_product(m: &Module, inst: &Inst) -> Verdict {
+fn dot_product(m: &impl View, inst: &Inst) -> Verdict {
     let ty = m.type_of(inst.arg(0));
     let capability = match (m.lanes(ty), m.width(ty)) {
         (1, _) => Capability::DotProductInput4x8BitPacked,
@@ -102,7 +121,7 @@ fn dot_product(m: &Module, inst: &Inst) -> Verdict {
     m.need(capability, format_args!("{} on %{ty}", inst.op))
 }
 
-pub(super) fn mixed_dot_product(m: &Module, inst: &Inst) -> Verdict {
+pub fn mixed_dot_product(m: &impl View, inst: &Inst) -> Verdict {
     m.result_is(inst, if is!(inst, FDot2MixAcc16VALVE) { FLOAT.bits(16) } else { F32 })?;
     let is_narrow = is!(inst, FDot4MixAcc32VALVE);
     let shape = if is_narrow { FLOAT.bits(8).vec(4) } else { FLOAT.bits(16).vec(2) };

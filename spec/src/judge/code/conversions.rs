@@ -1,10 +1,11 @@
 //! Conversions of numbers and of pointers.
 
-use spirl_spec::spv::AddressingModel;
+use crate::spv::AddressingModel;
 
-use crate::prelude::*;
+use super::cooperative::{check_change_of_use, same_matrix_shape};
+use crate::judge::prelude::*;
 
-pub(super) fn check(m: &Module, inst: &Inst) -> Verdict {
+pub fn check(m: &impl View, inst: &Inst) -> Verdict {
     let (op, value) = (inst.op, inst.arg(0));
     match op {
         op!(ConvertFToU) => numeric(m, inst, FLOAT, UINT),
@@ -18,16 +19,17 @@ pub(super) fn check(m: &Module, inst: &Inst) -> Verdict {
         op!(ConvertUToPtr) => address(m, inst, inst.ty, m.type_of(value), INT),
         op!(PtrCastToGeneric GenericCastToPtr GenericCastToPtrExplicit) => generic_cast(m, inst),
         op!(Bitcast) => bitcast(m, inst),
-        _ => super::check_instruction(m, inst),
+        op!(BitcastExtractEXT) => extract_bits(m, inst),
+        _ => super::signatures::check(m, inst),
     }
 }
 
-fn numeric(m: &Module, inst: &Inst, from: Shape, to: Shape) -> Verdict {
+fn numeric(m: &impl View, inst: &Inst, from: Shape, to: Shape) -> Verdict {
     let (op, value) = (inst.op, inst.arg(0));
     let source = m.type_of(value);
     if m.is_cooperative_matrix(inst.ty) && !is!(inst, SatConvertSToU SatConvertUToS) {
-        m.same_matrix_shape(inst.ty, source, false)?;
-        m.check_change_of_use(inst.ty, source)?;
+        same_matrix_shape(m, inst.ty, source, false)?;
+        check_change_of_use(m, inst.ty, source)?;
         ensure!(m.fits(m.component(inst.ty).id, to), "a component of the result of {op} must be {to}");
         ensure!(m.fits(m.component(source).id, from), "a component of %{value} must be {from}");
     } else {
@@ -45,7 +47,7 @@ fn numeric(m: &Module, inst: &Inst, from: Shape, to: Shape) -> Verdict {
         op!(UConvert SConvert) => m.width(source) != m.width(inst.ty),
         op!(FConvert) => m.component(source).id != m.component(inst.ty).id,
         _ => {
-            ensure!(!m.holds(inst.ty, m.stored_only), ["2.16.1"]
+            ensure!(!m.holds(inst.ty, m.stored_only()), ["2.16.1"]
                 "the module may only store a %{}, so only a change of width can make one", inst.ty);
             true
         }
@@ -55,7 +57,7 @@ fn numeric(m: &Module, inst: &Inst, from: Shape, to: Shape) -> Verdict {
     Ok(())
 }
 
-fn same_kind_of_vector(m: &Module, a: u32, b: u32) -> Verdict {
+fn same_kind_of_vector(m: &impl View, a: u32, b: u32) -> Verdict {
     ensure!(
         has!(m, LongVectorEXT)
             || m.holds(a, Holds::COOPERATIVE_VECTOR) == m.holds(b, Holds::COOPERATIVE_VECTOR),
@@ -65,7 +67,7 @@ fn same_kind_of_vector(m: &Module, a: u32, b: u32) -> Verdict {
 }
 
 /// A conversion between a pointer and an integer.
-fn address(m: &Module, inst: &Inst, pointer: u32, integer: u32, shape: Shape) -> Verdict {
+fn address(m: &impl View, inst: &Inst, pointer: u32, integer: u32, shape: Shape) -> Verdict {
     let op = inst.op;
     let is_lanewise = has!(m, MaskedGatherScatterINTEL) && m.is_vector(pointer);
     ensure!(
@@ -75,8 +77,8 @@ fn address(m: &Module, inst: &Inst, pointer: u32, integer: u32, shape: Shape) ->
     let Some((class, _)) = m.pointer(if is_lanewise { m.component(pointer).id } else { pointer }) else {
         return Err(fault!("{op} needs a pointer, not %{pointer}"));
     };
-    ensure!(m.addressing != AddressingModel::Logical, "under logical addressing a pointer has no address");
-    if m.addressing == AddressingModel::PhysicalStorageBuffer64 {
+    ensure!(m.addressing() != AddressingModel::Logical, "under logical addressing a pointer has no address");
+    if m.addressing() == AddressingModel::PhysicalStorageBuffer64 {
         ensure!(
             class == StorageClass::PhysicalStorageBuffer,
             "only a pointer into PhysicalStorageBuffer has an address, not %{pointer}"
@@ -87,7 +89,7 @@ fn address(m: &Module, inst: &Inst, pointer: u32, integer: u32, shape: Shape) ->
     Ok(())
 }
 
-fn generic_cast(m: &Module, inst: &Inst) -> Verdict {
+fn generic_cast(m: &impl View, inst: &Inst) -> Verdict {
     let (result, source) = (m.pointer_result(inst)?, m.pointer_value(inst.arg(0))?);
     let (generic, named) =
         if is!(inst, PtrCastToGeneric) { (result.0, source.0) } else { (source.0, result.0) };
@@ -105,7 +107,7 @@ fn generic_cast(m: &Module, inst: &Inst) -> Verdict {
     Ok(())
 }
 
-fn bitcast(m: &Module, inst: &Inst) -> Verdict {
+fn bitcast(m: &impl View, inst: &Inst) -> Verdict {
     let (source, result) = (m.type_of(inst.arg(0)), inst.ty);
     let is_pointer = |ty| m.pointer(ty).is_some();
     for ty in [result, source] {
@@ -114,10 +116,10 @@ fn bitcast(m: &Module, inst: &Inst) -> Verdict {
             "OpBitcast takes and gives numbers and pointers, not %{ty}"
         );
     }
-    ensure!(!m.holds(result, m.stored_only),
+    ensure!(!m.holds(result, m.stored_only()),
         ["2.16.1"] "the module may only store a %{result}, so OpBitcast can't make one");
     if m.is_cooperative_matrix(source) || m.is_cooperative_matrix(result) {
-        m.same_matrix_shape(result, source, true)?;
+        same_matrix_shape(m, result, source, true)?;
     }
     match (is_pointer(source), is_pointer(result)) {
         (true, true) => {
@@ -142,7 +144,7 @@ fn bitcast(m: &Module, inst: &Inst) -> Verdict {
         (from_pointer, _) => {
             let bits = if from_pointer { result } else { source };
             let takes_vectors =
-                m.version >= Version::V1_5 || m.has_extension("SPV_KHR_physical_storage_buffer");
+                m.version() >= Version::V1_5 || m.has_extension("SPV_KHR_physical_storage_buffer");
             ensure!(
                 m.fits(bits, INT) || takes_vectors && m.fits(bits, I32.vector()),
                 "a pointer's bits are an integer, or from SPIR-V 1.5 a vector of 32-bit integers, not %{bits}"
@@ -150,4 +152,18 @@ fn bitcast(m: &Module, inst: &Inst) -> Verdict {
         }
     }
     Ok(())
+}
+
+fn extract_bits(m: &impl View, inst: &Inst) -> Verdict {
+    let (base, width) = (inst.arg(0), m.width(inst.ty));
+    m.result_is(inst, NUMBER.or_vector())?;
+    m.value_is(base, NUMBER.or_vector())?;
+    ensure!(
+        m.width(m.type_of(base)) > width,
+        "%{base} must be wider than the %{} that is taken from it",
+        inst.ty
+    );
+    ensure!(!m.is_vulkan() || m.fits(inst.ty, FLOAT.or_vector()) && width < 8,
+        ["Result-12468"] "in Vulkan, OpBitcastExtractEXT gives floats of 4 or 6 bits");
+    m.value_is(inst.arg(1), INT)
 }

@@ -139,6 +139,13 @@ kernel void three(global float3 *data) {
     *data = rows[0];
 }
 
+typedef struct { float a, b; } Pair;
+
+kernel void by_bits(global float *data, global Pair *pairs) {
+    *(global uint *)data &= 0x7fffffff;
+    pairs[1] = pairs[0];
+}
+
 kernel void aligned_down(global uchar *data) {
     size_t at = (size_t)(data + data[0]);
     data[0] = *(global uchar *)(at - at % 4);

@@ -291,3 +291,12 @@ fn an_image_may_be_one_of_two() {
         }
     }
 }
+
+#[test]
+fn a_buffer_has_the_numbers_of_its_declaration_however_it_is_accessed() {
+    let launch = Launch::new([1, 1, 1]).buffer("data", &[-2f32]).buffer("pairs", &[-1.5f32, 2.0, 0.0, 0.0]);
+    for output in outputs("by_bits", &launch) {
+        assert_eq!(output.read::<f32>("data").unwrap(), [2.0]);
+        assert_eq!(output.read::<f32>("pairs").unwrap(), [-1.5, 2.0, -1.5, 2.0]);
+    }
+}

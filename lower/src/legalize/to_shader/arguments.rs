@@ -132,14 +132,21 @@ fn by_value(cx: &Context, ty: Type) -> Type {
 }
 
 fn is_numbers(cx: &Context, ty: Type) -> bool {
-    let (mut pending, mut seen) = (vec![ty], FxHashSet::default());
+    !leaves(cx, ty).into_iter().any(|it| matches!(cx.type_kind(it), TypeKind::Bool | TypeKind::Pointer { .. }))
+}
+
+/// The types within a type that are no struct, array or vector, each once.
+fn leaves(cx: &Context, ty: Type) -> Vec<Type> {
+    let (mut pending, mut seen, mut found) = (vec![ty], FxHashSet::default(), Vec::new());
     while let Some(ty) = pending.pop() {
         match cx.type_kind(ty) {
-            TypeKind::Bool | TypeKind::Pointer { .. } => return false,
-            kind => cx.for_each_inner_type(kind, |inner| pending.extend(seen.insert(inner).then_some(inner))),
+            kind @ (TypeKind::Struct { .. } | TypeKind::Array { .. } | TypeKind::Vector { .. }) => {
+                cx.for_each_inner_type(kind, |inner| pending.extend(seen.insert(inner).then_some(inner)))
+            }
+            _ => found.push(ty),
         }
     }
-    true
+    found
 }
 
 fn name(cx: &Context, func: &Function, position: usize) -> String {
@@ -283,10 +290,11 @@ pub fn bound_at(binding: u32) -> Vec<Attribute<Decoration>> {
     vec![Attribute::new(Decoration::DescriptorSet, &[0]), Attribute::new(Decoration::Binding, &[binding])]
 }
 
-/// The number by which the host knows a buffer: that of its elements, or else a word.
+/// The number by which the host knows a buffer: the one that its elements are made of, or else a word.
 fn first_unit(cx: &Context, pointee: Type, narrow: u32) -> Type {
-    let lane = cx.lanes(cx.innermost_element(pointee)).0;
-    if cx.width(lane).is_some_and(|width| (width / 8) & (narrow | 4 | 8) != 0) { lane } else { Type::U32 }
+    let mut numbers = leaves(cx, pointee).into_iter();
+    let fits = |&ty: &Type| cx.width(ty).is_some_and(|width| (width / 8) & (narrow | 4 | 8) != 0);
+    numbers.next().filter(|only| numbers.next().is_none() && fits(only)).unwrap_or(Type::U32)
 }
 
 /// The twin of a type that states OpenCL's offsets and strides.

@@ -1,5 +1,6 @@
 //! Passes that make code smaller or faster, a file or folder each, and what they share.
 
+pub mod bit_fields;
 pub mod call_copies;
 pub mod constant_privates;
 pub mod countdowns;

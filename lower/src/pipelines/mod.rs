@@ -116,6 +116,7 @@ impl Pipeline {
             again,
             pass(&CONSTANT_OFFSETS),
             pass(&SPEC_CONSTANT_OPS),
+            pass(&BIT_FIELDS),
             pass(&WHOLE_INPUTS),
             for_size(pass(&WHOLE_PUSH_CONSTANTS)),
             pass(&DCE),

@@ -18,6 +18,7 @@ static LOCALS: KindSet = KindSet::of(&[OpKind::Variable]);
 static LOOPS: KindSet = KindSet::of(&[OpKind::Loop]);
 static REARRANGEMENTS: KindSet =
     KindSet::of(&[OpKind::CompositeConstruct, OpKind::CompositeInsert, OpKind::VectorShuffle]);
+static RIGHT_SHIFTS: KindSet = KindSet::of(&[OpKind::ShiftRightLogical]);
 static STEPS: KindSet = KindSet::with_role(Role::STEP);
 static STRUCTURED: KindSet = KindSet::of(&[OpKind::If, OpKind::Switch, OpKind::Loop, OpKind::Scope]);
 
@@ -44,6 +45,7 @@ passes! {
     HOIST = function("hoist", opt::hoist::hoist).on(&BRANCHES).weighing_calls();
     REGROUP = function("regroup", opt::regroup::regroup).on(&SUMS);
     RECIPROCALS = function("reciprocals", opt::reciprocals::reciprocals).on(&DIVISIONS).keeps(Keeps::Reduced);
+    BIT_FIELDS = analysed("bit-fields", opt::bit_fields::bit_fields).on(&RIGHT_SHIFTS).keeps(Keeps::Reduced);
     ROTATE_LOOPS = function("rotate-loops", opt::rotate_loops::rotate_loops).on(&LOOPS).keeps(Keeps::Reduced);
     SINK_WORK = function("sink-work", opt::sink_work::sink_work).on(&ARMS).keeps(Keeps::Reduced);
     COUNTDOWNS = function("countdowns", opt::countdowns::countdowns).on(&ALL_LANES).weighing_calls();

@@ -84,6 +84,8 @@ pub fn decode_text(bytes: &[u8]) -> Result<String, Error> {
         _ => UTF_8,
     };
     let (text, encoding, malformed) = guess.decode(bytes);
+    // C ends a text with a zero.
+    let text = text.strip_suffix('\0').unwrap_or(&text);
     if text.contains('\0') {
         let error = Error::new(ErrorKind::Binary, "the input is neither text nor a SPIR-V binary");
         return Err(error.with_note(format!("a SPIR-V binary begins with the word {MAGIC:#010x}")));
@@ -91,10 +93,10 @@ pub fn decode_text(bytes: &[u8]) -> Result<String, Error> {
     if malformed {
         let at = text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
         let error = Error::new(ErrorKind::Syntax, format!("the text is not valid {}", encoding.name()));
-        return Err(error.at(Place::in_text(&text, at..at + 1)).with_help("save it as UTF-8"));
+        return Err(error.at(Place::in_text(text, at..at + 1)).with_help("save it as UTF-8"));
     }
     // Where lines end in a bare CR, the first comment would else run to the end of the text.
-    Ok(if text.contains('\n') { text.into_owned() } else { text.replace('\r', "\n") })
+    Ok(if text.contains('\n') { text.into() } else { text.replace('\r', "\n") })
 }
 
 /// Whether a line starts as only an item of IR text does.

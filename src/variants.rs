@@ -1,8 +1,7 @@
 //! One shader, compiled for many sets of specialisation constants.
 
 use crate::Options;
-use spirl_ir::spv::Decoration;
-use spirl_ir::{Error, Module, Name, Value};
+use spirl_ir::{Error, GlobalKind, Module, Value};
 use spirl_lower::{Pipeline, Specialization};
 use std::collections::HashMap;
 
@@ -35,12 +34,12 @@ impl Variants {
     /// depend on its constants, is found only by [`Self::compile`].
     pub fn new(mut module: Module, options: &Options) -> Result<Self, Error> {
         options.admit(&mut module)?;
-        let names: HashMap<u32, Name> =
-            constants(&module).filter_map(|(id, it)| Some((id, module.cx.global(it).name?))).collect();
+        let names: HashMap<Value, _> = constants(&module).map(|it| (it, module.cx.global(it).name)).collect();
         options.leading_passes().then(options.optimizing_passes()).run(&mut module)?;
         // The constants are set by their names, so those are stripped from each variant.
-        for (id, constant) in constants(&module).collect::<Vec<_>>() {
-            module.cx.declared_mut(constant).name = names.get(&id).copied();
+        for constant in constants(&module).collect::<Vec<_>>() {
+            let name = &mut module.cx.declared_mut(constant).name;
+            *name = name.or(names.get(&constant).copied().flatten());
         }
         Ok(Self {
             prepared: module,
@@ -57,8 +56,6 @@ impl Variants {
     }
 }
 
-/// The specialisation constants, with their ids.
-fn constants(module: &Module) -> impl Iterator<Item = (u32, Value)> {
-    let id = |value| module.cx.decoration_word(module.cx.global(value).decorations, Decoration::SpecId);
-    module.cx.declared().filter_map(move |value| Some((id(value)?, value)))
+fn constants(module: &Module) -> impl Iterator<Item = Value> {
+    module.cx.declared().filter(|&value| matches!(module.cx.global(value).kind, GlobalKind::Spec(_)))
 }

@@ -103,11 +103,13 @@ static void each_call_works(void) {
   fails(spirl_link(parts, 1, NULL), SPIRL_STATUS_REFUSED, "`one`");
 }
 
-static void a_switch_can_be_turned_off(void) {
-  SpirlOptions *options = option("level", "speed");
+static void an_option_can_be_set_again(void) {
+  SpirlOptions *options = option("level", "fast");
+  spirl_options_set(options, "level", "speed");
+  SpirlInput with_zero = {shared.input.data, shared.input.size + 1, NULL};
   for (int on = 1; on >= 0; on--) {
     spirl_options_set(options, "strip-debug", on ? "true" : "false");
-    SpirlResult *result = worked(spirl_compile(shared.input, options));
+    SpirlResult *result = worked(spirl_compile(with_zero, options));
     assert(same(result, shared.expected) == !on);
     spirl_result_free(result);
   }
@@ -150,7 +152,7 @@ int main(int argc, char **argv) {
   shared.speed = option("level", "speed");
   shared.expected = worked(spirl_compile(shared.input, shared.speed));
   each_call_works();
-  a_switch_can_be_turned_off();
+  an_option_can_be_set_again();
   faults_are_errors();
   threads_share_options_and_variants();
   spirl_result_free(shared.expected);

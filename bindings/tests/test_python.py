@@ -32,6 +32,7 @@ LIBRARY = 'spirl 1; func @one() -> u32 [LinkageAttributes("one", Export)] { retu
         ),
         ({"harden": ["clamp", "loops"], "loop_limit": 9}, "--harden clamp,loops --loop-limit 9"),
         ({"spec": {"bias": 0.5}, "move": {0: 2}}, "--spec bias=0.5 --move 0=2"),
+        ({"spec": {7: float("-inf")}}, "--spec 7=-inf"),
         ({"passes": ("inline", "dce")}, "--passes inline,dce"),
         ({"level": "speed", "skip_pass": "fold"}, "-O --skip-pass fold"),
     ],
@@ -54,6 +55,8 @@ def test_every_form_of_input_gives_the_same(scale):
     assert spirl.compile(assembly) == again
     with pytest.raises(TypeError, match="bytes, text or a Path, not int"):
         spirl.compile(3)
+    with pytest.raises(spirl.Error, match="pathlib.Path"):
+        spirl.compile("shaders/blur.spv")
 
 
 def test_an_error_has_its_place(tmp_path):
@@ -141,6 +144,7 @@ def test_the_command_has_its_exit_statuses(command):
     assert command("--version").decode() == f"spirl {spirl.__version__}\n"
     command("check", "-", input=MISTAKE.encode(), status=1)
     command("check", "--no-such-flag", status=2)
+    command("check", "-", "--level", status=2)
 
 
 def test_ctrl_c_ends_the_command(tmp_path):

@@ -1,6 +1,8 @@
 """`spirl.run`"""
 
+import multiprocessing
 import re
+import signal
 
 import numpy as np
 import pytest
@@ -53,6 +55,7 @@ def test_the_sanitiser_raises_with_a_place(scale):
         ({"dta": [1, 2]}, {}, spirl.Error, "dta"),
         ({"data": [1j, 2]}, {}, TypeError, "c16"),
         ({"data": [None]}, {}, TypeError, "objects"),
+        ({"data": [1, 2]}, {"spec": {"bias": "3"}}, TypeError, "bias"),
         ({"data": [1, 2]}, {"groups": (1, 1, 1, 1)}, ValueError, "groups"),
         ({"data": [1, 2]}, {"device": "vulkan", "sanitize": True}, spirl.OptionError, "interpreter"),
     ],
@@ -67,3 +70,48 @@ def test_the_manuals_listings_run(root, monkeypatch):
     assert listings
     monkeypatch.chdir(root)
     exec("\n".join(listings), {})  # noqa: S102
+
+
+def test_whole_floats_are_integers_and_memory_is_raw(scale):
+    text = (
+        scale.read_text()
+        .replace("f32", "u32")
+        .replace("fmul", "imul")
+        .replace("fadd", "iadd")
+        .replace("0.0", "0")
+    )
+    assert spirl.run(text, {"data": np.ones(2)}, push={"gain": 3.0})["data"].tolist() == [3, 3]
+    raw = memoryview(np.array([1, 2], "<u4").tobytes())
+    assert spirl.run(text, {"data": raw}, push={"gain": 2})["data"].view("<u4").tolist() == [2, 4]
+    with pytest.raises(spirl.Error, match="1.5"):
+        spirl.run(text, {"data": [1.5, 1]}, push={"gain": 3})
+
+
+def test_opencl_integers_keep_the_sign_of_their_array(root):
+    kernel, block = root / "examples/opencl/dequantize.spvasm", [3, 0, -104, 0, 0, 0]
+    for given in (np.array(block, "i1"), np.array(block).astype("u1")):
+        results = spirl.run(kernel, {"blocks": given, "weights": np.zeros(8)}, push={"gain": 1})
+        assert results["blocks"].tolist() == given.tolist()
+
+
+def test_no_workgroups_change_nothing(scale):
+    results = spirl.run(scale, {"data": [1, 2]}, push={"gain": 3}, groups=(1, 0), device="interpreter")
+    assert results["data"].tolist() == [1, 2]
+
+
+def test_a_signal_ends_a_run():
+    endless = "spirl 1; entry GLCompute @main; func @main() mode LocalSize(1, 1, 1) { loop { continue } }"
+    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_REAL, 0.2)
+            spirl.run(endless, {}, step_budget=1 << 62)
+    finally:
+        signal.signal(signal.SIGALRM, previous)
+
+
+def test_a_forked_process_is_refused_the_driver(scale):
+    arguments = ((scale, {"data": [1, 2]}), {"push": {"gain": 3}, "device": "vulkan"})
+    spirl.run(*arguments[0], **arguments[1])
+    with multiprocessing.get_context("fork").Pool(1) as pool, pytest.raises(spirl.Error, match="spawn"):
+        pool.apply_async(spirl.run, *arguments).get(60)

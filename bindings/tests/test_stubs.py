@@ -26,7 +26,7 @@ def annotation(option):
     if value == "X,Y,Z":
         return "Collection[int]"
     if option["repeats"] or "," in value:
-        return f"Collection[{one}] | str" if not choices else f"Collection[{one}]"
+        return f"Collection[{one}] | {one}"
     return one
 
 

@@ -100,6 +100,12 @@ impl Kernel {
         self.native.as_ref().and_then(|native| native.refusal.clone()).map_or(Ok(()), Err)
     }
 
+    /// Whether its integer types tell their signs. OpenCL C has one type for `int` and `uint`, which is unsigned here.
+    pub fn has_signs(&self) -> bool {
+        let module = self.original.as_ref().unwrap_or(&self.module);
+        crate::interface::Signs::of(module) == crate::interface::Signs::Declared
+    }
+
     /// Chooses the entry point, which is needed where there are several compute entry points.
     #[must_use]
     pub fn entry(mut self, name: impl Into<String>) -> Self {

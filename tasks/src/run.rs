@@ -63,25 +63,30 @@ pub struct DeviceFlags {
 }
 
 impl DeviceFlags {
-    pub fn interpreter(&self) -> Interpreter {
-        let interpreter = Interpreter::new().sanitize(self.sanitize);
+    /// `interpreter`, with these options.
+    pub fn adjust(&self, interpreter: Interpreter) -> Interpreter {
+        let interpreter = interpreter.sanitize(self.sanitize);
         let interpreter = self.subgroup_size.into_iter().fold(interpreter, Interpreter::subgroup_size);
         self.step_budget.into_iter().fold(interpreter, Interpreter::step_budget)
     }
 
+    pub fn asks_for_interpreter(&self) -> bool {
+        self.sanitize || self.step_budget.is_some() || self.device.as_deref() == Some("interpreter")
+    }
+
     /// With `is_compared`, the interpreter runs beside the device, and takes the options that need it.
-    pub fn open(&self, is_compared: bool) -> Result<Device, Failure> {
+    pub fn open(&self, interpreter: Interpreter, is_compared: bool) -> Result<Device, Failure> {
         let needs_interpreter = !is_compared && (self.sanitize || self.step_budget.is_some());
         let device = match (self.device.as_deref(), needs_interpreter) {
-            (Some("interpreter"), _) | (None, true) => self.interpreter().into(),
+            (Some("interpreter"), _) | (None, true) => self.adjust(interpreter).into(),
             (Some(_), true) => {
                 let message = "--sanitize and --step-budget need the interpreter";
                 return Err(Failure::usage(Error::new(ErrorKind::Misuse, message)));
             }
             (Some(name), _) => Device::named(name)?,
             (None, _) if !self.without.is_empty() => Device::vulkan()?,
-            (None, _) if self.subgroup_size.is_some() => self.interpreter().into(),
-            (None, _) => Device::vulkan().unwrap_or_else(|_| self.interpreter().into()),
+            (None, _) if self.subgroup_size.is_some() => self.adjust(interpreter).into(),
+            (None, _) => Device::vulkan().unwrap_or_else(|_| self.adjust(interpreter).into()),
         };
         let device = self.without.iter().try_fold(device, |device, name| device.without(name))?;
         match self.subgroup_size.filter(|_| !device.is_interpreter()) {

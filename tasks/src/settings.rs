@@ -30,7 +30,10 @@ struct Setting {
 impl Settings {
     /// Gives an option a value, or a list of them. A switch takes `true` or `false`. `_` in a name stands for `-`.
     pub fn set(&mut self, name: &str, items: Option<Vec<String>>) {
-        self.0.push(Setting { name: name.replace('_', "-"), items });
+        let setting = Setting { name: name.replace('_', "-"), items };
+        // Options that are set anew before each call must not grow.
+        self.0.retain(|earlier| *earlier != setting);
+        self.0.push(setting);
     }
 
     /// The flags of a task, as if these settings had been its command line.
@@ -59,7 +62,7 @@ impl Settings {
     fn command_line(&self, command: &Command) -> Result<Vec<String>, Failure> {
         let misuse = |message: String| Error::new(ErrorKind::Misuse, message);
         let mut words = Vec::new();
-        for Setting { name, items } in &self.0 {
+        for (position, Setting { name, items }) in self.0.iter().enumerate() {
             let Some(option) = command.get_arguments().find(|it| it.get_long() == Some(name)) else {
                 let known = command.get_arguments().filter_map(Arg::get_long);
                 return Err(Failure::usage(
@@ -67,14 +70,16 @@ impl Settings {
                 ));
             };
             let Some(items) = items else { continue };
+            let is_replaced = self.0[position + 1..].iter().any(|it| it.name == *name && it.items.is_some());
             let flag = format!("--{name}");
             match (option.get_action(), items.join(",").as_str()) {
+                (ArgAction::Append, _) => words.extend(items.iter().map(|item| format!("{flag}={item}"))),
+                _ if is_replaced => {}
                 (ArgAction::SetTrue, "true") => words.push(flag),
-                (ArgAction::SetTrue, "false") => words.retain(|word| *word != flag),
+                (ArgAction::SetTrue, "false") => {}
                 (ArgAction::SetTrue, other) => {
                     return Err(Failure::usage(misuse(format!("`{name}` is true or false, not `{other}`"))));
                 }
-                (ArgAction::Append, _) => words.extend(items.iter().map(|item| format!("{flag}={item}"))),
                 (_, list) => words.push(format!("{flag}={list}")),
             }
         }
@@ -83,10 +88,7 @@ impl Settings {
 }
 
 fn command<T: Args>() -> Command {
-    T::augment_args(Command::new("spirl"))
-        .no_binary_name(true)
-        .disable_help_flag(true)
-        .args_override_self(true)
+    T::augment_args(Command::new("spirl")).no_binary_name(true).disable_help_flag(true)
 }
 
 /// The options of a task, from which Python's type stubs are made.

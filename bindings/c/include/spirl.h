@@ -3,7 +3,8 @@
  * - A call returns a SpirlResult, never null, which the caller frees with spirl_result_free.
  * - A null where data is needed, or a length that can't be right, gives SPIRL_STATUS_MISUSE or _REFUSED.
  * - Any other pointer must be valid for the length given with it. No call keeps one after it returns.
- * - Any thread may call. Threads may share options, variants and results while none changes or frees them.
+ * - Any thread with 512 KiB of stack may call.
+ * - Threads may share options, variants and results while none changes or frees them.
  */
 
 #ifndef SPIRL_H
@@ -37,7 +38,7 @@ typedef struct SpirlVariants SpirlVariants;
 // A SPIR-V binary, SPIR-V assembly or IR text. Its content says which, and it needs no alignment.
 typedef struct SpirlInput {
   const void *data;
-  // In bytes, without the zero that may end a text.
+  // In bytes. A text may end in a zero, but need not.
   size_t size;
   // What messages call it. May be null.
   const char *name;

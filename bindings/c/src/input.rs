@@ -14,7 +14,7 @@ const MAX_COUNT: usize = 1 << 20;
 #[derive(Clone, Copy)]
 pub struct SpirlInput {
     pub data: *const c_void,
-    /// In bytes, without the zero that may end a text.
+    /// In bytes. A text may end in a zero, but need not.
     pub size: usize,
     /// What messages call it. May be null.
     pub name: *const c_char,

@@ -1,9 +1,7 @@
 //! What a call gives back.
 
 use std::ffi::{CStr, CString, c_char};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use spirl::{Error, ErrorKind};
 use spirl_tasks::Failure;
 
 /// How a call ended. The first three are the exit statuses of the command.
@@ -48,13 +46,8 @@ fn c_string(text: String) -> CString {
 impl SpirlResult {
     /// Runs a call. A panic becomes a status, since unwinding into C would abort the host.
     pub fn of(call: impl FnOnce() -> Result<Output, Failure>) -> *mut Self {
-        let finish = || Self::new(call().unwrap_or_else(|failure| Output::Findings(vec![failure])));
-        let result = catch_unwind(AssertUnwindSafe(finish)).unwrap_or_else(|panic| {
-            let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-            let error =
-                Error::new(ErrorKind::Unsupported, format!("a bug in spirl: {}", text.unwrap_or("a panic")));
-            Self { status: SpirlStatus::Bug, ..Self::new(Output::Findings(vec![error.into()])) }
-        });
+        let failed = |failure| Self::new(Output::Findings(vec![failure]));
+        let result = Failure::catching(|| Ok(call().map_or_else(failed, Self::new))).unwrap_or_else(failed);
         Box::into_raw(Box::new(result))
     }
 
@@ -63,6 +56,7 @@ impl SpirlResult {
         let status = match findings.iter().find(|finding| !finding.is_warning()) {
             None => SpirlStatus::Ok,
             Some(failure) if failure.is_usage() => SpirlStatus::Misuse,
+            Some(failure) if failure.is_bug() => SpirlStatus::Bug,
             Some(_) => SpirlStatus::Refused,
         };
         let messages = (!findings.is_empty()).then(|| {

@@ -4,6 +4,7 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
 use pyo3::types::{PyBytes, PyMapping, PyMemoryView, PyString};
+use spirl::{Error, ErrorKind};
 use spirl_tasks::{Failure, Settings, Source};
 
 use crate::Keywords;
@@ -42,9 +43,27 @@ impl Data {
     pub fn source(&self, name: &str) -> Result<Source, Failure> {
         match self {
             Self::Bytes(bytes) => Source::new(name.into(), bytes),
+            Self::Text(text) if is_file_name(text) => {
+                let error = Error::new(
+                    ErrorKind::Misuse,
+                    "a str is the text of a module, and this one is a file's name",
+                );
+                Err(error.with_help(format!("pass pathlib.Path({:?})", &text[..])).into())
+            }
             Self::Text(text) => Source::new(name.into(), text.as_bytes()),
             Self::File(path, bytes) => Source::new(path.clone(), bytes),
         }
+    }
+}
+
+fn is_file_name(text: &str) -> bool {
+    [".spv", ".spvasm", ".spirl"].iter().any(|ending| text.ends_with(ending)) && !text.contains(['\n', ';'])
+}
+
+pub fn list_of_inputs(value: &Bound<PyAny>) -> PyResult<Vec<Data>> {
+    match value.extract::<Data>() {
+        Ok(_) => Err(PyTypeError::new_err("`link` takes a list of inputs, and this is one input")),
+        Err(_) => value.try_iter()?.map(|input| input?.extract()).collect(),
     }
 }
 
@@ -59,7 +78,9 @@ pub fn settings(keywords: Option<&Keywords>) -> PyResult<Settings> {
 
 /// An option's values: one, those of a collection, or a mapping's pairs as `KEY=VALUE`.
 fn items(value: &Bound<PyAny>) -> PyResult<Vec<String>> {
-    if value.is_instance_of::<PyString>() || !value.hasattr("__iter__")? {
+    if value.is_instance_of::<PyBytes>() {
+        Err(PyTypeError::new_err("an option takes a str, and not bytes"))
+    } else if value.is_instance_of::<PyString>() || !value.hasattr("__iter__")? {
         Ok(vec![spelling(value)?])
     } else if value.cast::<PyMapping>().is_ok() {
         Ok(pairs(value)?.iter().map(|(key, value)| format!("{key}={value}")).collect())
@@ -75,8 +96,10 @@ pub fn pairs(mapping: &Bound<PyAny>) -> PyResult<Vec<(String, String)>> {
 
 /// A value as the command line has it.
 fn spelling(value: &Bound<PyAny>) -> PyResult<String> {
-    match value.extract::<bool>() {
-        Ok(truth) => Ok(truth.to_string()),
-        Err(_) => Ok(value.str()?.to_str()?.into()),
+    match (value.cast::<PyString>(), value.extract::<bool>()) {
+        // A member of an enum of strings prints as its name.
+        (Ok(text), _) => Ok(text.to_str()?.into()),
+        (_, Ok(truth)) => Ok(truth.to_string()),
+        _ => Ok(value.str()?.to_str()?.into()),
     }
 }

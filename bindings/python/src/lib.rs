@@ -14,7 +14,7 @@ use spirl_tasks::flags::{
 };
 use spirl_tasks::{Failure, Settings, Source, describe};
 
-use arguments::{Data, pairs, settings};
+use arguments::{Data, list_of_inputs, pairs, settings};
 
 type Keywords<'py> = Bound<'py, PyDict>;
 
@@ -26,7 +26,8 @@ fn messages<'py>(py: Python<'py>, findings: &[Failure]) -> PyResult<Bound<'py, P
 
 /// Does work while other Python threads run.
 fn detached<T: Send>(py: Python, work: impl FnOnce() -> Result<T, Failure> + Send) -> PyResult<T> {
-    py.detach(work).map_err(|failure| messages(py, &[failure]).expect_err("a failure is an error"))
+    py.detach(|| Failure::catching(work))
+        .map_err(|failure| messages(py, &[failure]).expect_err("a failure is an error"))
 }
 
 /// Does a task on one input, with the flags that the keywords stand for.
@@ -85,7 +86,7 @@ fn reflect<'py>(py: Python<'py>, data: Data, options: Option<&Keywords>) -> PyRe
 #[pyo3(signature = (inputs, **options))]
 fn link<'py>(
     py: Python<'py>,
-    inputs: Vec<Data>,
+    #[pyo3(from_py_with = list_of_inputs)] inputs: Vec<Data>,
     options: Option<&Keywords>,
 ) -> PyResult<Bound<'py, PyBytes>> {
     let settings = settings(options)?;

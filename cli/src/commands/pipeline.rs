@@ -18,7 +18,7 @@ pub struct Arguments {
     #[arg(long, value_name = "DIR")]
     out_dir: PathBuf,
     /// -O optimises for speed, as is the default, and -Os for size
-    #[arg(short = 'O', value_name = "0|s", num_args = 0..=1, value_parser = level, overrides_with = "level")]
+    #[arg(short = 'O', value_name = "0|s", value_parser = level, overrides_with = "level")]
     level: Option<Level>,
     /// Drop names, source text and debug information
     #[arg(long)]

@@ -147,8 +147,12 @@ fn unknown_constant(cx: &Context, key: &str) -> Error {
 
 fn parse(cx: &Context, ty: Type, Setting { key, value, .. }: &Setting) -> Result<u64, Error> {
     let bits = match (cx.number_type(ty), value.as_str()) {
-        (Some(number), _) => {
-            number.parse(value).map(|bits| bits & u64::MAX >> (64 - number.width().clamp(1, 64)))
+        (Some(number), text) => {
+            // Assembly has no words for these.
+            let special = text.parse().ok().filter(|_| matches!(text, "inf" | "-inf" | "nan" | "NaN"));
+            special
+                .map_or_else(|| number.parse(text), |float| number.encode_float(float))
+                .map(|bits| bits & u64::MAX >> (64 - number.width().clamp(1, 64)))
         }
         (None, "true" | "1") => Ok(1),
         (None, "false" | "0") => Ok(0),

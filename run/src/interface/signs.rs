@@ -37,6 +37,13 @@ impl Signs {
 
     /// The bits of `number` in the type `ty`.
     pub fn convert(self, number: Number, ty: NumberType) -> Result<u64, Error> {
+        let number = match number {
+            // Beyond this, a float may stand for an integer that it has rounded.
+            Number::Float(value) if !ty.is_float() && value.fract() == 0.0 && value.abs() < 2f64.powi(53) => {
+                Number::Int(value as i128)
+            }
+            _ => number,
+        };
         let bits = ty.encode(number)?;
         match (self, number, ty.decode(bits)) {
             (Self::Declared, Number::Int(given), Number::Int(held)) if given != held => Err(ty.lacks(number)),

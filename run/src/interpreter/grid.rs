@@ -21,7 +21,8 @@ impl Grid {
     }
 
     pub fn group_id(&self, group: u32) -> [u32; 3] {
-        coordinates(group, self.groups)
+        // A launch of no workgroups is translated too.
+        coordinates(group, self.groups.map(|count| count.max(1)))
     }
 
     /// The numbers of a built-in, if the machine has it. Those that it does not need are 0.

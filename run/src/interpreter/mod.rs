@@ -44,11 +44,28 @@ pub struct Interpreter {
     pub(crate) sanitizes: bool,
     relaxes_precision: bool,
     step_budget: u64,
+    interrupt: Interrupt,
+}
+
+/// Says whether the host wants a run to end.
+#[derive(Clone, Copy, Debug, Default, Eq)]
+struct Interrupt(Option<fn() -> bool>);
+
+impl PartialEq for Interrupt {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.map(|it| it as usize) == other.0.map(|it| it as usize)
+    }
 }
 
 impl Default for Interpreter {
     fn default() -> Self {
-        Self { subgroup_size: 32, sanitizes: false, relaxes_precision: false, step_budget: 1_000_000_000 }
+        Self {
+            subgroup_size: 32,
+            sanitizes: false,
+            relaxes_precision: false,
+            step_budget: 1_000_000_000,
+            interrupt: Interrupt(None),
+        }
     }
 }
 
@@ -77,6 +94,11 @@ impl Interpreter {
     /// Sets how many ops one workgroup may run, counted per invocation.
     pub fn step_budget(self, ops: u64) -> Self {
         Self { step_budget: ops, ..self }
+    }
+
+    /// Sets a function that a run calls every million ops or so. If it returns `true`, the run ends with an error.
+    pub fn interrupt(self, is_interrupted: fn() -> bool) -> Self {
+        Self { interrupt: Interrupt(Some(is_interrupted)), ..self }
     }
 
     /// Calls the function of this name in one invocation.
@@ -161,7 +183,7 @@ impl Interpreter {
 
     fn machine<'a>(&self, program: &'a Program, grid: Grid, arguments: &mut Arguments) -> Machine<'a> {
         let memory = Memory::new(&program.regions, grid.lanes(), arguments);
-        Machine::new(program, grid, memory, self.step_budget, self.sanitizes)
+        Machine::new(program, grid, memory, self)
     }
 }
 

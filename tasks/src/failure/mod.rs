@@ -4,6 +4,8 @@ mod excerpt;
 mod human;
 mod json;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use spirl::{Error, ErrorKind};
 
 use excerpt::Excerpt;
@@ -14,6 +16,8 @@ enum Severity {
     Error,
     /// The options are at fault, and not the input.
     Usage,
+    /// spirl is at fault.
+    Bug,
 }
 
 #[derive(Debug)]
@@ -43,6 +47,20 @@ impl Failure {
         let message = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
         let tip = text.lines().find_map(|line| line.strip_prefix("  tip: "));
         Self::usage(tip.into_iter().fold(Error::new(ErrorKind::Misuse, message.trim_end()), Error::with_help))
+    }
+
+    /// Does work, and turns a panic into a failure, which a binding can hand to its host.
+    pub fn catching<T>(work: impl FnOnce() -> Result<T, Self>) -> Result<T, Self> {
+        catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+            let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+            let error =
+                Error::new(ErrorKind::Unsupported, format!("a bug in spirl: {}", text.unwrap_or("a panic")));
+            Err(Self { severity: Severity::Bug, ..error.into() })
+        })
+    }
+
+    pub fn is_bug(&self) -> bool {
+        self.severity == Severity::Bug
     }
 
     pub fn message(&self) -> &str {

@@ -10,8 +10,7 @@ use crate::{Failure, Source};
 #[derive(clap::Args)]
 pub struct PassFlags {
     /// Optimise for speed (-O) or for size (-Os), or only make the module legal for its target (-O0)
-    #[arg(short = 'O', long, value_name = "none|speed|size", num_args = 0..=1)]
-    #[arg(value_parser = level, overrides_with = "level")]
+    #[arg(short = 'O', long, value_name = "none|speed|size", value_parser = level, overrides_with = "level")]
     pub level: Option<Level>,
     #[command(flatten)]
     pub target: TargetFlags,

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar, Unpack
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Unpack
 
 from . import _native
 
@@ -13,18 +13,16 @@ if TYPE_CHECKING:
     from ._native import Data
     from ._options import RunOptions
 
-Key = TypeVar("Key", bound=str | int)
-
 
 def run(
     data: Data,
-    buffers: Mapping[Key, ArrayLike],
+    buffers: Mapping[Any, ArrayLike],
     *,
     groups: int | Sequence[int] = 1,
     push: Mapping[Any, ArrayLike] | None = None,
     spec: Mapping[Any, float] | None = None,
     **options: Unpack[RunOptions],
-) -> dict[Key, NDArray[Any]]:
+) -> dict[Any, NDArray[Any]]:
     """Runs a compute kernel, and gives its buffers afterwards as new arrays, under the same keys.
 
     A key is a name, a binding's number, or "SET.BINDING". An array of numbers is converted to the kernel's type
@@ -37,6 +35,8 @@ def run(
     counts = np.ravel(groups).tolist()
     if not 1 <= len(counts) <= 3 or not all(isinstance(it, int) and 0 <= it < 1 << 32 for it in counts):
         raise ValueError(f"`groups` is one, two or three counts of workgroups, not {groups!r}")
+    if not isinstance(buffers, Mapping):
+        raise TypeError("`buffers` is a dict, from each buffer's name or binding to its array")
     arrays = {
         key: np.frombuffer(it, np.uint8) if is_raw(it) else np.asarray(it)  # type: ignore[arg-type]
         for key, it in buffers.items()
@@ -50,14 +50,9 @@ def run(
         given.append(
             (str(key), None if as_bytes else little.str[1:], array.astype(little, copy=False).tobytes())
         )
-    returned, printed = _native.run(
-        data,
-        [*counts, 1, 1][:3],
-        given,
-        [(str(key), np.ravel(it).tolist()) for key, it in (push or {}).items()],
-        [(str(key), np.asarray(it).item()) for key, it in (spec or {}).items()],
-        **options,
-    )
+    constants = [(key, number) for key, numbers in named_numbers("spec", spec) for number in numbers]
+    pushed = named_numbers("push", push)
+    returned, printed = _native.run(data, [*counts, 1, 1][:3], given, pushed, constants, **options)
     for line in printed:
         print(line.removesuffix("\n"))
     results = {}
@@ -68,4 +63,24 @@ def run(
 
 
 def is_raw(contents: object) -> bool:
-    return isinstance(contents, bytes | bytearray)
+    return (
+        isinstance(contents, bytes | bytearray) or isinstance(contents, memoryview) and contents.format == "B"
+    )
+
+
+def named_numbers(keyword: str, given: Mapping[Any, Any] | None) -> list[tuple[str, list[float]]]:
+    if not isinstance(given, Mapping | None):
+        raise TypeError(f"`{keyword}` is a dict, from names or numbers to values")
+    return [(str(key), list(numbers_in(f"{keyword}[{key!r}]", it))) for key, it in (given or {}).items()]
+
+
+def numbers_in(place: str, value: Any) -> Iterator[float]:
+    """Flattens lists, tuples and arrays. NumPy would round an integer that stands beside a float."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, list | tuple):
+        for part in value:
+            yield from numbers_in(place, part)
+    elif isinstance(value, int | float):
+        yield value
+    else:
+        raise TypeError(f"{place} takes numbers, and not {value!r}")

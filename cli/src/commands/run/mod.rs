@@ -9,7 +9,7 @@ use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use spirl::run::{Buffer, Comparison, Device, Kernel, Key, Launch, Number, Output};
+use spirl::run::{Buffer, Comparison, Device, Interpreter, Kernel, Key, Launch, Number, Output};
 use spirl::{Error, ErrorKind};
 use spirl_tasks::flags::{CompileFlags, PassFlags, Selection, Tuning};
 use spirl_tasks::run::{RunFlags, key};
@@ -87,7 +87,7 @@ pub fn run(Arguments { mut job, passes, tuning, watching }: Arguments) -> Result
     let stages = Stages { flags: CompileFlags { passes, tuning, selection: Selection::default() }, watching };
     job.check_saves()?;
     job.running.device.sanitize |= job.compare;
-    let device = match job.running.device.open(job.compare) {
+    let device = match job.running.device.open(Interpreter::new(), job.compare) {
         Err(failure) if failure.is_usage() => wrong_usage("run", failure.message()),
         device => device?,
     };
@@ -102,7 +102,7 @@ pub fn run(Arguments { mut job, passes, tuning, watching }: Arguments) -> Result
     }
     report_status(&format!("running on {device}"));
     let (output, verdict) = if job.compare {
-        let comparison = Comparison::new().interpreter(job.running.device.interpreter());
+        let comparison = Comparison::new().interpreter(job.running.device.adjust(Interpreter::new()));
         let comparison = job.tolerance.into_iter().fold(comparison, Comparison::tolerance);
         let comparison = if device.is_interpreter() { comparison } else { comparison.device(&device) };
         let verdict = comparison.run(&kernel, &launch, &stages.or_speed()).map_err(blame)?;

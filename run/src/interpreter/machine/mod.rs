@@ -9,6 +9,7 @@ mod images;
 mod matrices;
 mod subgroups;
 
+use super::Interpreter;
 use super::arithmetic::Scratch;
 use super::grid::Grid;
 use super::lanes::{Lanes, Mask};
@@ -37,6 +38,9 @@ pub struct Machine<'a> {
     pub printed: Vec<String>,
     /// The most ops that a workgroup may run.
     budget: u64,
+    is_interrupted: Option<fn() -> bool>,
+    /// The count of ops at which that is next asked.
+    next_poll: u64,
     waiting: Vec<Mask>,
     scratch: Scratch,
     /// Scratch space of a branch.
@@ -46,9 +50,10 @@ pub struct Machine<'a> {
 
 /// The most calls of debug printf whose text is kept.
 const MAX_PRINTED: usize = 100_000;
+const POLL_INTERVAL: u64 = 1 << 20;
 
 impl<'a> Machine<'a> {
-    pub fn new(program: &'a Program, grid: Grid, memory: Memory, budget: u64, sanitizes: bool) -> Self {
+    pub fn new(program: &'a Program, grid: Grid, memory: Memory, settings: &Interpreter) -> Self {
         let mut rows = vec![vec![0; grid.lanes()].into_boxed_slice(); program.row_count];
         for &(row, bits) in &program.constants {
             rows[row].fill(bits.unwrap_or(0));
@@ -56,12 +61,14 @@ impl<'a> Machine<'a> {
         let state = State { grid, group: 0, rows, memory, active: Lanes::default() };
         Self {
             program,
-            sanitizer: sanitizes.then(|| Sanitizer::new(program, &state)),
+            sanitizer: settings.sanitizes.then(|| Sanitizer::new(program, &state)),
             state,
             ops: 0,
             volatile: [0; 2],
             printed: Vec::new(),
-            budget,
+            budget: settings.step_budget,
+            is_interrupted: settings.interrupt.0,
+            next_poll: POLL_INTERVAL,
             waiting: vec![Mask::default(); program.label_count],
             scratch: Scratch::default(),
             takers: Vec::new(),
@@ -93,6 +100,11 @@ impl<'a> Machine<'a> {
                 &Step::Again { label, .. } if self.waiting[label].is_empty() => {}
                 Step::Again { .. } | Step::Call(_) if self.ops > allowance => {
                     return Err(self.out_of_budget(at));
+                }
+                Step::Again { .. } | Step::Call(_) | Step::Return
+                    if self.ops > self.next_poll && self.poll() =>
+                {
+                    return Err(self.finding(Fault::StepBudget, at, "the run was interrupted".into()));
                 }
                 &Step::Again { header, .. } => next = header,
                 &Step::Call(callee) => callers.push(std::mem::replace(&mut next, callee)),
@@ -169,6 +181,12 @@ impl<'a> Machine<'a> {
             }
             None => Ok(()),
         }
+    }
+
+    #[cold]
+    fn poll(&mut self) -> bool {
+        self.next_poll = self.ops.saturating_add(POLL_INTERVAL);
+        self.is_interrupted.is_some_and(|is_interrupted| is_interrupted())
     }
 
     fn out_of_budget(&mut self, at: At) -> Box<Finding> {

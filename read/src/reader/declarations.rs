@@ -7,7 +7,7 @@ use super::{Reader, enumerant, fault, leading};
 use rustc_hash::FxHashMap;
 use spirl_ir::binary::{RawInstruction, instructions_from};
 use spirl_ir::grammar::{Instruction, OperandKind};
-use spirl_ir::spv::{AccessQualifier, Decoration, Dim, ImageFormat, MemoryModel, Opcode, StorageClass};
+use spirl_ir::spv::{AccessQualifier, Decoration, Dim, ImageFormat, Opcode, StorageClass};
 use spirl_ir::verify::Checked;
 use spirl_ir::{
     Decorations, Error, ErrorKind, GlobalKind, ImageType, MAX_TYPE_DEPTH, Member, Operands, Type, TypeKind,

@@ -1,7 +1,7 @@
 //! Compiles the stages of one graphics pipeline together.
 
 use crate::Options;
-use spirl_ir::spv::ExecutionModel as M;
+use spirl_ir::spv::ExecutionModel;
 use spirl_ir::{Error, ErrorKind, Module};
 use spirl_lower::{Neighbours, Pipeline};
 
@@ -58,15 +58,19 @@ fn neighbours(stages: &mut [Module], writer: usize, reader: usize) -> Neighbours
 }
 
 /// The stages that may come right after one.
-fn successors(model: M) -> Option<&'static [M]> {
+fn successors(model: ExecutionModel) -> Option<&'static [ExecutionModel]> {
     Some(match model {
-        M::Vertex => &[M::TessellationControl, M::Geometry, M::Fragment],
-        M::TessellationControl => &[M::TessellationEvaluation],
-        M::TessellationEvaluation => &[M::Geometry, M::Fragment],
-        M::TaskEXT => &[M::MeshEXT],
-        M::TaskNV => &[M::MeshNV],
-        M::Geometry | M::MeshEXT | M::MeshNV => &[M::Fragment],
-        M::Fragment => &[],
+        ExecutionModel::Vertex => {
+            &[ExecutionModel::TessellationControl, ExecutionModel::Geometry, ExecutionModel::Fragment]
+        }
+        ExecutionModel::TessellationControl => &[ExecutionModel::TessellationEvaluation],
+        ExecutionModel::TessellationEvaluation => &[ExecutionModel::Geometry, ExecutionModel::Fragment],
+        ExecutionModel::TaskEXT => &[ExecutionModel::MeshEXT],
+        ExecutionModel::TaskNV => &[ExecutionModel::MeshNV],
+        ExecutionModel::Geometry | ExecutionModel::MeshEXT | ExecutionModel::MeshNV => {
+            &[ExecutionModel::Fragment]
+        }
+        ExecutionModel::Fragment => &[],
         _ => return None,
     })
 }
@@ -91,7 +95,7 @@ fn in_running_order(stages: &[Module]) -> Result<Vec<usize>, (usize, Error)> {
         }
     }
     // SPIR-V numbers the others in the order in which they run.
-    models.sort_by_key(|&(_, model)| (model == M::Fragment, model.0));
+    models.sort_by_key(|&(_, model)| (model == ExecutionModel::Fragment, model.0));
     for pair in models.windows(2) {
         let ((_, first), (index, second)) = (pair[0], pair[1]);
         if !successors(first).is_some_and(|next| next.contains(&second)) {

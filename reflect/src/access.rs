@@ -88,23 +88,25 @@ fn passes_on(cx: &Context, func: &Function, data: &OpData) -> bool {
 }
 
 fn by_op(cx: &Context, func: &Function, data: &OpData, index: usize) -> Access {
-    use {OpKind as K, OpenCl as Cl};
-    const UNTYPED_LENGTH: K = K::core(Opcode::UntypedArrayLengthKHR);
-    let is_any = |all: &[Cl]| all.iter().any(|&it| K::opencl(it) == data.kind);
+    use OpenCl as Cl;
+    const UNTYPED_LENGTH: OpKind = OpKind::core(Opcode::UntypedArrayLengthKHR);
+    let is_any = |all: &[Cl]| all.iter().any(|&it| OpKind::opencl(it) == data.kind);
     match data.kind {
-        K::Return => BOTH,
+        OpKind::Return => BOTH,
         kind if kind.is_control() || kind.is(Role::POINTER_TEST) || passes_on(cx, func, data) => NONE,
-        K::ArrayLength | UNTYPED_LENGTH => NONE,
-        K::ImageQuerySize
-        | K::ImageQuerySizeLod
-        | K::ImageQueryLevels
-        | K::ImageQuerySamples
-        | K::ImageQueryLod => NONE,
-        kind if [Opcode::ImageQueryFormat, Opcode::ImageQueryOrder].map(K::core).contains(&kind) => NONE,
-        kind if index == 0 && (kind.is(Role::STORE) || matches!(kind, K::AtomicStore | K::ImageWrite)) => {
+        OpKind::ArrayLength | UNTYPED_LENGTH => NONE,
+        OpKind::ImageQuerySize
+        | OpKind::ImageQuerySizeLod
+        | OpKind::ImageQueryLevels
+        | OpKind::ImageQuerySamples
+        | OpKind::ImageQueryLod => NONE,
+        kind if [Opcode::ImageQueryFormat, Opcode::ImageQueryOrder].map(OpKind::core).contains(&kind) => NONE,
+        kind if index == 0
+            && (kind.is(Role::STORE) || matches!(kind, OpKind::AtomicStore | OpKind::ImageWrite)) =>
+        {
             WRITE
         }
-        kind if kind.is(Role::LOAD) || kind == K::AtomicLoad => READ,
+        kind if kind.is(Role::LOAD) || kind == OpKind::AtomicLoad => READ,
         kind if kind.opcode().and(kind.instruction()).is_some_and(|it| it.class == Class::Image) => READ,
         _ if is_any(&[Cl::vloadn, Cl::vload_half, Cl::vload_halfn, Cl::vloada_halfn]) => READ,
         _ if is_any(&[

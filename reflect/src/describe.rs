@@ -148,19 +148,23 @@ impl Describer<'_> {
     }
 
     fn resource(&mut self, value: Value) -> Option<Resource> {
-        use StorageClass as S;
         let (cx, global, (storage, ty)) = (self.cx, self.cx.global(value), self.held(value)?);
         let [set, binding] = [Decoration::DescriptorSet, Decoration::Binding]
             .map(|it| cx.decoration_word(global.decorations, it));
-        if binding.is_none() && !matches!(storage, S::PushConstant | S::Uniform | S::StorageBuffer) {
+        if binding.is_none()
+            && !matches!(
+                storage,
+                StorageClass::PushConstant | StorageClass::Uniform | StorageClass::StorageBuffer
+            )
+        {
             return None;
         }
         let (shape, element) = self.shape(ty);
         let data = cx.type_data(element);
         let kind = match storage {
-            S::PushConstant => ResourceKind::PushConstants,
-            S::Uniform if !cx.is_buffer_block(element) => ResourceKind::UniformBuffer,
-            S::Uniform | S::StorageBuffer => ResourceKind::StorageBuffer,
+            StorageClass::PushConstant => ResourceKind::PushConstants,
+            StorageClass::Uniform if !cx.is_buffer_block(element) => ResourceKind::UniformBuffer,
+            StorageClass::Uniform | StorageClass::StorageBuffer => ResourceKind::StorageBuffer,
             _ => handle_kind(cx, element),
         };
         let name = self.name(global.name).or_else(|| self.name(data.name));

@@ -4,7 +4,7 @@
 use super::parse;
 use spirl::Level;
 use spirl::pass::Pipeline;
-use spirl::spv::Decoration as D;
+use spirl::spv::Decoration;
 use spirl_ir::marks::{Kind, MARKS, Mark};
 
 /// Programs in which the marked op runs only behind a test. Each tempts a pass to move it out.
@@ -65,12 +65,16 @@ struct Outcome {
 }
 
 impl Outcome {
-    fn new(code: &str, mark: D, pipeline: &Pipeline) -> Self {
+    fn new(code: &str, mark: Decoration, pipeline: &Pipeline) -> Self {
         let argument = match mark {
-            D::UniformId | D::AlignmentId | D::MaxByteOffsetId | D::Alignment | D::MaxByteOffset => "(2)",
-            D::FuncParamAttr => "(NoAlias)",
-            D::FPRoundingMode => "(RTZ)",
-            D::FPFastMathMode => "(NotNaN)",
+            Decoration::UniformId
+            | Decoration::AlignmentId
+            | Decoration::MaxByteOffsetId
+            | Decoration::Alignment
+            | Decoration::MaxByteOffset => "(2)",
+            Decoration::FuncParamAttr => "(NoAlias)",
+            Decoration::FPRoundingMode => "(RTZ)",
+            Decoration::FPFastMathMode => "(NotNaN)",
             _ => "",
         };
         let called = CALLEES.iter().filter(|(name, _)| code.contains(name));
@@ -185,7 +189,7 @@ enum Meaning {
     BindsItsOp,
 }
 
-fn meaning_shown(mark: D) -> Meaning {
+fn meaning_shown(mark: Decoration) -> Meaning {
     let after = |code| Outcome::new(code, mark, &Pipeline::optimize(Level::Speed));
     match after(TWINS).count("iadd") {
         1 if after(SPECULATED).has_mark() => Meaning::AllowsLessAnywhere,
@@ -200,17 +204,31 @@ fn meaning_shown(mark: D) -> Meaning {
 #[test]
 fn each_mark_is_treated_as_the_specification_means_it() {
     let meaning = |mark| match mark {
-        D::RelaxedPrecision => Meaning::AllowsLessAnywhere,
-        D::NonUniform => Meaning::FollowsTheValue,
-        D::Volatile | D::Coherent => Meaning::BindsEachAccess,
-        D::FPRoundingMode | D::SaturatedConversion | D::NoContraction | D::FPFastMathMode => {
-            Meaning::BindsItsOp
-        }
+        Decoration::RelaxedPrecision => Meaning::AllowsLessAnywhere,
+        Decoration::NonUniform => Meaning::FollowsTheValue,
+        Decoration::Volatile | Decoration::Coherent => Meaning::BindsEachAccess,
+        Decoration::FPRoundingMode
+        | Decoration::SaturatedConversion
+        | Decoration::NoContraction
+        | Decoration::FPFastMathMode => Meaning::BindsItsOp,
         _ => Meaning::HoldsWhereItStands,
     };
     // These are tested even if their rows are gone.
-    let common = [D::RelaxedPrecision, D::NonUniform, D::Volatile, D::Coherent, D::NoSignedWrap];
-    let more = [D::NoUnsignedWrap, D::Uniform, D::Alignment, D::Restrict, D::NonWritable, D::Aliased];
+    let common = [
+        Decoration::RelaxedPrecision,
+        Decoration::NonUniform,
+        Decoration::Volatile,
+        Decoration::Coherent,
+        Decoration::NoSignedWrap,
+    ];
+    let more = [
+        Decoration::NoUnsignedWrap,
+        Decoration::Uniform,
+        Decoration::Alignment,
+        Decoration::Restrict,
+        Decoration::NonWritable,
+        Decoration::Aliased,
+    ];
     for mark in MARKS.iter().map(|mark| mark.decoration).chain(common).chain(more) {
         assert_eq!(meaning_shown(mark), meaning(mark), "{mark:?}");
     }

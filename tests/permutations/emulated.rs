@@ -3,28 +3,28 @@
 use super::kernel;
 use super::values::{Trial, can_run};
 use crate::{ALL, batches, test_each};
-use spirl::ir::OpKind as K;
+use spirl::ir::OpKind;
 use spirl::ops::Permutation;
 use spirl::run::{Device, Interpreter, Kernel};
-use spirl::spv::Capability as C;
+use spirl::spv::Capability;
 use spirl::{Env, Error, Module, Options, Target};
 use std::io::Write;
 
-const EMULATED: &[C] = &[
-    C::Int8,
-    C::Int16,
-    C::Int64,
-    C::Float16,
-    C::StorageBuffer8BitAccess,
-    C::StorageBuffer16BitAccess,
-    C::AtomicFloat16AddEXT,
-    C::AtomicFloat32AddEXT,
-    C::AtomicFloat16MinMaxEXT,
-    C::AtomicFloat32MinMaxEXT,
-    C::DotProduct,
-    C::DotProductInputAll,
-    C::DotProductInput4x8Bit,
-    C::DotProductInput4x8BitPacked,
+const EMULATED: &[Capability] = &[
+    Capability::Int8,
+    Capability::Int16,
+    Capability::Int64,
+    Capability::Float16,
+    Capability::StorageBuffer8BitAccess,
+    Capability::StorageBuffer16BitAccess,
+    Capability::AtomicFloat16AddEXT,
+    Capability::AtomicFloat32AddEXT,
+    Capability::AtomicFloat16MinMaxEXT,
+    Capability::AtomicFloat32MinMaxEXT,
+    Capability::DotProduct,
+    Capability::DotProductInputAll,
+    Capability::DotProductInput4x8Bit,
+    Capability::DotProductInput4x8BitPacked,
 ];
 const SUBGROUP_SIZE: u32 = 8;
 
@@ -35,16 +35,16 @@ fn is_beyond_emulation(permutation: &Permutation) -> bool {
     match kind.combiner() {
         _ if text.contains("coop<") => true,
         _ if text.starts_with("atomic") => is_long || text.contains("Workgroup, f16"),
-        Some(K::IMul) => is_long,
-        Some(K::UMin | K::SMin | K::UMax | K::SMax) => is_long && text.contains("Scan"),
+        Some(OpKind::IMul) => is_long,
+        Some(OpKind::UMin | OpKind::SMin | OpKind::UMax | OpKind::SMax) => is_long && text.contains("Scan"),
         _ => false,
     }
 }
 
-fn kept(permutation: &Permutation) -> Vec<C> {
-    let mut all: Vec<C> =
+fn kept(permutation: &Permutation) -> Vec<Capability> {
+    let mut all: Vec<Capability> =
         permutation.capabilities().iter().copied().filter(|it| !EMULATED.contains(it)).collect();
-    all.push(C::GroupNonUniformArithmetic);
+    all.push(Capability::GroupNonUniformArithmetic);
     all.sort();
     all
 }

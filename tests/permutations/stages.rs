@@ -67,17 +67,16 @@ fn needs(permutation: &Permutation) -> (String, Vec<Capability>, String) {
 
 /// The op that stands for a permutation in the binary, if any. The test of values checks what a stand-in computes.
 fn emitted_kind(permutation: &Permutation, env: Env) -> Option<OpKind> {
-    use OpKind as K;
     let cx = &mut Module::new(env).cx;
     let (signature, kind) = (permutation.signature(cx), permutation.kind()?);
     let first = signature.parameters.first().map(|parameter| parameter.ty);
     Some(match (kind, first.and_then(|ty| cx.width(cx.lanes(ty).0))) {
         _ if env.api() != spirl::Api::Vulkan => kind,
-        (K::SRem | K::SMod, _) => K::SDiv,
-        (K::Bitcast, _) if first == Some(signature.result) => return None,
-        (K::FindSMsb, Some(64)) => K::FindUMsb,
-        (K::BitFieldInsert | K::BitFieldSExtract | K::BitFieldUExtract, Some(8 | 16 | 64)) => {
-            K::ShiftLeftLogical
+        (OpKind::SRem | OpKind::SMod, _) => OpKind::SDiv,
+        (OpKind::Bitcast, _) if first == Some(signature.result) => return None,
+        (OpKind::FindSMsb, Some(64)) => OpKind::FindUMsb,
+        (OpKind::BitFieldInsert | OpKind::BitFieldSExtract | OpKind::BitFieldUExtract, Some(8 | 16 | 64)) => {
+            OpKind::ShiftLeftLogical
         }
         _ => kind,
     })

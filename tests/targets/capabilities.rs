@@ -1,11 +1,11 @@
 //! A module that was read has the capabilities that it can't do without, and loses those that it no longer needs.
 
 use crate::{assembly, shader};
-use spirl::spv::Capability as C;
+use spirl::spv::Capability;
 use spirl::{Env, Level, Options, Target};
 
 /// Beside `Shader`, at `-O`. With `allowed`, at `-O0` for a target that has only those.
-fn declared(items: &str, code: &str, allowed: Option<&[C]>) -> Vec<C> {
+fn declared(items: &str, code: &str, allowed: Option<&[Capability]>) -> Vec<Capability> {
     let mut target = Target::new(Env::VULKAN_1_2);
     target.capabilities = allowed.map(<[_]>::to_vec);
     let options =
@@ -14,7 +14,7 @@ fn declared(items: &str, code: &str, allowed: Option<&[C]>) -> Vec<C> {
     spirl_testkit::validate(&words, "vulkan1.2");
     let module = spirl::read(&words).unwrap();
     assert_eq!(module.extensions(), [""; 0]);
-    module.capabilities().iter().copied().filter(|&it| it != C::Shader).collect()
+    module.capabilities().iter().copied().filter(|&it| it != Capability::Shader).collect()
 }
 
 const SHORTS: &str = "struct $Short [Block] { u16 offset 0 }
@@ -28,11 +28,14 @@ fn narrow_numbers_keep_only_what_they_use() {
     let computed = "%to = access_chain @short, 0; %s: u16 = uconvert %n; %t = imul %s, %s; store %to, %t";
     let items = format!("{all}\n{SHORTS}");
     assert_eq!(declared(all, "", None), []);
-    assert_eq!(declared(&items, stored, None), [C::StorageBuffer16BitAccess]);
-    assert_eq!(declared(&items, stored, Some(&[C::StorageBuffer16BitAccess])), [C::StorageBuffer16BitAccess]);
-    assert_eq!(declared(&items, computed, None), [C::Int16, C::StorageBuffer16BitAccess]);
-    assert_eq!(declared(&format!("capability Int16\n{SHORTS}"), stored, None), [C::Int16]);
-    assert_eq!(declared(SHORTS, stored, None), [C::StorageBuffer16BitAccess]);
+    assert_eq!(declared(&items, stored, None), [Capability::StorageBuffer16BitAccess]);
+    assert_eq!(
+        declared(&items, stored, Some(&[Capability::StorageBuffer16BitAccess])),
+        [Capability::StorageBuffer16BitAccess]
+    );
+    assert_eq!(declared(&items, computed, None), [Capability::Int16, Capability::StorageBuffer16BitAccess]);
+    assert_eq!(declared(&format!("capability Int16\n{SHORTS}"), stored, None), [Capability::Int16]);
+    assert_eq!(declared(SHORTS, stored, None), [Capability::StorageBuffer16BitAccess]);
 }
 
 #[test]
@@ -48,13 +51,15 @@ fn what_the_target_lacks_goes_if_nothing_needs_it() {
 #[test]
 fn a_list_gains_what_the_module_is_invalid_without() {
     let scoped = declared("model Logical, Vulkan", "atomic_iadd %first, Device, None, 1", None);
-    assert!(scoped.contains(&C::VulkanMemoryModelDeviceScope));
+    assert!(scoped.contains(&Capability::VulkanMemoryModelDeviceScope));
     let code = "store %first, 1, MakePointerAvailable(Device)|NonPrivatePointer";
-    assert!(declared("model Logical, Vulkan", code, None).contains(&C::VulkanMemoryModelDeviceScope));
+    assert!(
+        declared("model Logical, Vulkan", code, None).contains(&Capability::VulkanMemoryModelDeviceScope)
+    );
     let items = "var @all: ptr<StorageBuffer, array<$Words>> [DescriptorSet(0), Binding(1)]";
     assert_eq!(
         declared(items, "%p = access_chain @all, 1, 0, 0; store %p, %n", None),
-        [C::RuntimeDescriptorArray]
+        [Capability::RuntimeDescriptorArray]
     );
 }
 

@@ -189,22 +189,33 @@ fn operand_lists(b: &Builder, floats: Value, words: Value, kind: OpKind) -> Vec<
 
 /// Every function of `GLSL.std.450` on values, and the core ops that OpenCL lacks.
 fn functions() -> Sample {
-    use OpKind as K;
-    let core =
-        [K::IAddCarry, K::ISubBorrow, K::UMulExtended, K::SMulExtended, K::QuantizeToF16, K::Transpose];
-    let more = [
-        K::BitFieldInsert,
-        K::BitFieldSExtract,
-        K::BitFieldUExtract,
-        K::BitReverse,
-        K::BitCount,
-        K::OuterProduct,
+    let core = [
+        OpKind::IAddCarry,
+        OpKind::ISubBorrow,
+        OpKind::UMulExtended,
+        OpKind::SMulExtended,
+        OpKind::QuantizeToF16,
+        OpKind::Transpose,
     ];
-    let products = [K::MatrixTimesScalar, K::VectorTimesMatrix, K::MatrixTimesVector, K::MatrixTimesMatrix];
-    let is_wanted = |kind: &K| {
+    let more = [
+        OpKind::BitFieldInsert,
+        OpKind::BitFieldSExtract,
+        OpKind::BitFieldUExtract,
+        OpKind::BitReverse,
+        OpKind::BitCount,
+        OpKind::OuterProduct,
+    ];
+    let products = [
+        OpKind::MatrixTimesScalar,
+        OpKind::VectorTimesMatrix,
+        OpKind::MatrixTimesVector,
+        OpKind::MatrixTimesMatrix,
+    ];
+    let is_wanted = |kind: &OpKind| {
         matches!(kind.encoding(), Encoding::Glsl(_)) && kind.effects() == spirl::ops::Effects::PURE
     };
-    let kinds: Vec<K> = K::rows().filter(is_wanted).chain(core).chain(more).chain(products).collect();
+    let kinds: Vec<OpKind> =
+        OpKind::rows().filter(is_wanted).chain(core).chain(more).chain(products).collect();
     assert!(kinds.len() > 85, "{} kinds", kinds.len());
     let takes = |kind, choice: usize| {
         let b = Builder::new(Env::VULKAN_1_2);
@@ -214,7 +225,7 @@ fn functions() -> Sample {
         b.finish().is_ok()
     };
     computing("functions", |b, floats, words| {
-        let apply = |&kind: &K| {
+        let apply = |&kind: &OpKind| {
             let lists = operand_lists(b, floats, words, kind);
             let choice = (0..lists.len()).find(|&choice| takes(kind, choice));
             b.op(kind, &lists[choice.unwrap_or_else(|| panic!("no operands suit {}", kind.name()))][..])
@@ -225,7 +236,6 @@ fn functions() -> Sample {
 
 /// Counts, searches, fields and remainders of every width, with empty and full fields.
 fn bits() -> Sample {
-    use OpKind as K;
     computing("bits", |b, _, words| {
         let mut results = Vec::new();
         for (ty, width) in [(Type::U8, 8), (Type::I16, 16), (Type::I32, 32), (Type::U64, 64), (Type::I64, 64)]
@@ -236,21 +246,27 @@ fn bits() -> Sample {
             let numbers = numbers.map(|number| b.convert(number, ty));
             for x in numbers {
                 results.extend(
-                    [K::BitCount, K::BitReverse, K::FindILsb, K::FindUMsb, K::FindSMsb]
-                        .map(|kind| b.op(kind, x)),
+                    [
+                        OpKind::BitCount,
+                        OpKind::BitReverse,
+                        OpKind::FindILsb,
+                        OpKind::FindUMsb,
+                        OpKind::FindSMsb,
+                    ]
+                    .map(|kind| b.op(kind, x)),
                 );
             }
             for (offset, count) in [(0u32, 0u32), (3, 4), (0, width), (width - 1, 1), (2, 0)] {
                 let [offset, count] = [offset, count].map(|number| b.add(b.get(words, 0), number));
                 results.extend(
-                    [K::BitFieldSExtract, K::BitFieldUExtract]
+                    [OpKind::BitFieldSExtract, OpKind::BitFieldUExtract]
                         .map(|kind| b.op(kind, (numbers[2], offset, count))),
                 );
-                results.push(b.op(K::BitFieldInsert, (numbers[2], numbers[3], offset, count)));
+                results.push(b.op(OpKind::BitFieldInsert, (numbers[2], numbers[3], offset, count)));
             }
             let small = b.convert(b.add(vector(b, words, 2..6), 1), ty);
             for (a, divisor) in [(numbers[2], small), (numbers[3], small), (numbers[2], b.neg(small))] {
-                results.extend([K::SRem, K::SMod].map(|kind| b.op(kind, (a, divisor))));
+                results.extend([OpKind::SRem, OpKind::SMod].map(|kind| b.op(kind, (a, divisor))));
             }
         }
         results
@@ -258,7 +274,6 @@ fn bits() -> Sample {
 }
 
 fn wide_vectors() -> Sample {
-    use OpKind as K;
     computing("wide", |b, floats, words| {
         let (x, y, i) = (vector(b, floats, 0..8), vector(b, floats, 9..17), vector(b, words, 4..20));
         let lane = b.get(words, 4);
@@ -275,22 +290,22 @@ fn wide_vectors() -> Sample {
             b.get(y, lane),
             b.with_part(x, 5, 2.0),
             b.with_part(y, lane, 3.0),
-            b.op(K::Dot, (x, y)),
-            b.op(K::Length, x),
-            b.op(K::Distance, (x, y)),
-            b.op(K::Normalize, y),
-            b.op(K::Any, b.gt(x, 0.29)),
-            b.op(K::All, b.gt(y, 0.4)),
+            b.op(OpKind::Dot, (x, y)),
+            b.op(OpKind::Length, x),
+            b.op(OpKind::Distance, (x, y)),
+            b.op(OpKind::Normalize, y),
+            b.op(OpKind::Any, b.gt(x, 0.29)),
+            b.op(OpKind::All, b.gt(y, 0.4)),
             b.select(b.gt(x, 0.2), x, y),
             b.select(b.eq(lane, 5), x, y),
-            b.op(K::BitCount, bytes),
-            b.op(K::UMulExtended, (i, b.not(i))),
-            b.op(K::FrexpStruct, y),
+            b.op(OpKind::BitCount, bytes),
+            b.op(OpKind::UMulExtended, (i, b.not(i))),
+            b.op(OpKind::FrexpStruct, y),
             b.vec((y, x)),
-            b.op_as(K::Bitcast, b.vector(Type::U64, 2), bytes),
-            b.op_as(K::Bitcast, b.vector(Type::U16, 16), x),
-            b.op_as(K::Bitcast, b.vector(Type::U64, 8), i),
-            b.op_as(K::VectorShuffle, b.vector(Type::F32, 3), (x, y, 15, 2, 8)),
+            b.op_as(OpKind::Bitcast, b.vector(Type::U64, 2), bytes),
+            b.op_as(OpKind::Bitcast, b.vector(Type::U16, 16), x),
+            b.op_as(OpKind::Bitcast, b.vector(Type::U64, 8), i),
+            b.op_as(OpKind::VectorShuffle, b.vector(Type::F32, 3), (x, y, 15, 2, 8)),
         ]
     })
 }

@@ -72,15 +72,16 @@ impl Builder<'_> {
 
 impl State<'_> {
     fn set_mode(&mut self, entry_point: Value, mode: Attribute<ExecutionMode>) -> Result {
-        use ExecutionMode as M;
         let func = self.as_function(entry_point)?;
         let module = self.module()?;
         ensure(module.entry_points.iter().any(|entry| entry.func == func), || "this is not an entry point")?;
         // These are given once for each width or type of float, which is their first parameter.
-        let is_per_type = (M::DenormPreserve..=M::RoundingModeRTZ).contains(&mode.kind)
-            || mode.kind == M::FPFastMathDefault;
-        let key = |mode: &Attribute<M>| {
-            let kind = if mode.kind == M::LocalSizeId { M::LocalSize } else { mode.kind };
+        let is_per_type = (ExecutionMode::DenormPreserve..=ExecutionMode::RoundingModeRTZ)
+            .contains(&mode.kind)
+            || mode.kind == ExecutionMode::FPFastMathDefault;
+        let key = |mode: &Attribute<ExecutionMode>| {
+            let kind =
+                if mode.kind == ExecutionMode::LocalSizeId { ExecutionMode::LocalSize } else { mode.kind };
             (kind, is_per_type.then(|| (mode.literals.first().copied(), mode.values.first().copied())))
         };
         let modes = self.function(func)?.modes_mut();

@@ -10,7 +10,6 @@ use spirl_ir::{Attribute, Context, Func, GlobalKind, Type, TypeKind, Value};
 
 impl State<'_> {
     pub(super) fn complete_fragment(&mut self, stage: &Stage, all: &[Stage]) -> Result {
-        use ExecutionMode as M;
         let cx = self.cx();
         let writes = |builtin| {
             let is_it = |&value: &Value| builtin_of(cx, value) == Some(builtin);
@@ -20,9 +19,13 @@ impl State<'_> {
                 .any(|value| is_it(value) && storage(cx, *value) == Some(StorageClass::Output))
         };
         let wanted = [
-            (true, M::OriginUpperLeft, M::OriginLowerLeft),
-            (writes(BuiltIn::FragDepth), M::DepthReplacing, M::DepthReplacing),
-            (writes(BuiltIn::FragStencilRefEXT), M::StencilRefReplacingEXT, M::StencilRefReplacingEXT),
+            (true, ExecutionMode::OriginUpperLeft, ExecutionMode::OriginLowerLeft),
+            (writes(BuiltIn::FragDepth), ExecutionMode::DepthReplacing, ExecutionMode::DepthReplacing),
+            (
+                writes(BuiltIn::FragStencilRefEXT),
+                ExecutionMode::StencilRefReplacingEXT,
+                ExecutionMode::StencilRefReplacingEXT,
+            ),
         ];
         let flat: Vec<Value> =
             stage.variables.iter().copied().filter(|&value| needs_flat(cx, value)).collect();

@@ -80,23 +80,25 @@ impl Adapter<'_> {
     }
 
     fn memory_operands(&self, pointer: Value, writes: bool) -> MemoryAccess {
-        use {MemoryAccess as M, StorageClass as S};
         let is_shared = match self.cx.storage_class(self.func.type_of(self.cx, pointer)) {
-            Some(S::Workgroup | S::StorageBuffer | S::PhysicalStorageBuffer) => true,
+            Some(
+                StorageClass::Workgroup | StorageClass::StorageBuffer | StorageClass::PhysicalStorageBuffer,
+            ) => true,
             // Up to SPIR-V 1.3, a storage buffer may be in this class.
-            Some(S::Uniform) => {
+            Some(StorageClass::Uniform) => {
                 self.func.region(self.cx, self.func.root(self.cx, pointer)) == Region::Buffers
             }
             _ => false,
         };
         let (is_coherent, is_volatile) = self.qualities(pointer);
-        let scoped = if writes { M::MakePointerAvailable } else { M::MakePointerVisible };
+        let scoped =
+            if writes { MemoryAccess::MakePointerAvailable } else { MemoryAccess::MakePointerVisible };
         let bits = [
-            (is_volatile, M::Volatile),
-            (is_shared, M::NonPrivatePointer),
+            (is_volatile, MemoryAccess::Volatile),
+            (is_shared, MemoryAccess::NonPrivatePointer),
             (is_shared && is_coherent, scoped),
         ];
-        bits.into_iter().filter(|bit| bit.0).fold(M::None, |all, bit| all | bit.1)
+        bits.into_iter().filter(|bit| bit.0).fold(MemoryAccess::None, |all, bit| all | bit.1)
     }
 
     fn access(&mut self, op: Op) {
@@ -108,7 +110,6 @@ impl Adapter<'_> {
     /// The two sides of a copy may differ in how they are shared, so it becomes a load and a store. One with a
     /// size can't, and gets a mask for each.
     fn copy(&mut self, op: Op) {
-        use MemoryAccess as M;
         let Self { func, cx, .. } = self;
         let [target, source] = func[op].unpack();
         if !func[op].access_scopes(cx).is_empty() {
@@ -117,7 +118,8 @@ impl Adapter<'_> {
         // The target's mask comes first, and holds for the source too unless that has its own.
         let masks =
             Some(cx.literals(func[op].literals()).to_vec()).filter(|it| !it.is_empty()).unwrap_or(vec![0]);
-        let (written, read) = masks.split_at(1 + usize::from(M(masks[0]).contains(M::Aligned)));
+        let (written, read) =
+            masks.split_at(1 + usize::from(MemoryAccess(masks[0]).contains(MemoryAccess::Aligned)));
         let (mut written, mut read) =
             (written.to_vec(), if read.is_empty() { written } else { read }.to_vec());
         if let Some((_, ty)) =
@@ -134,7 +136,7 @@ impl Adapter<'_> {
         for (pointer, words, writes) in [(target, &mut written, true), (source, &mut read, false)] {
             let bits = self.memory_operands(pointer, writes);
             words[0] |= bits.0;
-            if bits.intersects(M::MakePointerAvailable | M::MakePointerVisible) {
+            if bits.intersects(MemoryAccess::MakePointerAvailable | MemoryAccess::MakePointerVisible) {
                 self.func.operands_mut(op).push(self.cx.u32(Scope::QueueFamily.0));
             }
         }
@@ -143,7 +145,6 @@ impl Adapter<'_> {
     }
 
     fn texel(&mut self, op: Op) {
-        use ImageOperands as I;
         let [image] = self.func[op].unpack();
         let ty = self.cx.type_kind(self.func.type_of(self.cx, image));
         if matches!(ty, TypeKind::Image(image) if image.dim == Dim::SubpassData) {
@@ -151,13 +152,14 @@ impl Adapter<'_> {
         }
         let (is_coherent, is_volatile) = self.qualities(image);
         let scoped = if self.func[op].kind == OpKind::ImageWrite {
-            I::MakeTexelAvailable
+            ImageOperands::MakeTexelAvailable
         } else {
-            I::MakeTexelVisible
+            ImageOperands::MakeTexelVisible
         };
-        let optional = |is_wanted, bit: I| if is_wanted { bit.0 } else { 0 };
-        let bits =
-            I::NonPrivateTexel.0 | optional(is_volatile, I::VolatileTexel) | optional(is_coherent, scoped);
+        let optional = |is_wanted, bit: ImageOperands| if is_wanted { bit.0 } else { 0 };
+        let bits = ImageOperands::NonPrivateTexel.0
+            | optional(is_volatile, ImageOperands::VolatileTexel)
+            | optional(is_coherent, scoped);
         self.add_bits(op, bits, scoped.0);
     }
 
@@ -178,7 +180,6 @@ impl Adapter<'_> {
     }
 
     fn strengthen_semantics(&mut self, op: Op) {
-        use MemorySemantics as M;
         let Some(instruction) = self.func[op].kind.instruction().filter(|instruction| instruction.only_ids)
         else {
             return;
@@ -193,12 +194,21 @@ impl Adapter<'_> {
                     *value = self.cx.u32(Scope::QueueFamily.0);
                 }
                 (OperandKind::IdMemorySemantics, Some(word)) => {
-                    let mut semantics = M(word) | if is_volatile { M::Volatile } else { M::None };
-                    if semantics.intersects(M::Release | M::AcquireRelease | M::SequentiallyConsistent) {
-                        semantics |= M::MakeAvailable;
+                    let mut semantics = MemorySemantics(word)
+                        | if is_volatile { MemorySemantics::Volatile } else { MemorySemantics::None };
+                    if semantics.intersects(
+                        MemorySemantics::Release
+                            | MemorySemantics::AcquireRelease
+                            | MemorySemantics::SequentiallyConsistent,
+                    ) {
+                        semantics |= MemorySemantics::MakeAvailable;
                     }
-                    if semantics.intersects(M::Acquire | M::AcquireRelease | M::SequentiallyConsistent) {
-                        semantics |= M::MakeVisible;
+                    if semantics.intersects(
+                        MemorySemantics::Acquire
+                            | MemorySemantics::AcquireRelease
+                            | MemorySemantics::SequentiallyConsistent,
+                    ) {
+                        semantics |= MemorySemantics::MakeVisible;
                     }
                     *value = self.cx.u32(semantics.0);
                 }

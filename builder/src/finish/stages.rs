@@ -55,11 +55,13 @@ impl State<'_> {
     }
 
     pub(super) fn check_ops(&mut self, stage: &Stage) -> Result {
-        use ExecutionMode as M;
         let modes = &self.module()?[stage.start].modes();
-        let has_quads = modes
-            .iter()
-            .any(|mode| matches!(mode.kind, M::DerivativeGroupQuadsKHR | M::DerivativeGroupLinearKHR));
+        let has_quads = modes.iter().any(|mode| {
+            matches!(
+                mode.kind,
+                ExecutionMode::DerivativeGroupQuadsKHR | ExecutionMode::DerivativeGroupLinearKHR
+            )
+        });
         let own = Stages::of(stage.model) | if has_quads { Stages::QUADS } else { Stages::NONE };
         let limits = std::mem::take(&mut self.program.limits);
         let barred = |func| limits.get(&func)?.iter().find(|limit| !limit.stages.intersects(own));

@@ -115,25 +115,23 @@ impl Lookup {
     }
 
     pub(super) fn opcode(&self, call: Call) -> Opcode {
-        use Opcode as O;
         let is_explicit = self.level.is_some() || self.gradients.is_some();
         let [dense, sparse] = match (call, self.gather.is_some(), self.compare.is_some(), is_explicit) {
-            (Call::Fetch, ..) => [O::ImageFetch, O::ImageSparseFetch],
-            (Call::Read, ..) => [O::ImageRead, O::ImageSparseRead],
-            (Call::Write, ..) => [O::ImageWrite; 2],
-            (_, true, false, _) => [O::ImageGather, O::ImageSparseGather],
-            (_, true, true, _) => [O::ImageDrefGather, O::ImageSparseDrefGather],
+            (Call::Fetch, ..) => [Opcode::ImageFetch, Opcode::ImageSparseFetch],
+            (Call::Read, ..) => [Opcode::ImageRead, Opcode::ImageSparseRead],
+            (Call::Write, ..) => [Opcode::ImageWrite; 2],
+            (_, true, false, _) => [Opcode::ImageGather, Opcode::ImageSparseGather],
+            (_, true, true, _) => [Opcode::ImageDrefGather, Opcode::ImageSparseDrefGather],
             // The eight sampling opcodes are in this order, as are their sparse twins.
-            (_, _, compares, _) => {
-                [O::ImageSampleImplicitLod, O::ImageSparseSampleImplicitLod].map(|first| {
+            (_, _, compares, _) => [Opcode::ImageSampleImplicitLod, Opcode::ImageSparseSampleImplicitLod]
+                .map(|first| {
                     Opcode(
                         first.0
                             + u16::from(is_explicit)
                             + 2 * u16::from(compares)
                             + 4 * u16::from(self.projective),
                     )
-                })
-            }
+                }),
         };
         if self.sparse { sparse } else { dense }
     }

@@ -135,10 +135,12 @@ impl Builder<'_> {
 
 /// Whether a new decoration takes the place of an old one, which it would repeat or contradict.
 fn replaces(new: &Attribute<Decoration>, old: &Attribute<Decoration>) -> bool {
-    use Decoration as D;
-    let may_repeat = matches!(new.kind, D::UserSemantic | D::FuncParamAttr);
-    let is_opposite =
-        matches!((new.kind, old.kind), (D::Restrict, D::Aliased) | (D::RestrictPointer, D::AliasedPointer));
+    let may_repeat = matches!(new.kind, Decoration::UserSemantic | Decoration::FuncParamAttr);
+    let is_opposite = matches!(
+        (new.kind, old.kind),
+        (Decoration::Restrict, Decoration::Aliased)
+            | (Decoration::RestrictPointer, Decoration::AliasedPointer)
+    );
     is_opposite || if may_repeat { new == old } else { new.kind == old.kind }
 }
 

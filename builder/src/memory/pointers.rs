@@ -296,12 +296,17 @@ impl State<'_> {
 
     #[inline]
     pub fn check_writable(&self, pointer: Pointer) -> Result {
-        use StorageClass as S;
         let storage = pointer.storage;
-        if matches!(storage, S::Function | S::Workgroup) {
+        if matches!(storage, StorageClass::Function | StorageClass::Workgroup) {
             return Ok(());
         }
-        let is_constant = matches!(storage, S::Uniform | S::UniformConstant | S::PushConstant | S::Input);
+        let is_constant = matches!(
+            storage,
+            StorageClass::Uniform
+                | StorageClass::UniformConstant
+                | StorageClass::PushConstant
+                | StorageClass::Input
+        );
         ensure(!is_constant, || format!("{storage} memory can't be written"))?;
         self.check_allowed(pointer.value, Decoration::NonWritable)
     }

@@ -149,11 +149,13 @@ impl State<'_> {
         order: CooperativeMatrixLayout,
         stride: Arg,
     ) -> Result<(Pointer, [Value; 2])> {
-        use StorageClass as S;
         self.matrix_shape(ty)?;
         self.attribute(order, &[])?;
         let pointer = self.pointer(first)?;
-        let is_shared = matches!(pointer.storage, S::Workgroup | S::StorageBuffer | S::PhysicalStorageBuffer);
+        let is_shared = matches!(
+            pointer.storage,
+            StorageClass::Workgroup | StorageClass::StorageBuffer | StorageClass::PhysicalStorageBuffer
+        );
         let is_element = self.cx().part_type(self.cx().lanes(pointer.held).0, 0).is_none();
         ensure(
             is_shared && is_element,

@@ -40,43 +40,43 @@ pub enum Combine {
 impl Combine {
     /// The atomic instruction for a scalar of this kind.
     fn atomic(self, kind: &TypeKind) -> Option<Opcode> {
-        use {Opcode as O, TypeKind::Float, TypeKind::Int};
+        use {TypeKind::Float, TypeKind::Int};
         Some(match (self, kind) {
-            (Self::Add, Int { .. }) => O::AtomicIAdd,
-            (Self::Add, Float { .. }) => O::AtomicFAddEXT,
-            (Self::Min, Int { signed: true, .. }) => O::AtomicSMin,
-            (Self::Min, Int { .. }) => O::AtomicUMin,
-            (Self::Min, Float { .. }) => O::AtomicFMinEXT,
-            (Self::Max, Int { signed: true, .. }) => O::AtomicSMax,
-            (Self::Max, Int { .. }) => O::AtomicUMax,
-            (Self::Max, Float { .. }) => O::AtomicFMaxEXT,
-            (Self::And, Int { .. }) => O::AtomicAnd,
-            (Self::Or, Int { .. }) => O::AtomicOr,
-            (Self::Xor, Int { .. }) => O::AtomicXor,
+            (Self::Add, Int { .. }) => Opcode::AtomicIAdd,
+            (Self::Add, Float { .. }) => Opcode::AtomicFAddEXT,
+            (Self::Min, Int { signed: true, .. }) => Opcode::AtomicSMin,
+            (Self::Min, Int { .. }) => Opcode::AtomicUMin,
+            (Self::Min, Float { .. }) => Opcode::AtomicFMinEXT,
+            (Self::Max, Int { signed: true, .. }) => Opcode::AtomicSMax,
+            (Self::Max, Int { .. }) => Opcode::AtomicUMax,
+            (Self::Max, Float { .. }) => Opcode::AtomicFMaxEXT,
+            (Self::And, Int { .. }) => Opcode::AtomicAnd,
+            (Self::Or, Int { .. }) => Opcode::AtomicOr,
+            (Self::Xor, Int { .. }) => Opcode::AtomicXor,
             _ => return None,
         })
     }
 
     /// The subgroup instruction for lanes of this kind.
     fn subgroup(self, kind: &TypeKind) -> Option<Opcode> {
-        use {Opcode as O, TypeKind::Bool, TypeKind::Float, TypeKind::Int};
+        use {TypeKind::Bool, TypeKind::Float, TypeKind::Int};
         Some(match (self, kind) {
-            (Self::Add, Int { .. }) => O::GroupNonUniformIAdd,
-            (Self::Add, Float { .. }) => O::GroupNonUniformFAdd,
-            (Self::Mul, Int { .. }) => O::GroupNonUniformIMul,
-            (Self::Mul, Float { .. }) => O::GroupNonUniformFMul,
-            (Self::Min, Int { signed: true, .. }) => O::GroupNonUniformSMin,
-            (Self::Min, Int { .. }) => O::GroupNonUniformUMin,
-            (Self::Min, Float { .. }) => O::GroupNonUniformFMin,
-            (Self::Max, Int { signed: true, .. }) => O::GroupNonUniformSMax,
-            (Self::Max, Int { .. }) => O::GroupNonUniformUMax,
-            (Self::Max, Float { .. }) => O::GroupNonUniformFMax,
-            (Self::And, Int { .. }) => O::GroupNonUniformBitwiseAnd,
-            (Self::And, Bool) => O::GroupNonUniformLogicalAnd,
-            (Self::Or, Int { .. }) => O::GroupNonUniformBitwiseOr,
-            (Self::Or, Bool) => O::GroupNonUniformLogicalOr,
-            (Self::Xor, Int { .. }) => O::GroupNonUniformBitwiseXor,
-            (Self::Xor, Bool) => O::GroupNonUniformLogicalXor,
+            (Self::Add, Int { .. }) => Opcode::GroupNonUniformIAdd,
+            (Self::Add, Float { .. }) => Opcode::GroupNonUniformFAdd,
+            (Self::Mul, Int { .. }) => Opcode::GroupNonUniformIMul,
+            (Self::Mul, Float { .. }) => Opcode::GroupNonUniformFMul,
+            (Self::Min, Int { signed: true, .. }) => Opcode::GroupNonUniformSMin,
+            (Self::Min, Int { .. }) => Opcode::GroupNonUniformUMin,
+            (Self::Min, Float { .. }) => Opcode::GroupNonUniformFMin,
+            (Self::Max, Int { signed: true, .. }) => Opcode::GroupNonUniformSMax,
+            (Self::Max, Int { .. }) => Opcode::GroupNonUniformUMax,
+            (Self::Max, Float { .. }) => Opcode::GroupNonUniformFMax,
+            (Self::And, Int { .. }) => Opcode::GroupNonUniformBitwiseAnd,
+            (Self::And, Bool) => Opcode::GroupNonUniformLogicalAnd,
+            (Self::Or, Int { .. }) => Opcode::GroupNonUniformBitwiseOr,
+            (Self::Or, Bool) => Opcode::GroupNonUniformLogicalOr,
+            (Self::Xor, Int { .. }) => Opcode::GroupNonUniformBitwiseXor,
+            (Self::Xor, Bool) => Opcode::GroupNonUniformLogicalXor,
             _ => return None,
         })
     }
@@ -93,8 +93,13 @@ impl Builder<'_> {
     /// As [`barrier`](Self::barrier), for buffers and images too.
     #[track_caller]
     pub fn storage_barrier(&self) {
-        use MemorySemantics as M;
-        self.attempt(|s| s.barrier(M::WorkgroupMemory | M::UniformMemory | M::ImageMemory));
+        self.attempt(|s| {
+            s.barrier(
+                MemorySemantics::WorkgroupMemory
+                    | MemorySemantics::UniformMemory
+                    | MemorySemantics::ImageMemory,
+            )
+        });
     }
 
     /// Combines `value` into memory in one step, and returns what was there before.
@@ -171,13 +176,14 @@ impl State<'_> {
     }
 
     fn atomic(&mut self, opcode: Opcode, pointer: Value, args: &[Arg]) -> Result<Value> {
-        use StorageClass as S;
         let pointer =
             if opcode == Opcode::AtomicStore { self.pointer(pointer)? } else { self.readable(pointer)? };
         let Pointer { value, storage, plain: ty, .. } = self.contents(pointer)?;
         let scope = match storage {
-            S::Workgroup | S::TaskPayloadWorkgroupEXT => Scope::Workgroup,
-            S::StorageBuffer | S::PhysicalStorageBuffer | S::Image => Scope::Device,
+            StorageClass::Workgroup | StorageClass::TaskPayloadWorkgroupEXT => Scope::Workgroup,
+            StorageClass::StorageBuffer | StorageClass::PhysicalStorageBuffer | StorageClass::Image => {
+                Scope::Device
+            }
             _ => return Err(misuse(format!("there are no atomics in {storage} memory"))),
         };
         let is_number = match self.cx().type_kind(ty) {

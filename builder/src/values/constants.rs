@@ -119,17 +119,16 @@ impl State<'_> {
 
 /// Whether every shader module can have this op in a specialisation constant, once it is legalised.
 pub fn is_spec_op(kind: OpKind) -> bool {
-    use Opcode as O;
     let ranges = [
-        O::VectorShuffle..=O::CompositeInsert,
-        O::UConvert..=O::QuantizeToF16,
-        O::UDiv..=O::SDiv,
-        O::UMod..=O::SMod,
-        O::LogicalEqual..=O::SLessThanEqual,
-        O::ShiftRightLogical..=O::Not,
+        Opcode::VectorShuffle..=Opcode::CompositeInsert,
+        Opcode::UConvert..=Opcode::QuantizeToF16,
+        Opcode::UDiv..=Opcode::SDiv,
+        Opcode::UMod..=Opcode::SMod,
+        Opcode::LogicalEqual..=Opcode::SLessThanEqual,
+        Opcode::ShiftRightLogical..=Opcode::Not,
     ];
     kind.opcode().is_some_and(|opcode| {
-        [O::SNegate, O::IAdd, O::ISub, O::IMul].contains(&opcode)
+        [Opcode::SNegate, Opcode::IAdd, Opcode::ISub, Opcode::IMul].contains(&opcode)
             || ranges.iter().any(|range| range.contains(&opcode))
     })
 }

@@ -93,9 +93,14 @@ impl Emitter<'_> {
 /// Whether a decoration is one of the common ones whose parameter is a number or a built-in.
 #[inline]
 fn takes_a_word(kind: Decoration) -> bool {
-    use Decoration as D;
     matches!(
         kind,
-        D::SpecId | D::MatrixStride | D::BuiltIn | D::Location | D::Component | D::Binding | D::DescriptorSet
+        Decoration::SpecId
+            | Decoration::MatrixStride
+            | Decoration::BuiltIn
+            | Decoration::Location
+            | Decoration::Component
+            | Decoration::Binding
+            | Decoration::DescriptorSet
     )
 }

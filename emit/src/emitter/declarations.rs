@@ -423,32 +423,31 @@ impl Emitter<'_> {
 
     #[inline]
     fn need_for_width(&mut self, kind: &TypeKind) {
-        use Capability as C;
         let options: &[Capability] = match kind {
-            TypeKind::Int { width: 64, .. } => &[C::Int64],
-            TypeKind::Float { width: 64 } => &[C::Float64],
+            TypeKind::Int { width: 64, .. } => &[Capability::Int64],
+            TypeKind::Float { width: 64 } => &[Capability::Float64],
             TypeKind::Int { width: 8, .. } => &[
-                C::Int8,
-                C::StorageBuffer8BitAccess,
-                C::StoragePushConstant8,
-                C::WorkgroupMemoryExplicitLayout8BitAccessKHR,
+                Capability::Int8,
+                Capability::StorageBuffer8BitAccess,
+                Capability::StoragePushConstant8,
+                Capability::WorkgroupMemoryExplicitLayout8BitAccessKHR,
             ],
             TypeKind::Int { width: 16, .. } => &[
-                C::Int16,
-                C::StorageBuffer16BitAccess,
-                C::StoragePushConstant16,
-                C::StorageInputOutput16,
-                C::WorkgroupMemoryExplicitLayout16BitAccessKHR,
+                Capability::Int16,
+                Capability::StorageBuffer16BitAccess,
+                Capability::StoragePushConstant16,
+                Capability::StorageInputOutput16,
+                Capability::WorkgroupMemoryExplicitLayout16BitAccessKHR,
             ],
             TypeKind::Float { width: 16 } => &[
-                C::Float16,
-                C::Float16Buffer,
-                C::StorageBuffer16BitAccess,
-                C::StoragePushConstant16,
-                C::StorageInputOutput16,
-                C::WorkgroupMemoryExplicitLayout16BitAccessKHR,
+                Capability::Float16,
+                Capability::Float16Buffer,
+                Capability::StorageBuffer16BitAccess,
+                Capability::StoragePushConstant16,
+                Capability::StorageInputOutput16,
+                Capability::WorkgroupMemoryExplicitLayout16BitAccessKHR,
             ],
-            TypeKind::Vector { count: 8 | 16, .. } => &[C::Vector16, C::LongVectorEXT],
+            TypeKind::Vector { count: 8 | 16, .. } => &[Capability::Vector16, Capability::LongVectorEXT],
             _ => return,
         };
         let need = self.needs.any_capability("a type of this width", options);

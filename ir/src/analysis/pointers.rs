@@ -103,21 +103,32 @@ impl Function {
     #[doc(hidden)]
     #[inline]
     pub fn region(&self, cx: &Context, root: Value) -> Region {
-        use StorageClass as S;
         let ty = self.type_of(cx, root);
         let held = || cx.as_pointer(ty).map(|(_, held)| cx.innermost_element(held));
         match cx.storage_class(ty) {
-            Some(S::UniformConstant | S::PushConstant | S::Input) => Region::Constant,
-            // With `BufferBlock` instead, it is a storage buffer.
-            Some(S::Uniform) if root.is_global() && held().is_some_and(|it| cx.is_block(it)) => {
+            Some(StorageClass::UniformConstant | StorageClass::PushConstant | StorageClass::Input) => {
                 Region::Constant
             }
-            Some(S::StorageBuffer | S::Uniform | S::PhysicalStorageBuffer | S::CrossWorkgroup) => {
-                Region::Buffers
+            // With `BufferBlock` instead, it is a storage buffer.
+            Some(StorageClass::Uniform) if root.is_global() && held().is_some_and(|it| cx.is_block(it)) => {
+                Region::Constant
             }
+            Some(
+                StorageClass::StorageBuffer
+                | StorageClass::Uniform
+                | StorageClass::PhysicalStorageBuffer
+                | StorageClass::CrossWorkgroup,
+            ) => Region::Buffers,
             _ if !self.is_variable(cx, root) => Region::Anywhere,
-            Some(S::Workgroup) if held().is_none_or(|it| cx.is_block(it)) => Region::WorkgroupBlocks,
-            Some(S::Function | S::Private | S::Workgroup | S::Output) => Region::Variable(root),
+            Some(StorageClass::Workgroup) if held().is_none_or(|it| cx.is_block(it)) => {
+                Region::WorkgroupBlocks
+            }
+            Some(
+                StorageClass::Function
+                | StorageClass::Private
+                | StorageClass::Workgroup
+                | StorageClass::Output,
+            ) => Region::Variable(root),
             _ => Region::Anywhere,
         }
     }
@@ -142,8 +153,15 @@ impl Function {
     /// A descriptor is not: one that is never reached need not be bound.
     #[doc(hidden)]
     pub fn is_always_there(&self, cx: &Context, pointer: Value) -> bool {
-        use StorageClass as S;
-        let is_own = |storage| matches!(storage, S::PushConstant | S::Input | S::Private | S::Function);
+        let is_own = |storage| {
+            matches!(
+                storage,
+                StorageClass::PushConstant
+                    | StorageClass::Input
+                    | StorageClass::Private
+                    | StorageClass::Function
+            )
+        };
         if !cx.storage_class(self.type_of(cx, pointer)).is_some_and(is_own) {
             return false;
         }

@@ -6,12 +6,16 @@ use crate::{Module, OpKind, Target, TypeKind};
 
 /// Whether it has an op across a subgroup, a matrix that one holds, or a built-in that describes one.
 pub(crate) fn uses_subgroups(module: &Module) -> bool {
-    use BuiltIn as B;
     let cx = &module.cx;
     let describes_one = |value| {
-        cx.decoration_word(cx.global(value).decorations, Decoration::BuiltIn).map(B).is_some_and(|it| {
-            matches!(it, B::SubgroupSize | B::NumSubgroups | B::SubgroupId | B::SubgroupLocalInvocationId)
-                || (B::SubgroupEqMask..=B::SubgroupLtMask).contains(&it)
+        cx.decoration_word(cx.global(value).decorations, Decoration::BuiltIn).map(BuiltIn).is_some_and(|it| {
+            matches!(
+                it,
+                BuiltIn::SubgroupSize
+                    | BuiltIn::NumSubgroups
+                    | BuiltIn::SubgroupId
+                    | BuiltIn::SubgroupLocalInvocationId
+            ) || (BuiltIn::SubgroupEqMask..=BuiltIn::SubgroupLtMask).contains(&it)
         })
     };
     let matrices = [Opcode::TypeCooperativeMatrixKHR, Opcode::TypeCooperativeMatrixNV];

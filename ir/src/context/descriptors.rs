@@ -38,20 +38,26 @@ impl Context {
     /// arithmetic on them.
     #[doc(hidden)]
     pub fn narrow_storage(&self, storage: StorageClass, ty: Type) -> Option<[Capability; 2]> {
-        use {Capability as C, StorageClass as S};
         Some(match storage {
-            S::StorageBuffer | S::PhysicalStorageBuffer => {
-                [C::StorageBuffer8BitAccess, C::StorageBuffer16BitAccess]
+            StorageClass::StorageBuffer | StorageClass::PhysicalStorageBuffer => {
+                [Capability::StorageBuffer8BitAccess, Capability::StorageBuffer16BitAccess]
             }
-            S::Uniform if self.is_buffer_block(self.one_descriptor(ty)) => {
-                [C::UniformAndStorageBuffer8BitAccess, C::StorageBuffer16BitAccess]
+            StorageClass::Uniform if self.is_buffer_block(self.one_descriptor(ty)) => {
+                [Capability::UniformAndStorageBuffer8BitAccess, Capability::StorageBuffer16BitAccess]
             }
-            S::Uniform => [C::UniformAndStorageBuffer8BitAccess, C::UniformAndStorageBuffer16BitAccess],
-            S::PushConstant => [C::StoragePushConstant8, C::StoragePushConstant16],
-            S::Input | S::Output => [C::Int8, C::StorageInputOutput16],
-            S::Workgroup if self.is_block(ty) => [
-                C::WorkgroupMemoryExplicitLayout8BitAccessKHR,
-                C::WorkgroupMemoryExplicitLayout16BitAccessKHR,
+            StorageClass::Uniform => [
+                Capability::UniformAndStorageBuffer8BitAccess,
+                Capability::UniformAndStorageBuffer16BitAccess,
+            ],
+            StorageClass::PushConstant => {
+                [Capability::StoragePushConstant8, Capability::StoragePushConstant16]
+            }
+            StorageClass::Input | StorageClass::Output => {
+                [Capability::Int8, Capability::StorageInputOutput16]
+            }
+            StorageClass::Workgroup if self.is_block(ty) => [
+                Capability::WorkgroupMemoryExplicitLayout8BitAccessKHR,
+                Capability::WorkgroupMemoryExplicitLayout16BitAccessKHR,
             ],
             _ => return None,
         })
@@ -69,7 +75,6 @@ impl Context {
     /// For an array of descriptors, the capabilities for an index that is dynamic, and for one that is not uniform.
     #[doc(hidden)]
     pub fn descriptor_indexing(&self, variable: Value) -> Option<[Capability; 2]> {
-        use {Capability as C, StorageClass as S};
         self.global_kind(variable).filter(|kind| matches!(kind, GlobalKind::Variable { .. }))?;
         let (storage, all) = self.as_pointer(self.global(variable).ty)?;
         let one = Some(self.one_descriptor(all)).filter(|&one| one != all)?;
@@ -77,29 +82,39 @@ impl Context {
             || self.decoration(self.type_data(one).decorations, Decoration::BufferBlock).is_some();
         let bare = if let TypeKind::SampledImage { image } = *self.type_kind(one) { image } else { one };
         Some(match (storage, self.type_kind(bare)) {
-            (S::Uniform, _) if !is_storage_buffer() => {
-                [C::UniformBufferArrayDynamicIndexing, C::UniformBufferArrayNonUniformIndexing]
-            }
-            (S::Uniform | S::StorageBuffer, _) => {
-                [C::StorageBufferArrayDynamicIndexing, C::StorageBufferArrayNonUniformIndexing]
-            }
-            (S::UniformConstant, TypeKind::Image(ImageType { dim: Dim::SubpassData, .. })) => {
-                [C::InputAttachmentArrayDynamicIndexing, C::InputAttachmentArrayNonUniformIndexing]
-            }
-            (S::UniformConstant, TypeKind::Image(ImageType { dim: Dim::Buffer, sampled: 2, .. })) => {
-                [C::StorageTexelBufferArrayDynamicIndexing, C::StorageTexelBufferArrayNonUniformIndexing]
-            }
-            (S::UniformConstant, TypeKind::Image(ImageType { dim: Dim::Buffer, .. })) => {
-                [C::UniformTexelBufferArrayDynamicIndexing, C::UniformTexelBufferArrayNonUniformIndexing]
-            }
-            (S::UniformConstant, TypeKind::Image(ImageType { sampled: 2, .. })) => {
-                [C::StorageImageArrayDynamicIndexing, C::StorageImageArrayNonUniformIndexing]
-            }
-            (S::UniformConstant, TypeKind::Image(_) | TypeKind::Sampler) => {
-                [C::SampledImageArrayDynamicIndexing, C::SampledImageArrayNonUniformIndexing]
-            }
+            (StorageClass::Uniform, _) if !is_storage_buffer() => [
+                Capability::UniformBufferArrayDynamicIndexing,
+                Capability::UniformBufferArrayNonUniformIndexing,
+            ],
+            (StorageClass::Uniform | StorageClass::StorageBuffer, _) => [
+                Capability::StorageBufferArrayDynamicIndexing,
+                Capability::StorageBufferArrayNonUniformIndexing,
+            ],
+            (StorageClass::UniformConstant, TypeKind::Image(ImageType { dim: Dim::SubpassData, .. })) => [
+                Capability::InputAttachmentArrayDynamicIndexing,
+                Capability::InputAttachmentArrayNonUniformIndexing,
+            ],
+            (
+                StorageClass::UniformConstant,
+                TypeKind::Image(ImageType { dim: Dim::Buffer, sampled: 2, .. }),
+            ) => [
+                Capability::StorageTexelBufferArrayDynamicIndexing,
+                Capability::StorageTexelBufferArrayNonUniformIndexing,
+            ],
+            (StorageClass::UniformConstant, TypeKind::Image(ImageType { dim: Dim::Buffer, .. })) => [
+                Capability::UniformTexelBufferArrayDynamicIndexing,
+                Capability::UniformTexelBufferArrayNonUniformIndexing,
+            ],
+            (StorageClass::UniformConstant, TypeKind::Image(ImageType { sampled: 2, .. })) => [
+                Capability::StorageImageArrayDynamicIndexing,
+                Capability::StorageImageArrayNonUniformIndexing,
+            ],
+            (StorageClass::UniformConstant, TypeKind::Image(_) | TypeKind::Sampler) => [
+                Capability::SampledImageArrayDynamicIndexing,
+                Capability::SampledImageArrayNonUniformIndexing,
+            ],
             // An acceleration structure may be indexed in any way.
-            (S::UniformConstant, _) => [C::Shader; 2],
+            (StorageClass::UniformConstant, _) => [Capability::Shader; 2],
             _ => return None,
         })
     }

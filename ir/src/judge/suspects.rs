@@ -6,13 +6,20 @@ use super::tables::type_id;
 use super::view::IrView;
 use crate::grammar::Class;
 use crate::spv::{AddressingModel, MemoryModel};
-use crate::{Contents, Function, KindSet, Literals, OpData, OpKind as K, Type};
+use crate::{Contents, Function, KindSet, Literals, OpData, OpKind, Type};
 use spirl_spec::judge::prelude::*;
 
-const ACCESSES: KindSet = KindSet::of(&[K::Load, K::Store, K::CopyMemory]);
-#[rustfmt::skip]
+const ACCESSES: KindSet = KindSet::of(&[OpKind::Load, OpKind::Store, OpKind::CopyMemory]);
 const DERIVATIVES: KindSet = KindSet::of(&[
-    K::DPdx, K::DPdy, K::Fwidth, K::DPdxFine, K::DPdyFine, K::FwidthFine, K::DPdxCoarse, K::DPdyCoarse, K::FwidthCoarse,
+    OpKind::DPdx,
+    OpKind::DPdy,
+    OpKind::Fwidth,
+    OpKind::DPdxFine,
+    OpKind::DPdyFine,
+    OpKind::FwidthFine,
+    OpKind::DPdxCoarse,
+    OpKind::DPdyCoarse,
+    OpKind::FwidthCoarse,
 ]);
 /// The stages with memory that they can only read or only write, though its class doesn't say so.
 const RESTRICTED: Models = Models::MESH_EXT.or(Models::RAYS);
@@ -20,7 +27,7 @@ const RESTRICTED: Models = Models::MESH_EXT.or(Models::RAYS);
 pub(super) struct Suspects {
     pub kinds: KindSet,
     /// The last access with memory operands. Most are like it.
-    last: Option<(K, Literals, Type, Option<crate::Value>)>,
+    last: Option<(OpKind, Literals, Type, Option<crate::Value>)>,
 }
 
 impl Suspects {
@@ -51,11 +58,11 @@ impl Suspects {
         let Some(first) = op.operands.first().map(|&first| func.type_of(cx, first)) else { return false };
         if ACCESSES.contains(op.kind) && op.literals() == Literals::NONE {
             return match cx.storage_class(first) {
-                Some(StorageClass::Output) => op.kind == K::Load,
+                Some(StorageClass::Output) => op.kind == OpKind::Load,
                 class => matches!(class, Some(any!(StorageClass: HitAttributeKHR ShaderRecordBufferKHR))),
             };
         } else if ACCESSES.contains(op.kind) {
-            let scope = op.operands.get(if op.kind == K::Load { 1 } else { 2 }).copied();
+            let scope = op.operands.get(if op.kind == OpKind::Load { 1 } else { 2 }).copied();
             let this = Some((op.kind, op.literals(), first, scope));
             return std::mem::replace(&mut self.last, this) != this;
         }
@@ -66,7 +73,7 @@ impl Suspects {
         let computes =
             || !op.kind.is_control() && op.kind.instruction().is_some_and(|it| it.class != Class::Function);
         DERIVATIVES.contains(op.kind) && cx.lanes(result).0 != Type::F32
-            || op.kind == K::CooperativeMatrixStoreKHR
+            || op.kind == OpKind::CooperativeMatrixStoreKHR
             || (is_odd(first) || is_odd(result)) && computes()
     }
 }

@@ -325,22 +325,23 @@ impl View for IrView<'_> {
 
     #[inline]
     fn has(&self, capability: Capability) -> bool {
-        use Capability as C;
         let may_have = |kind| self.cx.may_have_decoration(kind);
         self.is_enabled(capability)
             || match capability {
-                C::TransformFeedback => may_have(Decoration::XfbBuffer) || may_have(Decoration::XfbStride),
-                C::MeshShadingEXT => {
+                Capability::TransformFeedback => {
+                    may_have(Decoration::XfbBuffer) || may_have(Decoration::XfbStride)
+                }
+                Capability::MeshShadingEXT => {
                     self.module.entry_points.iter().any(|entry| Models::of(entry.model) == Models::MESH_EXT)
                 }
-                C::CooperativeMatrixKHR => {
+                Capability::CooperativeMatrixKHR => {
                     self.types.rows.iter().any(|row| row.op == Opcode::TypeCooperativeMatrixKHR)
                 }
-                C::Float16ImageAMD
-                | C::AtomicFloat16VectorNV
-                | C::ImageGatherBiasLodAMD
-                | C::ImageReadWriteLodAMD
-                | C::ImageMipmap => self.module.provenance() == Provenance::Built,
+                Capability::Float16ImageAMD
+                | Capability::AtomicFloat16VectorNV
+                | Capability::ImageGatherBiasLodAMD
+                | Capability::ImageReadWriteLodAMD
+                | Capability::ImageMipmap => self.module.provenance() == Provenance::Built,
                 _ => false,
             }
     }

@@ -10,7 +10,7 @@ use crate::{Context, Type, TypeKind};
 
 /// How far a layout departs from the rules of Vulkan 1.0.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Laxity {
+pub enum RequiredLayout {
     /// The block breaks no rule.
     None,
     /// Some vector has only the alignment of its scalars, as Vulkan 1.1 allows.
@@ -23,12 +23,16 @@ pub enum Laxity {
 
 /// The types that must follow the rules, each with its storage class.
 pub fn laid_out_blocks(cx: &Context) -> impl Iterator<Item = (StorageClass, Type)> {
-    use StorageClass as S;
     let variables = cx.declared().filter_map(|value| cx.as_pointer(cx.global(value).ty));
     let blocks = variables.map(|(storage, ty)| (storage, cx.one_descriptor(ty))).filter(|&(storage, ty)| {
-        !matches!(storage, S::Input | S::Output | S::Private) && (cx.is_block(ty) || cx.is_buffer_block(ty))
+        !matches!(storage, StorageClass::Input | StorageClass::Output | StorageClass::Private)
+            && (cx.is_block(ty) || cx.is_buffer_block(ty))
     });
-    blocks.chain(cx.types().filter_map(|ty| cx.as_pointer(ty)).filter(|it| it.0 == S::PhysicalStorageBuffer))
+    blocks.chain(
+        cx.types()
+            .filter_map(|ty| cx.as_pointer(ty))
+            .filter(|it| it.0 == StorageClass::PhysicalStorageBuffer),
+    )
 }
 
 /// Finds which rules of layout a block breaks.
@@ -47,19 +51,19 @@ impl<'a> Judge<'a> {
     }
 
     /// The laxest layout that a block needs in this storage class.
-    pub fn laxity(&mut self, storage: StorageClass, block: Type) -> Laxity {
+    pub fn required_layout(&mut self, storage: StorageClass, block: Type) -> RequiredLayout {
         let is_uniform = self.is_uniform(storage, block);
         let mut follows = |is_extended, is_relaxed| {
             self.checkers[usize::from(is_extended)][usize::from(is_relaxed)].check(block).is_ok()
         };
         if follows(is_uniform, false) {
-            Laxity::None
+            RequiredLayout::None
         } else if follows(is_uniform, true) {
-            Laxity::Relaxed
+            RequiredLayout::Relaxed
         } else if follows(false, true) {
-            Laxity::Standard
+            RequiredLayout::Standard
         } else {
-            Laxity::Scalar
+            RequiredLayout::Scalar
         }
     }
 

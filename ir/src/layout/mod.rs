@@ -15,7 +15,7 @@ mod measure;
 mod sizes;
 mod twins;
 
-pub use blocks::{Judge, Laxity, laid_out_blocks};
+pub use blocks::{Judge, RequiredLayout, laid_out_blocks};
 pub use measure::Dictated;
 pub use sizes::{Extent, MatrixLayout, Sizes, Step, step};
 pub use twins::Layouts;

@@ -46,11 +46,10 @@ pub fn check_legality(module: &Module) -> Result<(), Error> {
 
 /// The stage of an entry point, and `QUADS` if it has derivatives by its execution mode.
 fn stages_of(module: &Module, entry: &EntryPoint) -> Stages {
-    use ExecutionMode as M;
     let modes = &module[entry.func].modes;
-    let has_quads = modes
-        .iter()
-        .any(|mode| matches!(mode.kind, M::DerivativeGroupQuadsKHR | M::DerivativeGroupLinearKHR));
+    let has_quads = modes.iter().any(|mode| {
+        matches!(mode.kind, ExecutionMode::DerivativeGroupQuadsKHR | ExecutionMode::DerivativeGroupLinearKHR)
+    });
     Stages::of(entry.model) | if has_quads { Stages::QUADS } else { Stages::NONE }
 }
 

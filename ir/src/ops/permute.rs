@@ -262,12 +262,17 @@ fn describe(
 
 /// Whether a pointer can have the access that it is given. Only a storage buffer comes in both kinds.
 fn access_exists(pattern: &Pattern, choices: &[Choice]) -> bool {
-    use StorageClass as S;
     let Pattern::Pointer { storage, access, .. } = pattern else { return true };
     let storage = StorageClass(storage.with(choices));
-    let read_only = matches!(storage, S::Uniform | S::PushConstant | S::Input | S::UniformConstant);
+    let read_only = matches!(
+        storage,
+        StorageClass::Uniform
+            | StorageClass::PushConstant
+            | StorageClass::Input
+            | StorageClass::UniformConstant
+    );
     match access.with(choices) & WRITE {
-        0 => read_only || storage == S::StorageBuffer || matches!(access, Word::Fixed(..)),
+        0 => read_only || storage == StorageClass::StorageBuffer || matches!(access, Word::Fixed(..)),
         _ => !read_only,
     }
 }
@@ -275,7 +280,6 @@ fn access_exists(pattern: &Pattern, choices: &[Choice]) -> bool {
 impl Permutation {
     /// Leaves the stages that have `ty`, and adds the capabilities of its scalars.
     fn narrow(&mut self, cx: &Context, ty: Type) {
-        use StorageClass as S;
         let kind = cx.type_kind(ty);
         self.stages = self.stages
             & match *kind {
@@ -284,10 +288,10 @@ impl Permutation {
                 }
                 TypeKind::Generic { .. } => Stages::COMPUTE,
                 TypeKind::Pointer { storage, pointee, .. } => match storage {
-                    S::Function => Stages::ALL,
-                    S::Workgroup => Stages::WORKGROUPS,
-                    S::CrossWorkgroup | S::Generic => Stages::KERNEL,
-                    S::Private => Stages::SHADERS,
+                    StorageClass::Function => Stages::ALL,
+                    StorageClass::Workgroup => Stages::WORKGROUPS,
+                    StorageClass::CrossWorkgroup | StorageClass::Generic => Stages::KERNEL,
+                    StorageClass::Private => Stages::SHADERS,
                     _ if is_host_visible(cx, pointee) => Stages::SHADERS,
                     _ => Stages::NONE,
                 },

@@ -134,26 +134,31 @@ impl OpData {
 
     /// Which operands are the scopes that its memory or image operands bring. If none are, it is where they would be.
     pub fn access_scopes(&self, cx: &crate::Context) -> std::ops::Range<usize> {
-        use crate::grammar::OperandKind as O;
-        use crate::spv::{ImageOperands as I, MemoryAccess as M};
+        use crate::grammar::OperandKind;
+        use crate::spv::{ImageOperands, MemoryAccess};
         let grammar = self.kind.opcode().and(self.kind.instruction()).map_or(&[][..], |it| it.operands);
-        let Some(fixed) = grammar.iter().position(|it| matches!(it.kind, O::MemoryAccess | O::ImageOperands))
+        let Some(fixed) = grammar
+            .iter()
+            .position(|it| matches!(it.kind, OperandKind::MemoryAccess | OperandKind::ImageOperands))
         else {
             return 0..0;
         };
         let mut words = cx.literals(self.literals).iter().copied();
-        let (start, count) = if grammar[fixed].kind == O::ImageOperands {
+        let (start, count) = if grammar[fixed].kind == OperandKind::ImageOperands {
             let mask = words.next().unwrap_or(0);
-            let count = |bits: I| (mask & bits.0).count_ones() as usize;
+            let count = |bits: ImageOperands| (mask & bits.0).count_ones() as usize;
             // A gradient brings two ids.
-            let before = count(I(I::MakeTexelAvailable.0 - 1)) + count(I::Grad);
-            (fixed + before, count(I::MakeTexelAvailable | I::MakeTexelVisible))
+            let before =
+                count(ImageOperands(ImageOperands::MakeTexelAvailable.0 - 1)) + count(ImageOperands::Grad);
+            (fixed + before, count(ImageOperands::MakeTexelAvailable | ImageOperands::MakeTexelVisible))
         } else {
             let mut count = 0;
-            for _ in grammar.iter().filter(|it| it.kind == O::MemoryAccess) {
-                let mask = M(words.next().unwrap_or(0));
-                count += (mask & (M::MakePointerAvailable | M::MakePointerVisible)).0.count_ones() as usize;
-                mask.contains(M::Aligned).then(|| words.next());
+            for _ in grammar.iter().filter(|it| it.kind == OperandKind::MemoryAccess) {
+                let mask = MemoryAccess(words.next().unwrap_or(0));
+                count += (mask & (MemoryAccess::MakePointerAvailable | MemoryAccess::MakePointerVisible))
+                    .0
+                    .count_ones() as usize;
+                mask.contains(MemoryAccess::Aligned).then(|| words.next());
             }
             (fixed, count)
         };
@@ -175,10 +180,15 @@ impl OpData {
     /// The condition of an `if`, `select` or conditional `repeat`, or the selector of a `switch`.
     #[inline]
     pub fn chooser(&self) -> Option<Value> {
-        use OpKind as K;
         self.first_if(matches!(
             self.kind,
-            K::If | K::Select | K::Switch | K::RepeatIf | K::RepeatUnless | K::BrCond | K::BrTable
+            OpKind::If
+                | OpKind::Select
+                | OpKind::Switch
+                | OpKind::RepeatIf
+                | OpKind::RepeatUnless
+                | OpKind::BrCond
+                | OpKind::BrTable
         ))
     }
 

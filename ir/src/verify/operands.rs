@@ -82,14 +82,27 @@ pub(super) fn check_attribute(cx: &Context, attribute: &Attribute<impl Enumerate
 
 /// Whether the IR has a form of its own for an instruction, from which the emitter derives it.
 pub(super) fn is_implied(instruction: &Instruction) -> bool {
-    use Opcode as O;
     let opcode = instruction.opcode();
     matches!(instruction.class, Class::Debug | Class::Annotation)
-        || (O::Phi.0..=O::Switch.0).contains(&opcode.0)
-        || matches!(opcode, O::Return | O::ReturnValue | O::Function | O::FunctionParameter | O::FunctionEnd)
-        || matches!(opcode, O::Extension | O::ExtInstImport | O::Capability | O::MemoryModel | O::EntryPoint)
-        || matches!(opcode, O::ExecutionMode | O::ExecutionModeId | O::TypeForwardPointer)
-        || matches!(opcode, O::Constant | O::SpecConstant)
+        || (Opcode::Phi.0..=Opcode::Switch.0).contains(&opcode.0)
+        || matches!(
+            opcode,
+            Opcode::Return
+                | Opcode::ReturnValue
+                | Opcode::Function
+                | Opcode::FunctionParameter
+                | Opcode::FunctionEnd
+        )
+        || matches!(
+            opcode,
+            Opcode::Extension
+                | Opcode::ExtInstImport
+                | Opcode::Capability
+                | Opcode::MemoryModel
+                | Opcode::EntryPoint
+        )
+        || matches!(opcode, Opcode::ExecutionMode | Opcode::ExecutionModeId | Opcode::TypeForwardPointer)
+        || matches!(opcode, Opcode::Constant | Opcode::SpecConstant)
 }
 
 /// Whether an instruction can stand only outside functions.

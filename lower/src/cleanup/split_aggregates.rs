@@ -101,20 +101,21 @@ fn has_candidate(cx: &FuncContext) -> bool {
 
 /// Whether no pointer into a local is stepped, cast or copied through, or goes where that could happen.
 fn keeps_to_its_parts(cx: &FuncContext, uses: &Uses, local: Value) -> bool {
-    use OpKind as K;
     let mut pointers = vec![local];
     while let Some(pointer) = pointers.pop() {
         for one in uses.of(pointer) {
             let data = &cx.func[one.op];
             let escapes = match data.kind {
-                kind if kind.is(Role::CHAIN) || kind == K::CopyObject => {
+                kind if kind.is(Role::CHAIN) || kind == OpKind::CopyObject => {
                     pointers.extend(data.result());
                     false
                 }
-                K::Store => one.index != 0,
-                K::FunctionCall | K::Select | K::Variable | K::CompositeConstruct | K::CompositeInsert => {
-                    true
-                }
+                OpKind::Store => one.index != 0,
+                OpKind::FunctionCall
+                | OpKind::Select
+                | OpKind::Variable
+                | OpKind::CompositeConstruct
+                | OpKind::CompositeInsert => true,
                 kind => kind.is_control() || POINTER_MOVES.contains(kind),
             };
             if escapes {

@@ -5,55 +5,99 @@
 use crate::Changed;
 use crate::support::functions;
 use rustc_hash::FxHashSet;
-use spirl_ir::spv::{Capability as C, StorageClass};
-use spirl_ir::{Contents, Def, Error, Function, Module, OpKind as K, Type, Value};
+use spirl_ir::spv::{Capability, StorageClass};
+use spirl_ir::{Contents, Def, Error, Function, Module, OpKind, Type, Value};
 
 /// Every use of these shows in an opcode, an enumerant or a type.
-const DERIVED: &[C] = &[
-    C::Int64,
-    C::Float64,
-    C::Int64Atomics,
-    C::DerivativeControl,
-    C::InterpolationFunction,
-    C::ImageQuery,
-    C::GroupNonUniformVote,
-    C::GroupNonUniformShuffle,
-    C::GroupNonUniformShuffleRelative,
-    C::GroupNonUniformQuad,
+const DERIVED: &[Capability] = &[
+    Capability::Int64,
+    Capability::Float64,
+    Capability::Int64Atomics,
+    Capability::DerivativeControl,
+    Capability::InterpolationFunction,
+    Capability::ImageQuery,
+    Capability::GroupNonUniformVote,
+    Capability::GroupNonUniformShuffle,
+    Capability::GroupNonUniformShuffleRelative,
+    Capability::GroupNonUniformQuad,
 ];
 
 /// Likewise. They are forgotten only for a target that lacks them, since an extension or a kin may then be chosen anew.
-const DERIVED_IF_LACKING: &[&[C]] = &[
+const DERIVED_IF_LACKING: &[&[Capability]] = &[
     &[
-        C::GroupNonUniform,
-        C::GroupNonUniformArithmetic,
-        C::GroupNonUniformBallot,
-        C::GroupNonUniformClustered,
+        Capability::GroupNonUniform,
+        Capability::GroupNonUniformArithmetic,
+        Capability::GroupNonUniformBallot,
+        Capability::GroupNonUniformClustered,
     ],
-    &[C::GroupNonUniformRotateKHR, C::SubgroupBallotKHR, C::SubgroupVoteKHR, C::ShaderClockKHR],
-    &[C::MinLod, C::SparseResidency, C::ImageGatherExtended, C::StorageImageMultisample, C::Int64ImageEXT],
-    &[C::StorageImageReadWithoutFormat, C::StorageImageWriteWithoutFormat, C::SampledRect, C::ImageRect],
-    &[C::InputAttachment, C::SampleRateShading, C::DrawParameters, C::DemoteToHelperInvocation, C::MultiView],
-    &[C::ShaderNonUniform, C::RuntimeDescriptorArray, C::VulkanMemoryModelDeviceScope, C::RayQueryKHR],
-    &[C::AtomicFloat16AddEXT, C::AtomicFloat32AddEXT, C::AtomicFloat64AddEXT, C::AtomicStorage],
-    &[C::AtomicFloat16MinMaxEXT, C::AtomicFloat32MinMaxEXT, C::AtomicFloat64MinMaxEXT],
-    &[C::DotProduct, C::DotProductInputAll, C::DotProductInput4x8Bit, C::DotProductInput4x8BitPacked],
-    &[C::Groups, C::GenericPointer, C::Pipes, C::DeviceEnqueue],
+    &[
+        Capability::GroupNonUniformRotateKHR,
+        Capability::SubgroupBallotKHR,
+        Capability::SubgroupVoteKHR,
+        Capability::ShaderClockKHR,
+    ],
+    &[
+        Capability::MinLod,
+        Capability::SparseResidency,
+        Capability::ImageGatherExtended,
+        Capability::StorageImageMultisample,
+        Capability::Int64ImageEXT,
+    ],
+    &[
+        Capability::StorageImageReadWithoutFormat,
+        Capability::StorageImageWriteWithoutFormat,
+        Capability::SampledRect,
+        Capability::ImageRect,
+    ],
+    &[
+        Capability::InputAttachment,
+        Capability::SampleRateShading,
+        Capability::DrawParameters,
+        Capability::DemoteToHelperInvocation,
+        Capability::MultiView,
+    ],
+    &[
+        Capability::ShaderNonUniform,
+        Capability::RuntimeDescriptorArray,
+        Capability::VulkanMemoryModelDeviceScope,
+        Capability::RayQueryKHR,
+    ],
+    &[
+        Capability::AtomicFloat16AddEXT,
+        Capability::AtomicFloat32AddEXT,
+        Capability::AtomicFloat64AddEXT,
+        Capability::AtomicStorage,
+    ],
+    &[
+        Capability::AtomicFloat16MinMaxEXT,
+        Capability::AtomicFloat32MinMaxEXT,
+        Capability::AtomicFloat64MinMaxEXT,
+    ],
+    &[
+        Capability::DotProduct,
+        Capability::DotProductInputAll,
+        Capability::DotProductInput4x8Bit,
+        Capability::DotProductInput4x8BitPacked,
+    ],
+    &[Capability::Groups, Capability::GenericPointer, Capability::Pipes, Capability::DeviceEnqueue],
 ];
 
 /// For arithmetic on narrow numbers.
-const COMPUTED: [(C, Contents); 3] =
-    [(C::Int8, Contents::INT8), (C::Int16, Contents::INT16), (C::Float16, Contents::FLOAT16)];
+const COMPUTED: [(Capability, Contents); 3] = [
+    (Capability::Int8, Contents::INT8),
+    (Capability::Int16, Contents::INT16),
+    (Capability::Float16, Contents::FLOAT16),
+];
 
 /// For narrow numbers in memory.
-const STORAGE: &[C] = &[
-    C::StorageBuffer8BitAccess,
-    C::UniformAndStorageBuffer8BitAccess,
-    C::StoragePushConstant8,
-    C::StorageBuffer16BitAccess,
-    C::UniformAndStorageBuffer16BitAccess,
-    C::StoragePushConstant16,
-    C::StorageInputOutput16,
+const STORAGE: &[Capability] = &[
+    Capability::StorageBuffer8BitAccess,
+    Capability::UniformAndStorageBuffer8BitAccess,
+    Capability::StoragePushConstant8,
+    Capability::StorageBuffer16BitAccess,
+    Capability::UniformAndStorageBuffer16BitAccess,
+    Capability::StoragePushConstant16,
+    Capability::StorageInputOutput16,
 ];
 
 pub fn trim_capabilities(module: &mut Module) -> Result<Changed, Error> {
@@ -102,7 +146,7 @@ fn recorded(func: &Function) -> impl Iterator<Item = Value> {
 }
 
 /// Forgets capabilities, and the extensions that only they needed.
-pub fn forget_where(module: &mut Module, is_idle: impl Fn(&Module, C) -> bool) -> Changed {
+pub fn forget_where(module: &mut Module, is_idle: impl Fn(&Module, Capability) -> bool) -> Changed {
     let (mut dropped, mut position) = (Vec::new(), 0);
     while let Some(&capability) = module.capabilities().get(position) {
         if !is_idle(module, capability) {
@@ -114,7 +158,7 @@ pub fn forget_where(module: &mut Module, is_idle: impl Fn(&Module, C) -> bool) -
         implied.iter().for_each(|&implied| module.require_capability(implied));
         dropped.push(capability);
     }
-    let brings = |list: &[C], name: &str| {
+    let brings = |list: &[Capability], name: &str| {
         list.iter().filter_map(|it| it.enumerant()).any(|it| it.requires.extensions.contains(&name))
     };
     let kept = module.capabilities().to_vec();
@@ -123,7 +167,7 @@ pub fn forget_where(module: &mut Module, is_idle: impl Fn(&Module, C) -> bool) -
 }
 
 /// Whether it is about 8 or 16-bit numbers, and either nothing needs it or the emitter would find the reason.
-fn is_narrow(module: &Module, capability: C) -> bool {
+fn is_narrow(module: &Module, capability: Capability) -> bool {
     let cx = &module.cx;
     let computed = match COMPUTED.into_iter().find(|&(own, _)| own == capability) {
         Some((_, contents)) => contents,
@@ -143,9 +187,10 @@ fn is_narrow(module: &Module, capability: C) -> bool {
     // The emitter does not count an op that only makes such a number.
     let makes_one = |func: &Function| {
         func.values().filter(|value| cx.holds(value.ty, computed)).any(|value| match value.def() {
-            Def::Result(op, _) if func.has_op(op) => {
-                !matches!(func[op].kind, K::Load | K::FConvert | K::SConvert | K::UConvert)
-            }
+            Def::Result(op, _) if func.has_op(op) => !matches!(
+                func[op].kind,
+                OpKind::Load | OpKind::FConvert | OpKind::SConvert | OpKind::UConvert
+            ),
             Def::Param(block, _) => func.has_block(block),
             _ => false,
         })
@@ -154,7 +199,7 @@ fn is_narrow(module: &Module, capability: C) -> bool {
     let is_address = |it: &(StorageClass, Type)| it.0 == StorageClass::PhysicalStorageBuffer;
     let has_address = || cx.types().filter_map(|ty| cx.as_pointer(ty)).filter(is_address).any(relies_on_it);
     !(module.is_kernel()
-        || module.capabilities().contains(&C::UntypedPointersKHR)
+        || module.capabilities().contains(&Capability::UntypedPointersKHR)
         || cx.declared().filter_map(|value| cx.as_pointer(cx.global(value).ty)).any(relies_on_it)
         || cx.may_hold(Contents::ADDRESS) && has_address()
         || computed != Contents::default()
@@ -162,10 +207,12 @@ fn is_narrow(module: &Module, capability: C) -> bool {
 }
 
 /// Whether it is for indexing descriptors, and the module picks none of that sort at run time.
-fn is_for_absent_descriptors(module: &Module, capability: C) -> bool {
-    let is_for_indexing = (C::UniformBufferArrayDynamicIndexing..=C::StorageImageArrayDynamicIndexing)
+fn is_for_absent_descriptors(module: &Module, capability: Capability) -> bool {
+    let is_for_indexing = (Capability::UniformBufferArrayDynamicIndexing
+        ..=Capability::StorageImageArrayDynamicIndexing)
         .contains(&capability)
-        || (C::InputAttachmentArrayDynamicIndexing..=C::StorageTexelBufferArrayNonUniformIndexing)
+        || (Capability::InputAttachmentArrayDynamicIndexing
+            ..=Capability::StorageTexelBufferArrayNonUniformIndexing)
             .contains(&capability);
     // An array that is passed on may be indexed anywhere.
     let may_pick = |op: &spirl_ir::OpData| {

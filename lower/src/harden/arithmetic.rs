@@ -10,7 +10,7 @@
 
 use crate::Changed;
 use crate::support::{Synth, expand_in, lane_width};
-use spirl_ir::{Decorations, Error, Module, OpData, OpKind as K, Type, Value, marks};
+use spirl_ir::{Decorations, Error, Module, OpData, OpKind, Type, Value, marks};
 
 pub fn define_arithmetic(module: &mut Module) -> Result<Changed, Error> {
     let mut changed = false;
@@ -33,17 +33,21 @@ pub fn define_arithmetic(module: &mut Module) -> Result<Changed, Error> {
 fn define(s: &Synth, op: &OpData) -> Option<Value> {
     let width = Some(s.width(s.result_type())).filter(|&width| width > 0)?;
     match op.kind {
-        K::UDiv | K::UMod => divide(s, op.unpack(), None),
-        K::SDiv | K::SRem | K::SMod => divide(s, op.unpack(), Some(width)),
-        K::ShiftLeftLogical | K::ShiftRightLogical | K::ShiftRightArithmetic => shift(s, op.unpack(), width),
-        K::BitFieldInsert | K::BitFieldSExtract | K::BitFieldUExtract => bit_field(s, op, width),
-        K::ConvertFToU => convert(s, op.unpack(), width, false),
-        K::ConvertFToS => convert(s, op.unpack(), width, true),
-        K::SDotAccSat => saturating_dot(s, op, K::SDot, width),
-        K::UDotAccSat => saturating_dot(s, op, K::UDot, width),
-        K::SUDotAccSat => saturating_dot(s, op, K::SUDot, width),
-        K::UClamp | K::ClUClamp => clamp(s, op.unpack(), K::ULessThan),
-        K::SClamp | K::ClSClamp => clamp(s, op.unpack(), K::SLessThan),
+        OpKind::UDiv | OpKind::UMod => divide(s, op.unpack(), None),
+        OpKind::SDiv | OpKind::SRem | OpKind::SMod => divide(s, op.unpack(), Some(width)),
+        OpKind::ShiftLeftLogical | OpKind::ShiftRightLogical | OpKind::ShiftRightArithmetic => {
+            shift(s, op.unpack(), width)
+        }
+        OpKind::BitFieldInsert | OpKind::BitFieldSExtract | OpKind::BitFieldUExtract => {
+            bit_field(s, op, width)
+        }
+        OpKind::ConvertFToU => convert(s, op.unpack(), width, false),
+        OpKind::ConvertFToS => convert(s, op.unpack(), width, true),
+        OpKind::SDotAccSat => saturating_dot(s, op, OpKind::SDot, width),
+        OpKind::UDotAccSat => saturating_dot(s, op, OpKind::UDot, width),
+        OpKind::SUDotAccSat => saturating_dot(s, op, OpKind::SUDot, width),
+        OpKind::UClamp | OpKind::ClUClamp => clamp(s, op.unpack(), OpKind::ULessThan),
+        OpKind::SClamp | OpKind::ClSClamp => clamp(s, op.unpack(), OpKind::SLessThan),
         _ => None,
     }
 }
@@ -56,8 +60,9 @@ fn divide(s: &Synth, [a, b]: [Value; 2], signed_width: Option<u32>) -> Option<Va
     let mut is_undefined = s.is_zero(b);
     if let Some(width) = signed_width {
         let (is_least, negates) =
-            (s.compare_to(K::IEqual, a, 1 << (width - 1)), s.compare_to(K::IEqual, b, u64::MAX));
-        is_undefined = s.same(K::LogicalOr, &[is_undefined, s.same(K::LogicalAnd, &[is_least, negates])]);
+            (s.compare_to(OpKind::IEqual, a, 1 << (width - 1)), s.compare_to(OpKind::IEqual, b, u64::MAX));
+        is_undefined =
+            s.same(OpKind::LogicalOr, &[is_undefined, s.same(OpKind::LogicalAnd, &[is_least, negates])]);
     }
     s.again(&[a, s.replace_where(is_undefined, 1, b)])
 }
@@ -66,7 +71,7 @@ fn shift(s: &Synth, [base, amount]: [Value; 2], width: u32) -> Option<Value> {
     if s.all_lanes(amount, |bits| bits < width.into()) {
         return None;
     }
-    s.again(&[base, s.with_int(K::BitwiseAnd, amount, (width - 1).into())])
+    s.again(&[base, s.with_int(OpKind::BitwiseAnd, amount, (width - 1).into())])
 }
 
 fn bit_field(s: &Synth, op: &OpData, width: u32) -> Option<Value> {
@@ -79,10 +84,10 @@ fn bit_field(s: &Synth, op: &OpData, width: u32) -> Option<Value> {
     {
         return None;
     }
-    let limited = |number| s.replace_where(s.compare_to(K::UGreaterThan, number, width), width, number);
+    let limited = |number| s.replace_where(s.compare_to(OpKind::UGreaterThan, number, width), width, number);
     let [offset, count] = field.map(|number| s.index(limited(number), Type::U32));
-    let room = s.same(K::ISub, &[s.int(Type::U32, width), offset]);
-    s.again(&[bases, &[offset, s.select(s.compare(K::ULessThan, count, room), count, room)]].concat())
+    let room = s.same(OpKind::ISub, &[s.int(Type::U32, width), offset]);
+    s.again(&[bases, &[offset, s.select(s.compare(OpKind::ULessThan, count, room), count, room)]].concat())
 }
 
 fn convert(s: &Synth, [x]: [Value; 1], width: u32, is_signed: bool) -> Option<Value> {
@@ -91,22 +96,22 @@ fn convert(s: &Synth, [x]: [Value; 1], width: u32, is_signed: bool) -> Option<Va
     let high = power_of_two(float_width, width - u32::from(is_signed));
     let low = if is_signed { high | 1 << (float_width - 1) } else { 0 };
     let fits = s.same(
-        K::LogicalAnd,
-        &[s.compare_to(K::FOrdGreaterThan, x, low), s.compare_to(K::FOrdLessThan, x, high)],
+        OpKind::LogicalAnd,
+        &[s.compare_to(OpKind::FOrdGreaterThan, x, low), s.compare_to(OpKind::FOrdLessThan, x, high)],
     );
     let converted = s.again(&[s.select(fits, x, s.int(s.ty(x), 0))])?;
 
     let most = u64::MAX >> (64 - width + u32::from(is_signed));
-    let result = s.replace_where(s.compare_to(K::FOrdGreaterThanEqual, x, high), most, converted);
+    let result = s.replace_where(s.compare_to(OpKind::FOrdGreaterThanEqual, x, high), most, converted);
     Some(if is_signed {
-        s.replace_where(s.compare_to(K::FOrdLessThanEqual, x, low), !most, result)
+        s.replace_where(s.compare_to(OpKind::FOrdLessThanEqual, x, low), !most, result)
     } else {
         result
     })
 }
 
 /// A dot product that overflows before its last addition wraps, and only that addition saturates.
-fn saturating_dot(s: &Synth, op: &OpData, plain: K, width: u32) -> Option<Value> {
+fn saturating_dot(s: &Synth, op: &OpData, plain: OpKind, width: u32) -> Option<Value> {
     let [a, b, accumulator] = op.unpack();
     let (factor_width, count) = match s.lanes(s.ty(a)) {
         (_, 1) => (8, 4),
@@ -116,19 +121,20 @@ fn saturating_dot(s: &Synth, op: &OpData, plain: K, width: u32) -> Option<Value>
         return None;
     }
     let dot = s.op_with(plain, s.ty(accumulator), &[a, b], &s.literals(op));
-    let sum = s.same(K::IAdd, &[dot, accumulator]);
-    if plain == K::UDot {
-        return Some(s.replace_where(s.compare(K::ULessThan, sum, dot), u64::MAX, sum));
+    let sum = s.same(OpKind::IAdd, &[dot, accumulator]);
+    if plain == OpKind::UDot {
+        return Some(s.replace_where(s.compare(OpKind::ULessThan, sum, dot), u64::MAX, sum));
     }
     // A signed sum has overflowed if its sign is that of neither term.
-    let flips = s.same(K::BitwiseAnd, &[dot, accumulator].map(|term| s.same(K::BitwiseXor, &[term, sum])));
-    let [overflows, is_negative] = [flips, dot].map(|value| s.compare_to(K::SLessThan, value, 0));
+    let flips =
+        s.same(OpKind::BitwiseAnd, &[dot, accumulator].map(|term| s.same(OpKind::BitwiseXor, &[term, sum])));
+    let [overflows, is_negative] = [flips, dot].map(|value| s.compare_to(OpKind::SLessThan, value, 0));
     let limit = s.replace_where(is_negative, 1 << (width - 1), s.int(s.ty(sum), u64::MAX >> (65 - width)));
     Some(s.select(overflows, limit, sum))
 }
 
 /// Where the limits are the wrong way round, the upper one wins.
-pub(super) fn clamp(s: &Synth, [x, low, high]: [Value; 3], less: K) -> Option<Value> {
+pub(super) fn clamp(s: &Synth, [x, low, high]: [Value; 3], less: OpKind) -> Option<Value> {
     let bools = s.like(s.ty(x), Type::BOOL);
     let known = s.cx(|cx| spirl_ir::ops::fold(cx, less, &[high, low], &[], bools));
     if known.is_some_and(|known| s.all_lanes(known, |bits| bits == 0)) {

@@ -18,9 +18,7 @@ use rustc_hash::FxHashMap;
 use spirl_ir::analysis::Uses;
 use spirl_ir::marks::{self, Marks};
 use spirl_ir::spv::{Capability, Opcode, StorageClass};
-use spirl_ir::{
-    Contents, Error, Flags, Module, Op, OpData, OpKind as K, Operands, Role, Type, TypeKind, Value,
-};
+use spirl_ir::{Contents, Error, Flags, Module, Op, OpData, OpKind, Operands, Role, Type, TypeKind, Value};
 
 pub fn clamp_indices(module: &mut Module, analyses: &mut Analyses) -> Result<Changed, Error> {
     let only_stored = analyses.facts(module).only_stored;
@@ -94,15 +92,18 @@ impl Checker {
                 self.guarded.extend(facts.is_valid.and_then(|_| s.look(|func, _| func.def_op(pointer))));
                 self.checked.insert(pointer, facts);
             }
-            (K::CopyObject, Some(copy)) => {
+            (OpKind::CopyObject, Some(copy)) => {
                 let [source] = op.unpack();
                 self.checked.extend(s.storage(source).map(|_| (copy, self.facts(source, op))));
             }
-            (K::VectorExtractDynamic | K::VectorInsertDynamic, _) => return Ok(self.lane(s, op)),
-            (kind, _) if matches!(kind, K::Load | K::Store | K::CopyMemory) || kind.is(Role::ATOMIC) => {
+            (OpKind::VectorExtractDynamic | OpKind::VectorInsertDynamic, _) => return Ok(self.lane(s, op)),
+            (kind, _)
+                if matches!(kind, OpKind::Load | OpKind::Store | OpKind::CopyMemory)
+                    || kind.is(Role::ATOMIC) =>
+            {
                 return Ok(self.guard(s, op));
             }
-            (K::ImageFetch | K::ImageRead | K::ImageWrite, _) => {
+            (OpKind::ImageFetch | OpKind::ImageRead | OpKind::ImageWrite, _) => {
                 return Ok(super::texels::is_inside(s, op).and_then(|it| self.only_if(s, op, &[it])));
             }
             // A kernel's pointers are addresses, which have no length.
@@ -129,7 +130,7 @@ impl Checker {
             let (index, length) = (*slot, length_of(s, within, &facts, self.buffers_may_differ)?);
             let limited = length.and_then(|length| limit(s, index, length));
             match length.filter(|_| matches!(s.kind_of(within), TypeKind::RuntimeArray { .. })) {
-                Some(length) if !self.skips => conditions.push(s.compare_to(K::INotEqual, length, 0)),
+                Some(length) if !self.skips => conditions.push(s.compare_to(OpKind::INotEqual, length, 0)),
                 _ => conditions.extend(limited.filter(|_| self.skips).map(|(_, is_inside)| is_inside)),
             }
             *slot = limited.map_or(index, |(clamped, _)| {
@@ -155,7 +156,7 @@ impl Checker {
             s.set_operands(&operands);
         }
         facts.is_valid =
-            (!conditions.is_empty()).then(|| s.reduce(K::LogicalAnd, conditions.iter().copied()));
+            (!conditions.is_empty()).then(|| s.reduce(OpKind::LogicalAnd, conditions.iter().copied()));
         Ok(facts)
     }
 
@@ -167,7 +168,7 @@ impl Checker {
         let value = s.again(&[others, &[clamped]].concat())?;
         Some(match op.kind {
             _ if !self.skips => value,
-            K::VectorExtractDynamic => s.select(is_inside, value, s.cx(|cx| cx.null(cx.lanes(ty).0))),
+            OpKind::VectorExtractDynamic => s.select(is_inside, value, s.cx(|cx| cx.null(cx.lanes(ty).0))),
             _ => s.select(is_inside, value, vector),
         })
     }
@@ -212,13 +213,13 @@ impl Checker {
 impl Checked {
     /// The chain of its first `count` indices.
     fn chain(&self, count: usize) -> OpData {
-        OpData::new(K::AccessChain, &[&[self.root], &self.indices[..count]].concat()).with_flags(self.flags)
+        OpData::new(OpKind::AccessChain, &[&[self.root], &self.indices[..count]].concat())
+            .with_flags(self.flags)
     }
 }
 
 /// Refuses the ops that reach into a bound buffer, or a variable, by other means than a path in its type.
 fn refuse_unchecked(s: &Synth, op: &OpData) -> Result<(), Error> {
-    use StorageClass as S;
     let (why, pointers) = match (op.as_chain(), op.kind.opcode()) {
         (Some(chain), _) if chain.base_type.is_some() => ("an untyped pointer", [chain.base; 2]),
         (Some(chain), _) => ("the step of a variable pointer", [chain.base; 2]),
@@ -230,7 +231,9 @@ fn refuse_unchecked(s: &Synth, op: &OpData) -> Result<(), Error> {
         _ => return Ok(()),
     };
     let is_bound = |&pointer: &Value| {
-        s.storage(pointer).is_some_and(|it| !matches!(it, S::PhysicalStorageBuffer | S::UniformConstant))
+        s.storage(pointer).is_some_and(|it| {
+            !matches!(it, StorageClass::PhysicalStorageBuffer | StorageClass::UniformConstant)
+        })
     };
     match pointers.iter().any(is_bound) {
         true => s.refuse(&format!("hardening can't check {why} against the length of its array")),
@@ -246,7 +249,7 @@ fn length_of(s: &Synth, ty: Type, so_far: &Checked, may_differ: bool) -> Result<
         }
         TypeKind::Array { length, .. } => Some(length),
         TypeKind::Generic { opcode: Opcode::TypeCooperativeMatrixKHR, .. } => {
-            Some(s.op(K::CooperativeMatrixLengthKHR, Type::U32, &[s.cx(|cx| cx.type_value(ty))]))
+            Some(s.op(OpKind::CooperativeMatrixLengthKHR, Type::U32, &[s.cx(|cx| cx.type_value(ty))]))
         }
         TypeKind::RuntimeArray { element, .. } => {
             let storage = s
@@ -278,7 +281,7 @@ fn length_of(s: &Synth, ty: Type, so_far: &Checked, may_differ: bool) -> Result<
                     block
                 }),
             };
-            Some(s.op_with(K::ArrayLength, Type::U32, &[block], &[member as u32]))
+            Some(s.op_with(OpKind::ArrayLength, Type::U32, &[block], &[member as u32]))
         }
         _ => None,
     })
@@ -293,12 +296,12 @@ fn limit(s: &Synth, index: Value, length: Value) -> Option<(Value, Value)> {
         Some(count) => (s.int(ty, count), s.int(ty, count.saturating_sub(1))),
         None => {
             let length = s.zero_extend(length, ty);
-            (length, s.with_int(K::ISub, length, 1))
+            (length, s.with_int(OpKind::ISub, length, 1))
         }
     };
     if let Some((index, count)) = s.bits(index).zip(s.bits(length)) {
         return (index >= count).then(|| (last, s.cx(|cx| cx.bool(false))));
     }
-    let is_inside = s.compare(K::ULessThan, index, length);
+    let is_inside = s.compare(OpKind::ULessThan, index, length);
     Some((s.select(is_inside, index, last), is_inside))
 }

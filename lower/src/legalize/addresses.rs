@@ -11,7 +11,7 @@ use crate::Changed;
 use crate::support::{Synth, expand_where, first_mask_length, functions, load_and_store};
 use spirl_ir::layout::Sizes;
 use spirl_ir::spv::{AddressingModel, MemoryAccess, StorageClass};
-use spirl_ir::{Contents, Context, Error, Function, KindSet, Module, OpData, OpKind as K, Value};
+use spirl_ir::{Contents, Context, Error, Function, KindSet, Module, OpData, OpKind, Value};
 
 pub fn legalize_addresses(module: &mut Module) -> Result<Changed, Error> {
     if !module.cx.may_hold(Contents::ADDRESS) {
@@ -22,14 +22,14 @@ pub fn legalize_addresses(module: &mut Module) -> Result<Changed, Error> {
         module.set_addressing(AddressingModel::PhysicalStorageBuffer64);
     }
     let split = |cx: &Context, func: &Function, op: &OpData| {
-        op.kind == K::CopyMemory && lacks_alignment(cx, func, op)
+        op.kind == OpKind::CopyMemory && lacks_alignment(cx, func, op)
     };
-    changed |= expand_where(module, &const { KindSet::of(&[K::CopyMemory]) }, split, |s, op| {
+    changed |= expand_where(module, &const { KindSet::of(&[OpKind::CopyMemory]) }, split, |s, op| {
         Ok(load_and_store(s, op))
     })?;
-    const ACCESSES: KindSet = KindSet::of(&[K::Load, K::Store, SIZED_COPY]);
+    const ACCESSES: KindSet = KindSet::of(&[OpKind::Load, OpKind::Store, SIZED_COPY]);
     let wanted = |cx: &Context, func: &Function, op: &OpData| {
-        matches!(op.kind, K::Load | K::Store | SIZED_COPY) && lacks_alignment(cx, func, op)
+        matches!(op.kind, OpKind::Load | OpKind::Store | SIZED_COPY) && lacks_alignment(cx, func, op)
     };
     Ok(expand_where(module, &ACCESSES, wanted, |s, op| Ok(align(s, op)))? || changed)
 }
@@ -48,7 +48,7 @@ fn uses_addresses(module: &Module) -> bool {
 fn sides<'a>(cx: &'a Context, op: &'a OpData) -> impl Iterator<Item = (Value, &'a [u32])> {
     let literals = cx.literals(op.literals());
     let (first, second) = literals.split_at(first_mask_length(literals));
-    let count = if matches!(op.kind, K::Load | K::Store) { 1 } else { 2 };
+    let count = if matches!(op.kind, OpKind::Load | OpKind::Store) { 1 } else { 2 };
     op.operands.iter().copied().zip([first, if second.is_empty() { first } else { second }]).take(count)
 }
 

@@ -8,7 +8,7 @@ use crate::support::{error_at_use, filtered, forget_in_debug_information, has_de
 use rustc_hash::FxHashSet;
 use spirl_ir::analysis::Reach;
 use spirl_ir::rules::built_ins::{Counterpart, counterpart};
-use spirl_ir::spv::{BuiltIn, Decoration as D, ExecutionMode as M, ExecutionModel, StorageClass as S};
+use spirl_ir::spv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, StorageClass};
 use spirl_ir::{Api, Attribute, Contents, Context, Error, ErrorKind, Module, TypeKind, Value};
 
 enum Remedy {
@@ -53,10 +53,15 @@ pub fn move_between_apis(module: &mut Module) -> Result<Changed, Error> {
             {
                 continue;
             }
-            Remedy::Rename(built_in) => (D::BuiltIn, Attribute::new(D::BuiltIn, &[built_in.0])),
+            Remedy::Rename(built_in) => {
+                (Decoration::BuiltIn, Attribute::new(Decoration::BuiltIn, &[built_in.0]))
+            }
             Remedy::Bind => (
-                D::Location,
-                Attribute::new(D::DescriptorSet, &[cx.decoration_word(old, D::DescriptorSet).unwrap_or(0)]),
+                Decoration::Location,
+                Attribute::new(
+                    Decoration::DescriptorSet,
+                    &[cx.decoration_word(old, Decoration::DescriptorSet).unwrap_or(0)],
+                ),
             ),
             Remedy::None(what, help) if used.contains(&variable) => {
                 let message =
@@ -87,7 +92,7 @@ fn remedy(cx: &Context, api: Api, has_vertices: bool, variable: Value) -> Option
     let (storage, held) = cx.as_pointer(global.ty).filter(|_| global.is_variable())?;
     let has = |kind| has_decoration(cx, global.decorations, kind);
     Some(match (api, storage) {
-        (_, S::Input) if has_vertices => match counterpart(api, cx.built_in(variable)?)? {
+        (_, StorageClass::Input) if has_vertices => match counterpart(api, cx.built_in(variable)?)? {
             Counterpart::Same(built_in) => Remedy::Rename(built_in),
             Counterpart::Shifted(BuiltIn::InstanceIndex) => {
                 Remedy::None("the built-in InstanceId", "subtract BaseInstance from InstanceIndex")
@@ -96,32 +101,40 @@ fn remedy(cx: &Context, api: Api, has_vertices: bool, variable: Value) -> Option
                 Remedy::None("the built-in InstanceIndex", "add BaseInstance to InstanceId")
             }
         },
-        (Api::Vulkan, S::AtomicCounter) => Remedy::None("an atomic counter", "keep it in a storage buffer"),
-        (Api::Vulkan, S::UniformConstant) if !cx.holds(held, Contents::HANDLE | Contents::GENERIC) => {
+        (Api::Vulkan, StorageClass::AtomicCounter) => {
+            Remedy::None("an atomic counter", "keep it in a storage buffer")
+        }
+        (Api::Vulkan, StorageClass::UniformConstant)
+            if !cx.holds(held, Contents::HANDLE | Contents::GENERIC) =>
+        {
             Remedy::None(
                 "a loose uniform, outside any block",
                 "move it into a uniform buffer or the push constants",
             )
         }
-        (Api::Vulkan, S::UniformConstant | S::Uniform | S::StorageBuffer) => {
+        (
+            Api::Vulkan,
+            StorageClass::UniformConstant | StorageClass::Uniform | StorageClass::StorageBuffer,
+        ) => {
             if cx.one_descriptor(held) != cx.innermost_element(held) {
                 Remedy::None("an array of arrays of descriptors", "give the array one dimension")
-            } else if !has(D::Binding) {
+            } else if !has(Decoration::Binding) {
                 // Without a Location either, it is for `check-validity` to judge.
-                has(D::Location).then_some(Remedy::None("a resource without a Binding", "give it one"))?
+                has(Decoration::Location)
+                    .then_some(Remedy::None("a resource without a Binding", "give it one"))?
             } else {
-                (has(D::Location) || !has(D::DescriptorSet)).then_some(Remedy::Bind)?
+                (has(Decoration::Location) || !has(Decoration::DescriptorSet)).then_some(Remedy::Bind)?
             }
         }
-        (Api::OpenGl, S::PushConstant) => {
+        (Api::OpenGl, StorageClass::PushConstant) => {
             Remedy::None("a block of push constants", "make it a uniform buffer")
         }
-        (Api::OpenGl, S::UniformConstant)
+        (Api::OpenGl, StorageClass::UniformConstant)
             if *cx.type_kind(cx.innermost_element(held)) == TypeKind::Sampler =>
         {
             Remedy::None("a separate sampler", "combine it with its image")
         }
-        (Api::OpenGl, _) if cx.decoration_word(global.decorations, D::DescriptorSet)? != 0 => {
+        (Api::OpenGl, _) if cx.decoration_word(global.decorations, Decoration::DescriptorSet)? != 0 => {
             Remedy::None("in a descriptor set other than 0", "give all resources bindings in set 0")
         }
         _ => return None,
@@ -130,7 +143,9 @@ fn remedy(cx: &Context, api: Api, has_vertices: bool, variable: Value) -> Option
 
 /// Where a window's origin and a pixel's centre lie shows only in `FragCoord`.
 fn move_origins(module: &mut Module) -> Result<Changed, Error> {
-    let is_foreign = |mode: &Attribute<M>| matches!(mode.kind, M::OriginLowerLeft | M::PixelCenterInteger);
+    let is_foreign = |mode: &Attribute<ExecutionMode>| {
+        matches!(mode.kind, ExecutionMode::OriginLowerLeft | ExecutionMode::PixelCenterInteger)
+    };
     let starts = module.entry_points.iter().filter(|entry| module[entry.func].modes().iter().any(is_foreign));
     let starts: Vec<_> = starts.map(|entry| entry.func).collect();
     let reach = (!starts.is_empty()).then(|| Reach::new(module));
@@ -147,8 +162,8 @@ fn move_origins(module: &mut Module) -> Result<Changed, Error> {
         let modes = module[start].modes_mut();
         modes
             .iter_mut()
-            .filter(|mode| mode.kind == M::OriginLowerLeft)
-            .for_each(|mode| mode.kind = M::OriginUpperLeft);
+            .filter(|mode| mode.kind == ExecutionMode::OriginLowerLeft)
+            .for_each(|mode| mode.kind = ExecutionMode::OriginUpperLeft);
         modes.retain(|mode| !is_foreign(mode));
     }
     Ok(!starts.is_empty())
@@ -156,7 +171,7 @@ fn move_origins(module: &mut Module) -> Result<Changed, Error> {
 
 /// These name the rules that gave a block its offsets, which it states anyway.
 fn drop_shared_layouts(module: &mut Module) -> Changed {
-    let names = [D::GLSLShared, D::GLSLPacked];
+    let names = [Decoration::GLSLShared, Decoration::GLSLPacked];
     names.iter().any(|&it| module.cx.may_have_decoration(it))
         && retype(module, |cx, ty| {
             let old = cx.type_data(ty).decorations;

@@ -30,9 +30,16 @@ pub fn check_memory(module: &mut Module) -> Result<Changed, Error> {
 
 /// Refuses a variable whose length no host can set.
 pub fn check_variables(module: &mut Module) -> Result<Changed, Error> {
-    use StorageClass as S;
     let cx = &module.cx;
-    let is_unsized = |pointer| matches!(cx.as_pointer(pointer), Some((S::Function | S::Private | S::Workgroup | S::Input | S::Output, ty)) if ends_in_runtime_array(cx, ty));
+    let is_unsized = |pointer| {
+        use StorageClass as Class;
+        cx.as_pointer(pointer).is_some_and(|(class, ty)| {
+            matches!(
+                class,
+                Class::Function | Class::Private | Class::Workgroup | Class::Input | Class::Output
+            ) && ends_in_runtime_array(cx, ty)
+        })
+    };
     if !cx.may_hold(Contents::OPEN_LENGTH) || !cx.types().skip(Type::FIXED_COUNT).any(is_unsized) {
         return Ok(false);
     }

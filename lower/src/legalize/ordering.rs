@@ -11,9 +11,9 @@ use crate::Changed;
 use crate::support::{expand_where, is_cooperative_matrix, unsupported};
 use smallvec::SmallVec;
 use spirl_ir::grammar::OperandKind;
-use spirl_ir::spv::{Capability, MemoryModel, MemorySemantics as M, Scope, StorageClass};
+use spirl_ir::spv::{Capability, MemoryModel, MemorySemantics, Scope, StorageClass};
 use spirl_ir::{
-    Api, Contents, Context, Error, ErrorKind, Function, KindSet, Module, OpData, OpKind as K, Role, Type,
+    Api, Contents, Context, Error, ErrorKind, Function, KindSet, Module, OpData, OpKind, Role, Type,
 };
 
 const SCOPED_ROLES: Role = Role::ATOMIC.or(Role::BARRIER).or(Role::GROUP);
@@ -56,14 +56,15 @@ type Changes = Option<SmallVec<[(usize, u32); 4]>>;
 
 impl Rules {
     fn new(module: &Module) -> Self {
-        use Capability as C;
-        let has = |any: [C; 2]| module.capabilities().iter().any(|it| any.iter().any(|&one| it.implies(one)));
+        let has = |any: [Capability; 2]| {
+            module.capabilities().iter().any(|it| any.iter().any(|&one| it.implies(one)))
+        };
         Self {
             is_vulkan: module.env.api() == Api::Vulkan,
             has_vulkan_model: module.memory_model() == MemoryModel::Vulkan,
             has_subgroup_memory: module.env.api_version() >= (1, 1)
-                || has([C::SubgroupBallotKHR, C::SubgroupVoteKHR]),
-            allows_specialized: has([C::CooperativeMatrixKHR, C::CooperativeMatrixNV])
+                || has([Capability::SubgroupBallotKHR, Capability::SubgroupVoteKHR]),
+            allows_specialized: has([Capability::CooperativeMatrixKHR, Capability::CooperativeMatrixNV])
                 || module.cx.may_hold(Contents::GENERIC)
                     && module.cx.types().any(|ty| is_cooperative_matrix(&module.cx, ty)),
         }
@@ -77,7 +78,7 @@ impl Rules {
             .pointer()
             .filter(|_| op.kind.is(Role::ATOMIC))
             .map(|it| cx.storage_class(func.type_of(cx, it)));
-        let own = storage.map_or(Ok(M::None), class_of)?;
+        let own = storage.map_or(Ok(MemorySemantics::None), class_of)?;
         check_cluster(cx, op)?;
         let (mut is_alone, mut semantics) = (false, SmallVec::<[_; 2]>::new());
         for (index, operand) in instruction.operands.iter().take(operands.len()).enumerate() {
@@ -92,20 +93,22 @@ impl Rules {
                 }
                 (OperandKind::IdScope, Some(scope)) => self.check_execution(op.kind, Scope(scope))?,
                 (OperandKind::IdMemorySemantics, Some(word)) if self.is_vulkan => {
-                    semantics.push((index, M(word)));
+                    semantics.push((index, MemorySemantics(word)));
                 }
                 _ => {}
             }
         }
         // An exchange that succeeds must order all that one which fails does, so the latter comes first.
-        let mut ordered = M::None;
+        let mut ordered = MemorySemantics::None;
         for (position, &(index, word)) in semantics.iter().enumerate().rev() {
-            if !self.has_vulkan_model && word.intersects(M::OutputMemory | M::Volatile) {
+            if !self.has_vulkan_model
+                && word.intersects(MemorySemantics::OutputMemory | MemorySemantics::Volatile)
+            {
                 return Err(invalid("OutputMemory and Volatile need the Vulkan memory model"));
             }
-            let kind = if position == 0 { op.kind } else { K::AtomicLoad };
+            let kind = if position == 0 { op.kind } else { OpKind::AtomicLoad };
             ordered = self.semantics(word | ordered, kind, own, is_alone);
-            if op.kind == K::MemoryBarrier && !ordered.intersects(classes()) {
+            if op.kind == OpKind::MemoryBarrier && !ordered.intersects(classes()) {
                 return Ok(None);
             }
             changes.extend((ordered != word).then_some((index, ordered.0)));
@@ -123,8 +126,8 @@ impl Rules {
         }
     }
 
-    fn check_execution(&self, kind: K, scope: Scope) -> Result<(), Error> {
-        let (is_allowed, allowed) = match (kind == K::ControlBarrier, self.is_vulkan) {
+    fn check_execution(&self, kind: OpKind, scope: Scope) -> Result<(), Error> {
+        let (is_allowed, allowed) = match (kind == OpKind::ControlBarrier, self.is_vulkan) {
             (true, false) => (scope.enumerant().is_some(), "a scope"),
             (false, true) => (scope == Scope::Subgroup, "Subgroup under Vulkan"),
             _ => (matches!(scope, Scope::Subgroup | Scope::Workgroup), "Subgroup or Workgroup"),
@@ -136,32 +139,48 @@ impl Rules {
     }
 
     /// The word for an op of this kind. `own` is the class of an atomic's memory.
-    fn semantics(&self, word: M, kind: K, own: M, is_alone: bool) -> M {
-        let both = M::AcquireRelease | M::SequentiallyConsistent;
-        let orders = M::Acquire | M::Release | both;
+    fn semantics(
+        &self,
+        word: MemorySemantics,
+        kind: OpKind,
+        own: MemorySemantics,
+        is_alone: bool,
+    ) -> MemorySemantics {
+        let both = MemorySemantics::AcquireRelease | MemorySemantics::SequentiallyConsistent;
+        let orders = MemorySemantics::Acquire | MemorySemantics::Release | both;
         // A barrier that names memory and no order can only mean to order it both ways.
-        let is_implied = matches!(kind, K::ControlBarrier | K::MemoryBarrier) && !word.intersects(orders);
-        let acquires = is_implied || word.intersects(M::Acquire | both) && kind != K::AtomicStore;
-        let releases = is_implied || word.intersects(M::Release | both) && kind != K::AtomicLoad;
+        let is_implied =
+            matches!(kind, OpKind::ControlBarrier | OpKind::MemoryBarrier) && !word.intersects(orders);
+        let acquires =
+            is_implied || word.intersects(MemorySemantics::Acquire | both) && kind != OpKind::AtomicStore;
+        let releases =
+            is_implied || word.intersects(MemorySemantics::Release | both) && kind != OpKind::AtomicLoad;
         let memory = if word.intersects(classes()) { word & classes() } else { own };
         let (order, moves) = match (acquires, releases) {
-            (true, true) => (M::AcquireRelease, M::MakeAvailable | M::MakeVisible),
-            (true, false) => (M::Acquire, M::MakeVisible),
-            (false, true) => (M::Release, M::MakeAvailable),
-            (false, false) => (M::None, M::None),
+            (true, true) => (
+                MemorySemantics::AcquireRelease,
+                MemorySemantics::MakeAvailable | MemorySemantics::MakeVisible,
+            ),
+            (true, false) => (MemorySemantics::Acquire, MemorySemantics::MakeVisible),
+            (false, true) => (MemorySemantics::Release, MemorySemantics::MakeAvailable),
+            (false, false) => (MemorySemantics::None, MemorySemantics::None),
         };
-        let rest = word.without(orders | classes() | M::MakeAvailable | M::MakeVisible);
+        let rest =
+            word.without(orders | classes() | MemorySemantics::MakeAvailable | MemorySemantics::MakeVisible);
         if order.is_empty() || memory.is_empty() || is_alone {
             return rest;
         }
         // GLSL's model moves the data unasked.
-        rest | order | memory | if self.has_vulkan_model { word & moves } else { M::None }
+        rest | order | memory | if self.has_vulkan_model { word & moves } else { MemorySemantics::None }
     }
 }
 
 /// The memory that Vulkan can order.
-fn classes() -> M {
-    M::UniformMemory | M::WorkgroupMemory | M::ImageMemory | M::OutputMemory
+fn classes() -> MemorySemantics {
+    MemorySemantics::UniformMemory
+        | MemorySemantics::WorkgroupMemory
+        | MemorySemantics::ImageMemory
+        | MemorySemantics::OutputMemory
 }
 
 fn invalid(message: &str) -> Error {
@@ -169,21 +188,26 @@ fn invalid(message: &str) -> Error {
 }
 
 /// The semantics that name the memory of an atomic.
-fn class_of(storage: Option<StorageClass>) -> Result<M, Error> {
-    use StorageClass as S;
+fn class_of(storage: Option<StorageClass>) -> Result<MemorySemantics, Error> {
     match storage {
-        Some(own @ (S::Function | S::Private | S::Input | S::Output | S::PushConstant)) => {
-            Err(invalid(&format!("a shader has no atomics on {own} memory"))
-                .with_help("no other invocation can write it, so load and store it"))
+        Some(
+            own @ (StorageClass::Function
+            | StorageClass::Private
+            | StorageClass::Input
+            | StorageClass::Output
+            | StorageClass::PushConstant),
+        ) => Err(invalid(&format!("a shader has no atomics on {own} memory"))
+            .with_help("no other invocation can write it, so load and store it")),
+        Some(StorageClass::Workgroup | StorageClass::TaskPayloadWorkgroupEXT) => {
+            Ok(MemorySemantics::WorkgroupMemory)
         }
-        Some(S::Workgroup | S::TaskPayloadWorkgroupEXT) => Ok(M::WorkgroupMemory),
-        Some(S::Image) => Ok(M::ImageMemory),
-        _ => Ok(M::UniformMemory),
+        Some(StorageClass::Image) => Ok(MemorySemantics::ImageMemory),
+        _ => Ok(MemorySemantics::UniformMemory),
     }
 }
 
 fn check_cluster(cx: &Context, op: &OpData) -> Result<(), Error> {
-    let cluster = op.operands.get(3).filter(|_| op.kind == K::GroupNonUniformRotateKHR);
+    let cluster = op.operands.get(3).filter(|_| op.kind == OpKind::GroupNonUniformRotateKHR);
     match cluster.and_then(|&size| cx.as_bits(size)) {
         Some(size) if !size.is_power_of_two() => {
             Err(invalid(&format!("the size of a cluster must be a power of two, not {size}")))

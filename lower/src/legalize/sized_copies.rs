@@ -12,9 +12,9 @@ use crate::support::{Synth, expand_where};
 use spirl_ir::analysis::Substitutes;
 use spirl_ir::layout::{Sizes, step};
 use spirl_ir::spv::{Capability, MemoryAccess, Opcode, StorageClass};
-use spirl_ir::{Context, Error, KindSet, Module, OpData, OpKind as K, Type, TypeKind, Value};
+use spirl_ir::{Context, Error, KindSet, Module, OpData, OpKind, Type, TypeKind, Value};
 
-pub const SIZED_COPY: K = K::core(Opcode::CopyMemorySized);
+pub const SIZED_COPY: OpKind = OpKind::core(Opcode::CopyMemorySized);
 
 const KINDS: KindSet = KindSet::of(&[SIZED_COPY]);
 
@@ -56,7 +56,7 @@ fn spell_out(s: &Synth, op: &OpData) -> Option<()> {
     let (size, types) = (s.bits(size)?, [target, source].map(|pointer| s.pointee(pointer)));
     if types[0] == types[1] && s.cx(|cx| Sizes::new(cx, &defaults).of(types[0]).size) == size {
         let operands = [&[target, source], &op.operands[s.cx(|cx| op.access_scopes(cx))]].concat();
-        s.rewrite(K::CopyMemory, &operands, &s.literals(op));
+        s.rewrite(OpKind::CopyMemory, &operands, &s.literals(op));
         return Some(());
     }
     let [to, from] = types.map(|ty| {
@@ -77,8 +77,8 @@ fn spell_out(s: &Synth, op: &OpData) -> Option<()> {
         s.chain(whole, &scalar.path.iter().map(|&index| s.int(Type::U32, index.into())).collect::<Vec<_>>())
     };
     for (to, from) in to.iter().zip(&from) {
-        let value = s.op_with(K::Load, from.ty, &[part(source, from)], &mask);
-        s.effect(K::Store, &[part(target, to), s.cast(value, to.ty)], &mask);
+        let value = s.op_with(OpKind::Load, from.ty, &[part(source, from)], &mask);
+        s.effect(OpKind::Store, &[part(target, to), s.cast(value, to.ty)], &mask);
     }
     s.erase();
     Some(())

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use spirl_ir::rules::storage::may_store;
 use spirl_ir::spv::{FPEncoding, StorageClass};
 use spirl_ir::{
-    Contents, Context, Error, ErrorKind, Function, Module, OpKind as K, Provenance, Role, Type, TypeKind,
+    Contents, Context, Error, ErrorKind, Function, Module, OpKind, Provenance, Role, Type, TypeKind,
 };
 
 pub fn check_small_floats(module: &mut Module) -> Result<Changed, Error> {
@@ -25,7 +25,8 @@ pub fn check_small_floats(module: &mut Module) -> Result<Changed, Error> {
             let (kind, values) = (func[op].kind, func[op].operands.iter().chain(func[op].results()));
             let mut encodings =
                 values.filter_map(|&value| cx.float_encoding(scalar_of(cx, func.type_of(cx, value))));
-            if let Some(encoding) = encodings.find(|&it| (kind, it) != (K::Dot, FPEncoding::BFloat16KHR)) {
+            if let Some(encoding) = encodings.find(|&it| (kind, it) != (OpKind::Dot, FPEncoding::BFloat16KHR))
+            {
                 let message = format!("`{kind}` can't work on {encoding} floats, which have no arithmetic");
                 return Err(func
                     .error_at(cx, op, ErrorKind::Unsupported, message)
@@ -36,9 +37,9 @@ pub fn check_small_floats(module: &mut Module) -> Result<Changed, Error> {
     Ok(false)
 }
 
-fn computes(kind: K) -> bool {
-    let passes_on = kind.converts() || matches!(kind, K::Select | K::CooperativeMatrixMulAddKHR);
-    let compares_lanes = kind.combiner().is_some() || kind == K::GroupNonUniformAllEqual;
+fn computes(kind: OpKind) -> bool {
+    let passes_on = kind.converts() || matches!(kind, OpKind::Select | OpKind::CooperativeMatrixMulAddKHR);
+    let compares_lanes = kind.combiner().is_some() || kind == OpKind::GroupNonUniformAllEqual;
     kind.has_row() && !passes_on && (kind.is_float_math() || kind.is(Role::ATOMIC) || compares_lanes)
 }
 

@@ -8,7 +8,7 @@ use crate::support::{functions, retype, type_at};
 use rustc_hash::FxHashMap;
 use spirl_ir::analysis::Substitutes;
 use spirl_ir::layout::Sizes;
-use spirl_ir::spv::StorageClass as S;
+use spirl_ir::spv::StorageClass;
 use spirl_ir::{Context, Error, ErrorKind, Function, Module, Role, Type, TypeKind, Value};
 
 pub fn give_strides(module: &mut Module) -> Result<Changed, Error> {
@@ -18,7 +18,7 @@ pub fn give_strides(module: &mut Module) -> Result<Changed, Error> {
     let (cx, mut strides, defaults) = (&module.cx, FxHashMap::default(), Substitutes::default());
     let has_views = cx
         .declared()
-        .any(|it| matches!(cx.as_pointer(cx.global(it).ty), Some((S::Workgroup, ty)) if cx.is_block(ty)));
+        .any(|it| matches!(cx.as_pointer(cx.global(it).ty), Some((StorageClass::Workgroup, ty)) if cx.is_block(ty)));
     for func in functions(module) {
         for op in func.ops().filter(|&op| func[op].kind.is(Role::STEP)) {
             let Some(base) = func[op].as_chain().map(|chain| chain.base) else { continue };
@@ -26,11 +26,11 @@ pub fn give_strides(module: &mut Module) -> Result<Changed, Error> {
             let TypeKind::Pointer { storage, pointee, stride: None } = *cx.type_kind(ty) else { continue };
             let known = strides.get(&ty).copied();
             let stride = match storage {
-                S::Workgroup if !has_views => continue,
-                S::Workgroup | S::StorageBuffer => {
+                StorageClass::Workgroup if !has_views => continue,
+                StorageClass::Workgroup | StorageClass::StorageBuffer => {
                     array_stride(cx, func, base).or(known).or_else(|| common_stride(cx, pointee))
                 }
-                S::PhysicalStorageBuffer => array_stride(cx, func, base)
+                StorageClass::PhysicalStorageBuffer => array_stride(cx, func, base)
                     .or(known)
                     .or_else(|| u32::try_from(Sizes::new(cx, &defaults).of(pointee).stride()).ok()),
                 _ => continue,

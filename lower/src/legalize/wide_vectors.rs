@@ -14,8 +14,8 @@ use crate::support::{Synth, expand_where, retype, unsupported};
 use spirl_ir::marks::Marks;
 use spirl_ir::spv::{Capability, Opcode};
 use spirl_ir::{
-    Api, Contents, Context, Decorations, Effects, Error, GlobalKind, KindSet, Member, Module, OpData,
-    OpKind as K, Role, Type, TypeKind, Value,
+    Api, Contents, Context, Decorations, Effects, Error, GlobalKind, KindSet, Member, Module, OpData, OpKind,
+    Role, Type, TypeKind, Value,
 };
 
 const CHUNK: u32 = 4;
@@ -45,7 +45,7 @@ pub fn split_vectors(module: &mut Module) -> Result<Changed, Error> {
         &KindSet::ALL,
         |_, _, op| !op.kind.is_control(),
         |s, op| {
-            stores_chunks |= op.kind == K::Store && split_store(s, op).is_some();
+            stores_chunks |= op.kind == OpKind::Store && split_store(s, op).is_some();
             split(s, op)
         },
     )?;
@@ -68,18 +68,24 @@ fn is_wide(cx: &Context, ty: Type) -> bool {
 }
 
 fn has_long_vectors(module: &Module) -> bool {
-    use Capability as C;
     let target = module.target();
-    let is_allowed = |it: C| module.env.could_have(it) && target.is_none_or(|target| target.allows(it));
-    let is_declared = |it: C| module.capabilities().contains(&it) && is_allowed(it);
-    let lifts = [C::Vector16, C::LongVectorEXT, C::VectorAnyINTEL, C::VectorComputeINTEL];
+    let is_allowed =
+        |it: Capability| module.env.could_have(it) && target.is_none_or(|target| target.allows(it));
+    let is_declared = |it: Capability| module.capabilities().contains(&it) && is_allowed(it);
+    let lifts = [
+        Capability::Vector16,
+        Capability::LongVectorEXT,
+        Capability::VectorAnyINTEL,
+        Capability::VectorComputeINTEL,
+    ];
     module.is_kernel()
         || module.env.api() != Api::OpenCl
-            && (lifts.into_iter().any(is_declared) || target.is_some_and(|it| it.lists(C::LongVectorEXT)))
+            && (lifts.into_iter().any(is_declared)
+                || target.is_some_and(|it| it.lists(Capability::LongVectorEXT)))
 }
 
 fn split(s: &Synth, op: &OpData) -> Result<Option<Value>, Error> {
-    if op.kind == K::Store {
+    if op.kind == OpKind::Store {
         return Ok(None);
     }
     let (ty, operands) = (s.result_type(), &op.operands[..]);
@@ -87,59 +93,65 @@ fn split(s: &Synth, op: &OpData) -> Result<Option<Value>, Error> {
     let wide = |ty| s.cx(|cx| is_wide(cx, ty));
     match op.kind {
         kind if kind.is(Role::CHAIN.or(Role::STEP)) => return Ok(split_chain(s, op)),
-        K::CompositeExtract => return Ok(split_path(s, s.ty(op.unpack::<1>()[0]), literals)),
-        K::CompositeInsert => return Ok(split_path(s, ty, literals)),
-        K::Load | K::Variable | K::CopyObject | K::FunctionCall => return Ok(None),
-        K::CompositeConstruct if !wide(ty) => return Ok(None),
+        OpKind::CompositeExtract => return Ok(split_path(s, s.ty(op.unpack::<1>()[0]), literals)),
+        OpKind::CompositeInsert => return Ok(split_path(s, ty, literals)),
+        OpKind::Load | OpKind::Variable | OpKind::CopyObject | OpKind::FunctionCall => return Ok(None),
+        OpKind::CompositeConstruct if !wide(ty) => return Ok(None),
         _ if !wide(ty) && !operands.iter().any(|&it| wide(s.ty(it))) => return Ok(None),
         _ => {}
     }
     let dot = |a, b| {
         let pairs = chunks(s, a).into_iter().zip(chunks(s, b));
-        s.reduce(K::FAdd, pairs.map(|(a, b)| s.op(K::Dot, s.lanes(s.ty(a)).0, &[a, b])))
+        s.reduce(OpKind::FAdd, pairs.map(|(a, b)| s.op(OpKind::Dot, s.lanes(s.ty(a)).0, &[a, b])))
     };
-    let length = |x| s.same(K::Sqrt, &[dot(x, x)]);
+    let length = |x| s.same(OpKind::Sqrt, &[dot(x, x)]);
     let each = |kind, value| chunks(s, value).into_iter().map(move |chunk| s.op(kind, ty, &[chunk]));
     Ok(Some(match (op.kind, operands) {
-        (K::CompositeConstruct, _) => gather(s, ty, &all_lanes(s, operands)),
-        (K::VectorShuffle, _) => {
+        (OpKind::CompositeConstruct, _) => gather(s, ty, &all_lanes(s, operands)),
+        (OpKind::VectorShuffle, _) => {
             let (all, undef) = (all_lanes(s, operands), s.cx(|cx| cx.undef(cx.lanes(ty).0)));
             let chosen = literals.iter().map(|&index| all.get(index as usize).copied().unwrap_or(undef));
             gather(s, ty, &chosen.collect::<Vec<_>>())
         }
-        (K::VectorExtractDynamic, &[vector, index]) => {
+        (OpKind::VectorExtractDynamic, &[vector, index]) => {
             let mut all = chunks(s, vector).into_iter().zip(0..);
             let first = all.next().map_or(vector, |(first, _)| first);
             let chunk =
                 all.fold(first, |chosen, (next, at)| s.select(is_in_chunk(s, index, at), next, chosen));
-            s.op(op.kind, ty, &[chunk, s.with_int(K::BitwiseAnd, index, 3)])
+            s.op(op.kind, ty, &[chunk, s.with_int(OpKind::BitwiseAnd, index, 3)])
         }
-        (K::VectorInsertDynamic, &[vector, lane, index]) => {
-            let inner = s.with_int(K::BitwiseAnd, index, 3);
+        (OpKind::VectorInsertDynamic, &[vector, lane, index]) => {
+            let inner = s.with_int(OpKind::BitwiseAnd, index, 3);
             let insert =
                 |(old, at)| s.select(is_in_chunk(s, index, at), s.same(op.kind, &[old, lane, inner]), old);
             s.construct(ty, &chunks(s, vector).into_iter().zip(0..).map(insert).collect::<Vec<_>>())
         }
-        (K::Any, &[vector]) => s.reduce(K::LogicalOr, each(K::Any, vector)),
-        (K::All, &[vector]) => s.reduce(K::LogicalAnd, each(K::All, vector)),
-        (K::Dot, &[a, b]) => dot(a, b),
-        (K::SDot | K::UDot | K::SUDot, &[a, b]) => {
+        (OpKind::Any, &[vector]) => s.reduce(OpKind::LogicalOr, each(OpKind::Any, vector)),
+        (OpKind::All, &[vector]) => s.reduce(OpKind::LogicalAnd, each(OpKind::All, vector)),
+        (OpKind::Dot, &[a, b]) => dot(a, b),
+        (OpKind::SDot | OpKind::UDot | OpKind::SUDot, &[a, b]) => {
             let pairs = chunks(s, a).into_iter().zip(chunks(s, b));
-            s.reduce(K::IAdd, pairs.map(|(a, b)| s.op(op.kind, ty, &[a, b])))
+            s.reduce(OpKind::IAdd, pairs.map(|(a, b)| s.op(op.kind, ty, &[a, b])))
         }
-        (K::GroupNonUniformAllEqual, &[scope, x]) => {
-            s.reduce(K::LogicalAnd, chunks(s, x).into_iter().map(|chunk| s.op(op.kind, ty, &[scope, chunk])))
-        }
+        (OpKind::GroupNonUniformAllEqual, &[scope, x]) => s.reduce(
+            OpKind::LogicalAnd,
+            chunks(s, x).into_iter().map(|chunk| s.op(op.kind, ty, &[scope, chunk])),
+        ),
         (
-            K::IAddCarry | K::ISubBorrow | K::UMulExtended | K::SMulExtended | K::ModfStruct | K::FrexpStruct,
+            OpKind::IAddCarry
+            | OpKind::ISubBorrow
+            | OpKind::UMulExtended
+            | OpKind::SMulExtended
+            | OpKind::ModfStruct
+            | OpKind::FrexpStruct,
             _,
         ) => by_pairs(s, op.kind, ty, operands),
-        (K::Length, &[x]) => length(x),
-        (K::Distance, &[a, b]) => length(by_chunks(s, K::FSub, s.ty(a), &[a, b], &[])),
-        (K::Normalize, &[x]) => {
-            by_chunks(s, K::VectorTimesScalar, ty, &[x, s.same(K::InverseSqrt, &[dot(x, x)])], &[])
+        (OpKind::Length, &[x]) => length(x),
+        (OpKind::Distance, &[a, b]) => length(by_chunks(s, OpKind::FSub, s.ty(a), &[a, b], &[])),
+        (OpKind::Normalize, &[x]) => {
+            by_chunks(s, OpKind::VectorTimesScalar, ty, &[x, s.same(OpKind::InverseSqrt, &[dot(x, x)])], &[])
         }
-        (K::Bitcast, &[x]) if s.lanes(ty).1 != s.lanes(s.ty(x)).1 => {
+        (OpKind::Bitcast, &[x]) if s.lanes(ty).1 != s.lanes(s.ty(x)).1 => {
             let mut lanes = all_lanes(s, operands);
             for lane in [Type::U32, s.lanes(ty).0] {
                 lanes = recut(s, &lanes, lane);
@@ -151,17 +163,17 @@ fn split(s: &Synth, op: &OpData) -> Result<Option<Value>, Error> {
     }))
 }
 
-fn is_lane_wise(kind: K) -> bool {
-    let mixes = matches!(kind, K::FaceForward | K::Reflect | K::Refract);
+fn is_lane_wise(kind: OpKind) -> bool {
+    let mixes = matches!(kind, OpKind::FaceForward | OpKind::Reflect | OpKind::Refract);
     kind.has_row() && !mixes && !kind.effects().intersects(Effects::WRITES)
 }
 
-fn by_chunks(s: &Synth, kind: K, ty: Type, operands: &[Value], literals: &[u32]) -> Value {
+fn by_chunks(s: &Synth, kind: OpKind, ty: Type, operands: &[Value], literals: &[u32]) -> Value {
     s.construct(ty, &on_chunks(s, kind, s.vector(s.lanes(ty).0, CHUNK), operands, literals))
 }
 
 /// As [`by_chunks`], for an op that gives a pair of vectors.
-fn by_pairs(s: &Synth, kind: K, ty: Type, operands: &[Value]) -> Value {
+fn by_pairs(s: &Synth, kind: OpKind, ty: Type, operands: &[Value]) -> Value {
     let members = [0, 1].map(|index| Member::new(s.vector(s.lanes(s.part_type(ty, index)).0, CHUNK)));
     let narrow = s.cx(|cx| cx.declare_struct(None, Decorations::NONE));
     s.cx(|cx| cx.define_struct(narrow, members));
@@ -176,7 +188,7 @@ fn by_pairs(s: &Synth, kind: K, ty: Type, operands: &[Value]) -> Value {
 }
 
 /// The op's result, a `ty`, for each chunk of its operands.
-fn on_chunks(s: &Synth, kind: K, ty: Type, operands: &[Value], literals: &[u32]) -> Vec<Value> {
+fn on_chunks(s: &Synth, kind: OpKind, ty: Type, operands: &[Value], literals: &[u32]) -> Vec<Value> {
     let split: Vec<_> = operands.iter().map(|&operand| chunks(s, operand)).collect();
     let one = |index: usize| {
         let operands: Vec<_> = split.iter().map(|chunks| chunks[index % chunks.len()]).collect();
@@ -192,11 +204,11 @@ fn chunks(s: &Synth, value: Value) -> Vec<Value> {
         return vec![value];
     }
     // Ops are split in order, so a construction that is met here is of chunks already.
-    if let Some(maker) = s.maker(value).filter(|maker| maker.kind == K::CompositeConstruct) {
+    if let Some(maker) = s.maker(value).filter(|maker| maker.kind == OpKind::CompositeConstruct) {
         return maker.operands.to_vec();
     }
     (0..count / CHUNK)
-        .map(|index| s.op_with(K::CompositeExtract, s.vector(lane, CHUNK), &[value], &[index]))
+        .map(|index| s.op_with(OpKind::CompositeExtract, s.vector(lane, CHUNK), &[value], &[index]))
         .collect()
 }
 
@@ -226,7 +238,7 @@ fn recut(s: &Synth, lanes: &[Value], to: Type) -> Vec<Value> {
 }
 
 fn is_in_chunk(s: &Synth, index: Value, chunk: u64) -> Value {
-    s.compare(K::IEqual, s.with_int(K::ShiftRightLogical, index, 2), s.int(s.ty(index), chunk))
+    s.compare(OpKind::IEqual, s.with_int(OpKind::ShiftRightLogical, index, 2), s.int(s.ty(index), chunk))
 }
 
 /// Makes two steps of a last one that picks a lane of a wide vector.
@@ -244,14 +256,16 @@ fn split_path(s: &Synth, whole: Type, mut path: Vec<u32>) -> Option<Value> {
 fn split_store(s: &Synth, op: &OpData) -> Option<()> {
     let ([pointer, value], mut literals) = (op.unpack(), s.literals(op));
     let ty = s.ty(value);
-    let chunks =
-        s.maker(value).filter(|it| it.kind == K::CompositeConstruct && s.cx(|cx| is_wide(cx, ty)))?.operands;
+    let chunks = s
+        .maker(value)
+        .filter(|it| it.kind == OpKind::CompositeConstruct && s.cx(|cx| is_wide(cx, ty)))?
+        .operands;
     s.look(|func, cx| chunks.iter().any(|&chunk| Marks::of(func, cx, chunk).bind_op(cx))).then_some(())?;
     literals.iter_mut().skip(1).for_each(|alignment| *alignment = (*alignment).min(s.width(ty) / 8 * CHUNK));
     for (&chunk, index) in chunks.iter().zip(0..) {
         let part = s.chain_to(s.ty(chunk), pointer, &[s.int(Type::U32, index)]);
         s.effect(
-            K::Store,
+            OpKind::Store,
             &[&[part, chunk], &op.operands[s.cx(|cx| op.access_scopes(cx))]].concat(),
             &literals,
         );
@@ -268,7 +282,7 @@ fn split_chain(s: &Synth, op: &OpData) -> Option<Value> {
     if s.cx(|cx| is_wide(cx, holder)) {
         let steps = match s.cx(|cx| cx.as_u32(lane)) {
             Some(lane) => [lane / CHUNK, lane % CHUNK].map(|index| s.int(Type::U32, index.into())),
-            None => [s.with_int(K::ShiftRightLogical, lane, 2), s.with_int(K::BitwiseAnd, lane, 3)],
+            None => [s.with_int(OpKind::ShiftRightLogical, lane, 2), s.with_int(OpKind::BitwiseAnd, lane, 3)],
         };
         s.set_operands(&[op.operands.split_last()?.1, &steps].concat());
     }

@@ -131,14 +131,13 @@ impl Copier<'_> {
     }
 
     fn ty(&mut self, cx: &mut Context, ty: Type) -> Type {
-        use TypeKind as T;
         let ty = self.substitutes.ty(ty);
         if let Some(&(copy, true)) = self.types.get(&ty) {
             return copy;
         }
         let data = self.old.type_data(ty);
         let kind = match data.kind {
-            T::Struct { ref members } => {
+            TypeKind::Struct { ref members } => {
                 let copy = self.declare_struct(cx, ty);
                 self.types.insert(ty, (copy, true));
                 let member = |old: &Member| {
@@ -150,32 +149,42 @@ impl Copier<'_> {
                 cx.define_struct(copy, members);
                 return copy;
             }
-            T::Pointer { storage, pointee, stride }
-                if matches!(self.old.type_kind(pointee), T::Struct { .. }) =>
+            TypeKind::Pointer { storage, pointee, stride }
+                if matches!(self.old.type_kind(pointee), TypeKind::Struct { .. }) =>
             {
-                T::Pointer { storage, pointee: self.declare_struct(cx, self.substitutes.ty(pointee)), stride }
+                TypeKind::Pointer {
+                    storage,
+                    pointee: self.declare_struct(cx, self.substitutes.ty(pointee)),
+                    stride,
+                }
             }
-            T::Pointer { storage, pointee, stride } => {
-                T::Pointer { storage, pointee: self.ty(cx, pointee), stride }
+            TypeKind::Pointer { storage, pointee, stride } => {
+                TypeKind::Pointer { storage, pointee: self.ty(cx, pointee), stride }
             }
-            T::Vector { element, count } => T::Vector { element: self.ty(cx, element), count },
-            T::Matrix { column, count } => T::Matrix { column: self.ty(cx, column), count },
-            T::Array { element, length, stride } => {
-                T::Array { element: self.ty(cx, element), length: self.value(cx, length), stride }
+            TypeKind::Vector { element, count } => TypeKind::Vector { element: self.ty(cx, element), count },
+            TypeKind::Matrix { column, count } => TypeKind::Matrix { column: self.ty(cx, column), count },
+            TypeKind::Array { element, length, stride } => {
+                TypeKind::Array { element: self.ty(cx, element), length: self.value(cx, length), stride }
             }
-            T::RuntimeArray { element, stride } => T::RuntimeArray { element: self.ty(cx, element), stride },
-            T::Function { result, ref params } => T::Function {
+            TypeKind::RuntimeArray { element, stride } => {
+                TypeKind::RuntimeArray { element: self.ty(cx, element), stride }
+            }
+            TypeKind::Function { result, ref params } => TypeKind::Function {
                 result: self.ty(cx, result),
                 params: params.iter().map(|&it| self.ty(cx, it)).collect(),
             },
-            T::Image(image) => T::Image(ImageType { texel: self.ty(cx, image.texel), ..image }),
-            T::SampledImage { image } => T::SampledImage { image: self.ty(cx, image) },
-            T::Generic { opcode, ref operands, literals } => T::Generic {
+            TypeKind::Image(image) => TypeKind::Image(ImageType { texel: self.ty(cx, image.texel), ..image }),
+            TypeKind::SampledImage { image } => TypeKind::SampledImage { image: self.ty(cx, image) },
+            TypeKind::Generic { opcode, ref operands, literals } => TypeKind::Generic {
                 opcode,
                 operands: self.list(cx, operands)[..].into(),
                 literals: self.literals(cx, literals),
             },
-            T::Void | T::Bool | T::Int { .. } | T::Float { .. } | T::Sampler => data.kind.clone(),
+            TypeKind::Void
+            | TypeKind::Bool
+            | TypeKind::Int { .. }
+            | TypeKind::Float { .. }
+            | TypeKind::Sampler => data.kind.clone(),
         };
         let decorations = self.decorations(cx, data.decorations);
         let copy = cx.intern_decorated_type(kind, decorations);

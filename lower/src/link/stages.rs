@@ -6,31 +6,41 @@
 use crate::cleanup::trim_capabilities::forget_where;
 use rustc_hash::FxHashSet;
 use spirl_ir::grammar::{OperandKind, Requirements, instruction};
-use spirl_ir::spv::{Capability as C, Decoration, ExecutionModel};
+use spirl_ir::spv::{Capability, Decoration, ExecutionModel};
 use spirl_ir::{Context, Decorations, Module, Type, TypeKind};
 
 /// Each family of stages: the capabilities that make one, and those that are of use only there.
-const FAMILIES: [(&[C], &[C]); 4] = [
-    (&[C::Geometry], &[C::GeometryPointSize, C::GeometryStreams, C::GeometryShaderPassthroughNV]),
-    (&[C::Tessellation], &[C::TessellationPointSize]),
-    (&[C::MeshShadingEXT, C::MeshShadingNV], &[]),
-    (&[C::RayTracingKHR, C::RayTracingNV], &[C::RayTracingMotionBlurNV, C::RayTracingPositionFetchKHR]),
+const FAMILIES: [(&[Capability], &[Capability]); 4] = [
+    (
+        &[Capability::Geometry],
+        &[
+            Capability::GeometryPointSize,
+            Capability::GeometryStreams,
+            Capability::GeometryShaderPassthroughNV,
+        ],
+    ),
+    (&[Capability::Tessellation], &[Capability::TessellationPointSize]),
+    (&[Capability::MeshShadingEXT, Capability::MeshShadingNV], &[]),
+    (
+        &[Capability::RayTracingKHR, Capability::RayTracingNV],
+        &[Capability::RayTracingMotionBlurNV, Capability::RayTracingPositionFetchKHR],
+    ),
 ];
 /// What one entry point may need and another of the same stage may not.
-const FEATURES: &[C] = &[
-    C::RayQueryKHR,
-    C::DrawParameters,
-    C::SampleRateShading,
-    C::InputAttachment,
-    C::DemoteToHelperInvocation,
-    C::FragmentBarycentricKHR,
-    C::FragmentDensityEXT,
-    C::FragmentFullyCoveredEXT,
-    C::FragmentShaderPixelInterlockEXT,
-    C::FragmentShaderSampleInterlockEXT,
-    C::FragmentShaderShadingRateInterlockEXT,
-    C::SampleMaskPostDepthCoverage,
-    C::StencilExportEXT,
+const FEATURES: &[Capability] = &[
+    Capability::RayQueryKHR,
+    Capability::DrawParameters,
+    Capability::SampleRateShading,
+    Capability::InputAttachment,
+    Capability::DemoteToHelperInvocation,
+    Capability::FragmentBarycentricKHR,
+    Capability::FragmentDensityEXT,
+    Capability::FragmentFullyCoveredEXT,
+    Capability::FragmentShaderPixelInterlockEXT,
+    Capability::FragmentShaderSampleInterlockEXT,
+    Capability::FragmentShaderShadingRateInterlockEXT,
+    Capability::SampleMaskPostDepthCoverage,
+    Capability::StencilExportEXT,
 ];
 
 /// The module's only entry point is of `model`, and it has no unused variables.
@@ -40,7 +50,8 @@ pub(super) fn forget_other_stages(module: &mut Module, model: ExecutionModel) {
     let mut dropped = FEATURES.to_vec();
     dropped.extend(families.flat_map(|(stages, extras)| [stages, extras]).flatten());
     dropped.retain(|it| module.capabilities().contains(it));
-    let mut kept: Vec<C> = module.capabilities().iter().copied().filter(|it| !dropped.contains(it)).collect();
+    let mut kept: Vec<Capability> =
+        module.capabilities().iter().copied().filter(|it| !dropped.contains(it)).collect();
     // Any of several capabilities allows a fragment's `PrimitiveId`, and the emitter must not pick a new one.
     for options in needs_of_variables(&module.cx) {
         if !kept.iter().any(|it| options.iter().any(|&option| it.implies(option)))
@@ -57,7 +68,7 @@ fn requirements(kind: OperandKind, value: u32) -> Option<&'static Requirements> 
 }
 
 /// For each type and decoration within a variable, the capabilities of which it needs one.
-fn needs_of_variables(cx: &Context) -> Vec<&'static [C]> {
+fn needs_of_variables(cx: &Context) -> Vec<&'static [Capability]> {
     let mut of_types = Vec::new();
     let variables = || cx.declared().map(|value| cx.global(value)).filter(|global| global.is_variable());
     let mut lists: Vec<Decorations> = variables().map(|global| global.decorations).collect();

@@ -43,25 +43,25 @@ pub(super) fn are_same_decorations(cx: &Context, a: Decorations, b: Decorations)
 
 /// Whether two types are the same but for the types inside them.
 fn are_alike(cx: &Context, substitutes: &Substitutes, a: Type, b: Type) -> bool {
-    use TypeKind as T;
     let is_same = |a: Value, b: Value| {
         let are_types = [a, b].iter().all(|&value| matches!(cx.global(value).kind, GlobalKind::Type(_)));
         are_types || substitutes.value(a) == substitutes.value(b)
     };
     let have_same_shape = match (cx.type_kind(a), cx.type_kind(b)) {
-        (T::Vector { count: a, .. }, T::Vector { count: b, .. })
-        | (T::Matrix { count: a, .. }, T::Matrix { count: b, .. }) => a == b,
-        (T::Array { length: a, stride, .. }, T::Array { length: b, stride: other, .. }) => {
+        (TypeKind::Vector { count: a, .. }, TypeKind::Vector { count: b, .. })
+        | (TypeKind::Matrix { count: a, .. }, TypeKind::Matrix { count: b, .. }) => a == b,
+        (TypeKind::Array { length: a, stride, .. }, TypeKind::Array { length: b, stride: other, .. }) => {
             is_same(*a, *b) && stride == other
         }
-        (T::RuntimeArray { stride: a, .. }, T::RuntimeArray { stride: b, .. }) => a == b,
-        (T::Pointer { storage: a, stride, .. }, T::Pointer { storage: b, stride: other, .. }) => {
-            a == b && stride == other
-        }
-        (T::Function { params: a, .. }, T::Function { params: b, .. }) => a.len() == b.len(),
-        (T::Image(a), T::Image(b)) => *a == ImageType { texel: a.texel, ..*b },
-        (T::SampledImage { .. }, T::SampledImage { .. }) => true,
-        (T::Struct { members: a }, T::Struct { members: b }) => {
+        (TypeKind::RuntimeArray { stride: a, .. }, TypeKind::RuntimeArray { stride: b, .. }) => a == b,
+        (
+            TypeKind::Pointer { storage: a, stride, .. },
+            TypeKind::Pointer { storage: b, stride: other, .. },
+        ) => a == b && stride == other,
+        (TypeKind::Function { params: a, .. }, TypeKind::Function { params: b, .. }) => a.len() == b.len(),
+        (TypeKind::Image(a), TypeKind::Image(b)) => *a == ImageType { texel: a.texel, ..*b },
+        (TypeKind::SampledImage { .. }, TypeKind::SampledImage { .. }) => true,
+        (TypeKind::Struct { members: a }, TypeKind::Struct { members: b }) => {
             let mut pairs = a.iter().zip(b);
             a.len() == b.len()
                 && pairs.all(|(a, b)| {
@@ -69,8 +69,8 @@ fn are_alike(cx: &Context, substitutes: &Substitutes, a: Type, b: Type) -> bool 
                 })
         }
         (
-            T::Generic { opcode, operands: a, literals },
-            T::Generic { opcode: other, operands: b, literals: words },
+            TypeKind::Generic { opcode, operands: a, literals },
+            TypeKind::Generic { opcode: other, operands: b, literals: words },
         ) => {
             (opcode, literals, a.len()) == (other, words, b.len())
                 && a.iter().zip(b).all(|(&a, &b)| is_same(a, b))

@@ -1,6 +1,6 @@
 //! What is known of a module from one pass to the next. Each thing is worked out when a pass first asks.
 
-use super::{BuiltIn, Changed, Facts, FuncContext, Keeps};
+use super::{BuiltInPass, Changed, Facts, FuncContext, Keeps};
 use slotmap::SecondaryMap;
 use smallvec::SmallVec;
 use spirl_ir::analysis::{CallGraph, Uses};
@@ -20,7 +20,7 @@ pub(crate) struct Analyses {
 struct Known {
     uses: Option<Rc<Uses>>,
     /// The passes that have found nothing to do in it.
-    idle: SmallVec<[&'static BuiltIn; 4]>,
+    idle: SmallVec<[&'static BuiltInPass; 4]>,
     /// Whether one more phase would find nothing that is worth its time.
     is_reduced: bool,
     /// Whether it is known to have no loop to unroll.
@@ -86,7 +86,7 @@ impl Analyses {
         &mut self,
         module: &mut Module,
         id: Func,
-        pass: &'static BuiltIn,
+        pass: &'static BuiltInPass,
         step: impl FnOnce(&mut FuncContext) -> Changed,
     ) -> Changed {
         let known = self.known(id);

@@ -36,21 +36,23 @@ pub(crate) struct Facts {
 
 impl Facts {
     pub fn new(module: &Module) -> Self {
-        use {Decoration as D, ExecutionMode as M};
         let cx = &module.cx;
         let mut modes = module.funcs().iter().flat_map(|&func| module[func].modes());
         let has_mode = modes.any(|mode| {
             matches!(
                 mode.kind,
-                M::DenormFlushToZero
-                    | M::RoundingModeRTZ
-                    | M::RoundingModeRTPINTEL
-                    | M::RoundingModeRTNINTEL
-                    | M::FloatingPointModeALTINTEL
+                ExecutionMode::DenormFlushToZero
+                    | ExecutionMode::RoundingModeRTZ
+                    | ExecutionMode::RoundingModeRTPINTEL
+                    | ExecutionMode::RoundingModeRTNINTEL
+                    | ExecutionMode::FloatingPointModeALTINTEL
             )
         });
-        let of_functions =
-            [D::FunctionRoundingModeINTEL, D::FunctionDenormModeINTEL, D::FunctionFloatingPointModeINTEL];
+        let of_functions = [
+            Decoration::FunctionRoundingModeINTEL,
+            Decoration::FunctionDenormModeINTEL,
+            Decoration::FunctionFloatingPointModeINTEL,
+        ];
         Self {
             calls: None,
             are_calls_weighed: false,
@@ -63,7 +65,7 @@ impl Facts {
                 module.addressing(),
                 AddressingModel::Physical32 | AddressingModel::Physical64
             ),
-            fast_math: if cx.may_have_decoration(D::Invariant) { Flags::NONE } else { Flags::FAST },
+            fast_math: if cx.may_have_decoration(Decoration::Invariant) { Flags::NONE } else { Flags::FAST },
             has_float_modes: has_mode || of_functions.into_iter().any(|kind| cx.may_have_decoration(kind)),
             only_stored: only_stored(module),
         }

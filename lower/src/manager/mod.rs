@@ -11,7 +11,7 @@ pub(crate) use analyses::{Analyses, tidy};
 pub use context::FuncContext;
 pub(crate) use facts::{Facts, POINTER_MOVES};
 pub(crate) use judged::Judged;
-pub(crate) use pass::{BuiltIn, Keeps};
+pub(crate) use pass::{BuiltInPass, Keeps};
 pub use pass::{Changed, Pass};
 pub(crate) use reducers::Reducers;
 
@@ -186,7 +186,7 @@ impl Run {
     #[inline]
     fn built_in(
         &mut self,
-        pass: &'static BuiltIn,
+        pass: &'static BuiltInPass,
         reducers: Reducers,
         module: &mut Module,
     ) -> Result<Changed, Error> {

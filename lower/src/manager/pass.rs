@@ -32,7 +32,7 @@ pub(crate) enum Keeps {
 }
 
 /// One of spirl's own passes, with what it needs and keeps. All of them get structured form.
-pub(crate) struct BuiltIn {
+pub(crate) struct BuiltInPass {
     pub name: &'static str,
     pub(super) action: Action,
     /// It has nothing to do without an op of one of these kinds.
@@ -41,7 +41,7 @@ pub(crate) struct BuiltIn {
     pub(super) keeps: Keeps,
 }
 
-impl BuiltIn {
+impl BuiltInPass {
     const fn new(name: &'static str, action: Action) -> Self {
         Self { name, action, kinds: None, weighs_calls: false, keeps: Keeps::Nothing }
     }
@@ -104,7 +104,7 @@ pub struct Pass(pub(super) Kind);
 #[derive(Clone)]
 pub(super) enum Kind {
     /// Only a phase has reducers.
-    BuiltIn(&'static BuiltIn, Reducers),
+    BuiltIn(&'static BuiltInPass, Reducers),
     Closure(Arc<Closure>),
 }
 
@@ -114,11 +114,11 @@ pub(super) enum Closure {
 }
 
 impl Pass {
-    pub(crate) const fn of(pass: &'static BuiltIn) -> Self {
+    pub(crate) const fn of(pass: &'static BuiltInPass) -> Self {
         Self::with_reducers(pass, Reducers::NONE)
     }
 
-    pub(crate) const fn with_reducers(phase: &'static BuiltIn, reducers: Reducers) -> Self {
+    pub(crate) const fn with_reducers(phase: &'static BuiltInPass, reducers: Reducers) -> Self {
         Self(Kind::BuiltIn(phase, reducers))
     }
 

@@ -46,9 +46,23 @@ pub fn dead_lanes(cx: &mut FuncContext) -> Changed {
 /// Whether each lane of the result needs only that lane of the operands, whatever the others are.
 #[inline]
 fn is_by_lane(kind: OpKind) -> bool {
-    use OpKind as K;
-    matches!(kind, K::FAdd | K::FSub | K::FMul | K::FNegate | K::VectorTimesScalar | K::CopyObject)
-        || matches!(kind, K::IAdd | K::ISub | K::IMul | K::BitwiseAnd | K::BitwiseOr | K::BitwiseXor)
+    matches!(
+        kind,
+        OpKind::FAdd
+            | OpKind::FSub
+            | OpKind::FMul
+            | OpKind::FNegate
+            | OpKind::VectorTimesScalar
+            | OpKind::CopyObject
+    ) || matches!(
+        kind,
+        OpKind::IAdd
+            | OpKind::ISub
+            | OpKind::IMul
+            | OpKind::BitwiseAnd
+            | OpKind::BitwiseOr
+            | OpKind::BitwiseXor
+    )
 }
 
 fn lane_count(cx: &FuncContext, value: Value) -> Option<u32> {

@@ -86,19 +86,18 @@ fn varies(func: &Function, value: Value, param: Value, depth: u32) -> bool {
 
 /// Whether a value is made as counters and sums are.
 fn is_step(func: &Function, value: Value) -> bool {
-    use OpKind as K;
     func.def_op(value).is_some_and(|step| {
         matches!(
             func[step].kind,
-            K::Loop
-                | K::FAdd
-                | K::Fma
-                | K::IAdd
-                | K::ISub
-                | K::UDiv
-                | K::ShiftLeftLogical
-                | K::ShiftRightLogical
-                | K::ShiftRightArithmetic
+            OpKind::Loop
+                | OpKind::FAdd
+                | OpKind::Fma
+                | OpKind::IAdd
+                | OpKind::ISub
+                | OpKind::UDiv
+                | OpKind::ShiftLeftLogical
+                | OpKind::ShiftRightLogical
+                | OpKind::ShiftRightArithmetic
         )
     })
 }

@@ -16,7 +16,7 @@ mod unroll;
 pub use calls::Site;
 
 use crate::cleanup::dce::dce;
-use crate::manager::{Analyses, BuiltIn, Facts, Reducers, each_function};
+use crate::manager::{Analyses, BuiltInPass, Facts, Reducers, each_function};
 use crate::support::{forget_in_debug_information, roots};
 use crate::{Changed, Pass};
 use copy::{Copied, Job};
@@ -31,7 +31,7 @@ const ROUNDS: usize = 3;
 const INLINING: Reducers = Reducers::INLINE.and(Reducers::INLINE_FOR_SIZE);
 const UNROLLING: Reducers = Reducers::UNROLL.and(Reducers::UNROLL_FOR_SIZE);
 
-static PHASE: BuiltIn = BuiltIn::phase(run);
+static PHASE: BuiltInPass = BuiltInPass::phase(run);
 
 impl Pass {
     pub(crate) const fn phase(reducers: Reducers) -> Self {

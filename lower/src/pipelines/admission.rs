@@ -7,11 +7,11 @@
 use super::passes::{CHECK_VALIDITY, MERGE_BUILT_INS, MOVE_BETWEEN_APIS};
 use crate::legalize::hlsl::dead::try_flattened;
 use crate::legalize::validity::{check_validity, is_valid_already};
-use crate::manager::{Analyses, BuiltIn, Changed, Pass, Pipeline};
+use crate::manager::{Analyses, BuiltInPass, Changed, Pass, Pipeline};
 use spirl_ir::{Api, Error, Module};
 
 /// The passes that refuse declarations. The others may be able to do more once the optimiser has run.
-static FINAL: [&BuiltIn; 3] = [&MOVE_BETWEEN_APIS, &MERGE_BUILT_INS, &CHECK_VALIDITY];
+static FINAL: [&BuiltInPass; 3] = [&MOVE_BETWEEN_APIS, &MERGE_BUILT_INS, &CHECK_VALIDITY];
 
 pub(super) fn check_input(module: &mut Module, analyses: &mut Analyses) -> Result<Changed, Error> {
     check_with(module, analyses, &Pipeline::new())

@@ -4,7 +4,7 @@ mod admission;
 mod passes;
 
 use crate::harden::loops::bound_loops_to;
-use crate::manager::{BuiltIn, Pass, Pipeline, Reducers};
+use crate::manager::{BuiltInPass, Pass, Pipeline, Reducers};
 use crate::{Bounds, Hardening};
 use passes::*;
 use spirl_ir::{Error, ErrorKind};
@@ -151,7 +151,7 @@ impl Pipeline {
 
     /// The passes that make a module fit to emit.
     pub fn legalize() -> Self {
-        static PASSES: &[&BuiltIn] = &[
+        static PASSES: &[&BuiltInPass] = &[
             // All others know only the table's ops, structured form, and pointers that lead straight to a variable.
             &LOWER_OPS,
             &STRUCTURIZE,
@@ -261,7 +261,7 @@ impl Pipeline {
         ])
     }
 
-    fn of_chosen(passes: &[(bool, &'static BuiltIn)]) -> Self {
+    fn of_chosen(passes: &[(bool, &'static BuiltInPass)]) -> Self {
         Self::of(passes.iter().filter(|(is_chosen, _)| *is_chosen).map(|(_, pass)| Pass::of(pass)))
     }
 }

@@ -1,7 +1,7 @@
 //! spirl's passes: the name of each, what it needs, and what it keeps.
 
 use crate::legalize::hlsl::dead::unless_dead;
-use crate::manager::{BuiltIn, Keeps};
+use crate::manager::{BuiltInPass, Keeps};
 use crate::{cleanup, harden, legalize, link, opt, support};
 use spirl_ir::{KindSet, OpKind, Role};
 
@@ -24,10 +24,10 @@ static STRUCTURED: KindSet = KindSet::of(&[OpKind::If, OpKind::Switch, OpKind::L
 
 macro_rules! passes {
     ($($name:ident = $sort:ident $arguments:tt $(.$method:ident $given:tt)*;)*) => {
-        $(pub(super) static $name: BuiltIn = BuiltIn::$sort $arguments $(.$method $given)*;)*
+        $(pub(super) static $name: BuiltInPass = BuiltInPass::$sort $arguments $(.$method $given)*;)*
 
         /// All that are not reducers of a phase.
-        pub(super) static ALL: &[&BuiltIn] = &[$(&$name),*];
+        pub(super) static ALL: &[&BuiltInPass] = &[$(&$name),*];
     };
 }
 

@@ -102,21 +102,32 @@ pub fn counts_to_bound_at(
 
 /// The order in which an integer comparison holds, whether it does for equal numbers, and whether it is signed.
 fn meaning(kind: OpKind) -> Option<(Ordering, bool, bool)> {
-    use {OpKind as K, Ordering as O};
     let order = match kind {
-        K::IEqual | K::INotEqual => O::Equal,
-        K::ULessThan | K::ULessThanEqual | K::SLessThan | K::SLessThanEqual => O::Less,
-        K::UGreaterThan | K::UGreaterThanEqual | K::SGreaterThan | K::SGreaterThanEqual => O::Greater,
+        OpKind::IEqual | OpKind::INotEqual => Ordering::Equal,
+        OpKind::ULessThan | OpKind::ULessThanEqual | OpKind::SLessThan | OpKind::SLessThanEqual => {
+            Ordering::Less
+        }
+        OpKind::UGreaterThan
+        | OpKind::UGreaterThanEqual
+        | OpKind::SGreaterThan
+        | OpKind::SGreaterThanEqual => Ordering::Greater,
         _ => return None,
     };
     let holds_if_equal = matches!(
         kind,
-        K::IEqual | K::ULessThanEqual | K::SLessThanEqual | K::UGreaterThanEqual | K::SGreaterThanEqual
+        OpKind::IEqual
+            | OpKind::ULessThanEqual
+            | OpKind::SLessThanEqual
+            | OpKind::UGreaterThanEqual
+            | OpKind::SGreaterThanEqual
     );
     Some((
         order,
         holds_if_equal,
-        matches!(kind, K::SLessThan | K::SLessThanEqual | K::SGreaterThan | K::SGreaterThanEqual),
+        matches!(
+            kind,
+            OpKind::SLessThan | OpKind::SLessThanEqual | OpKind::SGreaterThan | OpKind::SGreaterThanEqual
+        ),
     ))
 }
 

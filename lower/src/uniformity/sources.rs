@@ -15,7 +15,6 @@ pub(super) enum Rule {
 }
 
 pub(super) fn of_op(cx: &Context, func: &Function, data: &OpData) -> Rule {
-    use OpKind as K;
     let group = match data.operands.first().and_then(|&scope| cx.as_u32(scope)).map(Scope) {
         Some(Scope::Workgroup) => Uniform::InWorkgroup,
         Some(Scope::Subgroup) => Uniform::InSubgroup,
@@ -25,20 +24,22 @@ pub(super) fn of_op(cx: &Context, func: &Function, data: &OpData) -> Rule {
     let holds_matrix = || data.operands.iter().any(|&it| cx.holds(func.type_of(cx, it), Contents::GENERIC));
     let effects = ops::effects_of(cx, func, data);
     match data.kind {
-        K::GroupNonUniformAll
-        | K::GroupNonUniformAny
-        | K::GroupNonUniformAllEqual
-        | K::GroupNonUniformBroadcast
-        | K::GroupNonUniformBroadcastFirst => Rule::AtMost(group),
-        K::GroupNonUniformBallot => Rule::Exactly(group),
-        K::GroupNonUniformBallotFindLSB | K::GroupNonUniformBallotFindMSB => {
+        OpKind::GroupNonUniformAll
+        | OpKind::GroupNonUniformAny
+        | OpKind::GroupNonUniformAllEqual
+        | OpKind::GroupNonUniformBroadcast
+        | OpKind::GroupNonUniformBroadcastFirst => Rule::AtMost(group),
+        OpKind::GroupNonUniformBallot => Rule::Exactly(group),
+        OpKind::GroupNonUniformBallotFindLSB | OpKind::GroupNonUniformBallotFindMSB => {
             Rule::AtLeast(Uniform::Everywhere)
         }
-        K::GroupNonUniformBallotBitCount if is_reduction => Rule::AtLeast(Uniform::Everywhere),
+        OpKind::GroupNonUniformBallotBitCount if is_reduction => Rule::AtLeast(Uniform::Everywhere),
         kind if is_reduction && kind.combiner().is_some() => Rule::Exactly(group),
         // Each invocation has its own elements of a cooperative matrix, and its own texel of an attachment.
-        K::CompositeExtract if holds_matrix() => Rule::Exactly(Uniform::Nowhere),
-        K::ImageRead | K::ImageSparseRead | K::IsHelperInvocationEXT => Rule::Exactly(Uniform::Nowhere),
+        OpKind::CompositeExtract if holds_matrix() => Rule::Exactly(Uniform::Nowhere),
+        OpKind::ImageRead | OpKind::ImageSparseRead | OpKind::IsHelperInvocationEXT => {
+            Rule::Exactly(Uniform::Nowhere)
+        }
         _ if effects.intersects(Effects::WRITES | Effects::CONVERGENT | Effects::UNIQUE) => {
             Rule::Exactly(Uniform::Nowhere)
         }
@@ -52,17 +53,19 @@ pub(super) fn of_op(cx: &Context, func: &Function, data: &OpData) -> Rule {
 
 /// How uniform a load from a uniform address is. `root` is the variable, if that is known.
 pub(super) fn of_load(cx: &Context, storage: StorageClass, root: Option<Value>) -> Uniform {
-    use StorageClass as S;
     let decorations =
         root.filter(|root| root.is_global()).map(|root| cx.global(root).decorations).unwrap_or_default();
     match storage {
-        _ if cx.decoration(decorations, Decoration::Volatile).is_some() && storage != S::Input => {
+        _ if cx.decoration(decorations, Decoration::Volatile).is_some() && storage != StorageClass::Input => {
             Uniform::Nowhere
         }
-        S::UniformConstant | S::PushConstant | S::Uniform | S::StorageBuffer => Uniform::Everywhere,
-        S::PhysicalStorageBuffer | S::CrossWorkgroup => Uniform::Everywhere,
-        S::Workgroup | S::TaskPayloadWorkgroupEXT => Uniform::InWorkgroup,
-        S::Input => cx
+        StorageClass::UniformConstant
+        | StorageClass::PushConstant
+        | StorageClass::Uniform
+        | StorageClass::StorageBuffer => Uniform::Everywhere,
+        StorageClass::PhysicalStorageBuffer | StorageClass::CrossWorkgroup => Uniform::Everywhere,
+        StorageClass::Workgroup | StorageClass::TaskPayloadWorkgroupEXT => Uniform::InWorkgroup,
+        StorageClass::Input => cx
             .decoration_word(decorations, Decoration::BuiltIn)
             .map_or(Uniform::Nowhere, |it| of_built_in(BuiltIn(it))),
         _ => Uniform::Nowhere,
@@ -70,17 +73,23 @@ pub(super) fn of_load(cx: &Context, storage: StorageClass, root: Option<Value>) 
 }
 
 fn of_built_in(built_in: BuiltIn) -> Uniform {
-    use BuiltIn as B;
     match built_in {
-        B::NumWorkgroups | B::WorkgroupSize | B::EnqueuedWorkgroupSize | B::GlobalSize | B::GlobalOffset => {
-            Uniform::Everywhere
-        }
-        B::WorkDim | B::SubgroupMaxSize | B::NumEnqueuedSubgroups | B::LaunchSizeKHR => Uniform::Everywhere,
-        B::DrawIndex | B::BaseVertex | B::BaseInstance | B::DeviceIndex | B::PatchVertices => {
-            Uniform::Everywhere
-        }
-        B::WorkgroupId | B::NumSubgroups | B::SubgroupSize => Uniform::InWorkgroup,
-        B::SubgroupId => Uniform::InSubgroup,
+        BuiltIn::NumWorkgroups
+        | BuiltIn::WorkgroupSize
+        | BuiltIn::EnqueuedWorkgroupSize
+        | BuiltIn::GlobalSize
+        | BuiltIn::GlobalOffset => Uniform::Everywhere,
+        BuiltIn::WorkDim
+        | BuiltIn::SubgroupMaxSize
+        | BuiltIn::NumEnqueuedSubgroups
+        | BuiltIn::LaunchSizeKHR => Uniform::Everywhere,
+        BuiltIn::DrawIndex
+        | BuiltIn::BaseVertex
+        | BuiltIn::BaseInstance
+        | BuiltIn::DeviceIndex
+        | BuiltIn::PatchVertices => Uniform::Everywhere,
+        BuiltIn::WorkgroupId | BuiltIn::NumSubgroups | BuiltIn::SubgroupSize => Uniform::InWorkgroup,
+        BuiltIn::SubgroupId => Uniform::InSubgroup,
         _ => Uniform::Nowhere,
     }
 }

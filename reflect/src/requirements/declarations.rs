@@ -2,7 +2,7 @@
 
 use super::Needs;
 use spirl_ir::analysis::Reach;
-use spirl_ir::layout::{Judge, Laxity, laid_out_blocks};
+use spirl_ir::layout::{Judge, RequiredLayout, laid_out_blocks};
 use spirl_ir::spv::{Capability, Decoration, Dim, ExecutionMode, ExecutionModel, StorageClass};
 use spirl_ir::{Contents, Context, Module, TypeKind, Value};
 use spirl_spec::offer;
@@ -10,14 +10,14 @@ use spirl_spec::vulkan::Offer;
 
 pub fn of_layouts(cx: &Context, judge: &mut Judge, needs: &mut Needs) {
     for (storage, block) in laid_out_blocks(cx) {
-        let any_of: &[_] = match judge.laxity(storage, block) {
-            Laxity::None => continue,
-            Laxity::Relaxed => &[offer!("VK_VERSION_1_1"), offer!("VK_KHR_relaxed_block_layout")],
-            Laxity::Standard => &[offer!("uniformBufferStandardLayout")],
-            Laxity::Scalar if storage == StorageClass::Workgroup => {
+        let any_of: &[_] = match judge.required_layout(storage, block) {
+            RequiredLayout::None => continue,
+            RequiredLayout::Relaxed => &[offer!("VK_VERSION_1_1"), offer!("VK_KHR_relaxed_block_layout")],
+            RequiredLayout::Standard => &[offer!("uniformBufferStandardLayout")],
+            RequiredLayout::Scalar if storage == StorageClass::Workgroup => {
                 &[offer!("workgroupMemoryExplicitLayoutScalarBlockLayout")]
             }
-            Laxity::Scalar => &[offer!("scalarBlockLayout")],
+            RequiredLayout::Scalar => &[offer!("scalarBlockLayout")],
         };
         needs.add("the layout of a block", any_of.iter().copied());
     }
@@ -25,23 +25,28 @@ pub fn of_layouts(cx: &Context, judge: &mut Judge, needs: &mut Needs) {
 
 /// SPIR-V lets a module that computes with a narrow type store it too. Vulkan has features for that.
 pub fn of_narrow_storage(cx: &Context, needs: &mut Needs) {
-    use {Capability as C, StorageClass as S};
     let variables = cx.declared().filter_map(|value| cx.as_pointer(cx.global(value).ty));
-    let stage_data = variables.filter(|it| matches!(it.0, S::Input | S::Output));
+    let stage_data = variables.filter(|it| matches!(it.0, StorageClass::Input | StorageClass::Output));
     for (storage, ty) in laid_out_blocks(cx).chain(stage_data) {
         let (eight, sixteen) = match storage {
-            S::Uniform if !cx.is_buffer_block(ty) => {
-                (Some(C::UniformAndStorageBuffer8BitAccess), C::UniformAndStorageBuffer16BitAccess)
-            }
-            S::Uniform | S::StorageBuffer | S::PhysicalStorageBuffer | S::ShaderRecordBufferKHR => {
-                (Some(C::StorageBuffer8BitAccess), C::StorageBuffer16BitAccess)
-            }
-            S::PushConstant => (Some(C::StoragePushConstant8), C::StoragePushConstant16),
-            S::Workgroup => (
-                Some(C::WorkgroupMemoryExplicitLayout8BitAccessKHR),
-                C::WorkgroupMemoryExplicitLayout16BitAccessKHR,
+            StorageClass::Uniform if !cx.is_buffer_block(ty) => (
+                Some(Capability::UniformAndStorageBuffer8BitAccess),
+                Capability::UniformAndStorageBuffer16BitAccess,
             ),
-            S::Input | S::Output => (None, C::StorageInputOutput16),
+            StorageClass::Uniform
+            | StorageClass::StorageBuffer
+            | StorageClass::PhysicalStorageBuffer
+            | StorageClass::ShaderRecordBufferKHR => {
+                (Some(Capability::StorageBuffer8BitAccess), Capability::StorageBuffer16BitAccess)
+            }
+            StorageClass::PushConstant => {
+                (Some(Capability::StoragePushConstant8), Capability::StoragePushConstant16)
+            }
+            StorageClass::Workgroup => (
+                Some(Capability::WorkgroupMemoryExplicitLayout8BitAccessKHR),
+                Capability::WorkgroupMemoryExplicitLayout16BitAccessKHR,
+            ),
+            StorageClass::Input | StorageClass::Output => (None, Capability::StorageInputOutput16),
             _ => continue,
         };
         let widths = [(8, Contents::INT8, eight), (16, Contents::INT16 | Contents::FLOAT16, Some(sixteen))];
@@ -81,23 +86,22 @@ pub fn of_variables(cx: &Context, needs: &mut Needs) {
 }
 
 pub fn of_entry_points(module: &Module, reach: &Reach, needs: &mut Needs) {
-    use {ExecutionMode as E, ExecutionModel as M};
     for entry in &module.entry_points {
         for mode in module[entry.func].modes() {
             match (mode.kind, &*mode.literals) {
-                (E::LocalSizeId, _) => needs.add(mode.kind, [offer!("maintenance4")]),
-                (E::MaximallyReconvergesKHR, _) => {
+                (ExecutionMode::LocalSizeId, _) => needs.add(mode.kind, [offer!("maintenance4")]),
+                (ExecutionMode::MaximallyReconvergesKHR, _) => {
                     needs.add(mode.kind, [offer!("shaderMaximalReconvergence")])
                 }
-                (E::SubgroupUniformControlFlowKHR, _) => {
+                (ExecutionMode::SubgroupUniformControlFlowKHR, _) => {
                     needs.add(mode.kind, [offer!("shaderSubgroupUniformControlFlow")]);
                 }
                 (
-                    kind @ (E::DenormPreserve
-                    | E::DenormFlushToZero
-                    | E::SignedZeroInfNanPreserve
-                    | E::RoundingModeRTE
-                    | E::RoundingModeRTZ),
+                    kind @ (ExecutionMode::DenormPreserve
+                    | ExecutionMode::DenormFlushToZero
+                    | ExecutionMode::SignedZeroInfNanPreserve
+                    | ExecutionMode::RoundingModeRTE
+                    | ExecutionMode::RoundingModeRTZ),
                     [width],
                 ) => needs.add(
                     format_args!("{kind} on f{width}"),
@@ -107,8 +111,11 @@ pub fn of_entry_points(module: &Module, reach: &Reach, needs: &mut Needs) {
             }
         }
         let feature = match entry.model {
-            M::Fragment => offer!("fragmentStoresAndAtomics"),
-            M::Vertex | M::TessellationControl | M::TessellationEvaluation | M::Geometry => {
+            ExecutionModel::Fragment => offer!("fragmentStoresAndAtomics"),
+            ExecutionModel::Vertex
+            | ExecutionModel::TessellationControl
+            | ExecutionModel::TessellationEvaluation
+            | ExecutionModel::Geometry => {
                 offer!("vertexPipelineStoresAndAtomics")
             }
             _ => continue,

@@ -81,24 +81,23 @@ impl Texels {
 
 /// The channels and the precision of a format whose channels are all alike.
 fn describe(format: ImageFormat) -> Option<(usize, Precision)> {
-    use {ImageFormat as F, Precision as P};
     let families = [
-        ([F::R32f, F::Rg32f, F::Rgba32f], P::Full),
-        ([F::R32i, F::Rg32i, F::Rgba32i], P::Full),
-        ([F::R32ui, F::Rg32ui, F::Rgba32ui], P::Full),
-        ([F::R16f, F::Rg16f, F::Rgba16f], P::Half),
-        ([F::R16, F::Rg16, F::Rgba16], P::Unorm(65535)),
-        ([F::R8, F::Rg8, F::Rgba8], P::Unorm(255)),
-        ([F::R16Snorm, F::Rg16Snorm, F::Rgba16Snorm], P::Snorm(32767)),
-        ([F::R8Snorm, F::Rg8Snorm, F::Rgba8Snorm], P::Snorm(127)),
-        ([F::R16i, F::Rg16i, F::Rgba16i], P::Bits(16)),
-        ([F::R16ui, F::Rg16ui, F::Rgba16ui], P::Bits(16)),
-        ([F::R8i, F::Rg8i, F::Rgba8i], P::Bits(8)),
-        ([F::R8ui, F::Rg8ui, F::Rgba8ui], P::Bits(8)),
+        ([ImageFormat::R32f, ImageFormat::Rg32f, ImageFormat::Rgba32f], Precision::Full),
+        ([ImageFormat::R32i, ImageFormat::Rg32i, ImageFormat::Rgba32i], Precision::Full),
+        ([ImageFormat::R32ui, ImageFormat::Rg32ui, ImageFormat::Rgba32ui], Precision::Full),
+        ([ImageFormat::R16f, ImageFormat::Rg16f, ImageFormat::Rgba16f], Precision::Half),
+        ([ImageFormat::R16, ImageFormat::Rg16, ImageFormat::Rgba16], Precision::Unorm(65535)),
+        ([ImageFormat::R8, ImageFormat::Rg8, ImageFormat::Rgba8], Precision::Unorm(255)),
+        ([ImageFormat::R16Snorm, ImageFormat::Rg16Snorm, ImageFormat::Rgba16Snorm], Precision::Snorm(32767)),
+        ([ImageFormat::R8Snorm, ImageFormat::Rg8Snorm, ImageFormat::Rgba8Snorm], Precision::Snorm(127)),
+        ([ImageFormat::R16i, ImageFormat::Rg16i, ImageFormat::Rgba16i], Precision::Bits(16)),
+        ([ImageFormat::R16ui, ImageFormat::Rg16ui, ImageFormat::Rgba16ui], Precision::Bits(16)),
+        ([ImageFormat::R8i, ImageFormat::Rg8i, ImageFormat::Rgba8i], Precision::Bits(8)),
+        ([ImageFormat::R8ui, ImageFormat::Rg8ui, ImageFormat::Rgba8ui], Precision::Bits(8)),
     ];
     match format {
-        F::Unknown => Some((4, P::Full)),
-        F::R64i | F::R64ui => Some((1, P::Full)),
+        ImageFormat::Unknown => Some((4, Precision::Full)),
+        ImageFormat::R64i | ImageFormat::R64ui => Some((1, Precision::Full)),
         _ => families.into_iter().find_map(|(formats, precision)| {
             Some((1 << formats.iter().position(|&it| it == format)?, precision))
         }),

@@ -93,13 +93,12 @@ pub fn workgroup_bytes(plan: &Plan) -> Result<u64, Error> {
 
 /// Some devices have one switch for the floats of several widths.
 fn check_float_controls(adapter: &Adapter, plan: &Plan) -> Result<(), Error> {
-    use ExecutionMode as E;
     let modes = plan.kernel.module[plan.entry.func].modes();
     let widths =
         |kind| modes.iter().filter(move |mode| mode.kind == kind).flat_map(|mode| mode.literals.iter());
     let choices = [
-        ("denormBehaviorIndependence", E::DenormPreserve, E::DenormFlushToZero),
-        ("roundingModeIndependence", E::RoundingModeRTE, E::RoundingModeRTZ),
+        ("denormBehaviorIndependence", ExecutionMode::DenormPreserve, ExecutionMode::DenormFlushToZero),
+        ("roundingModeIndependence", ExecutionMode::RoundingModeRTE, ExecutionMode::RoundingModeRTZ),
     ];
     for ((property, one, other), independence) in choices.into_iter().zip(adapter.float_independence) {
         let are_tied = |a: u32, b: u32| {

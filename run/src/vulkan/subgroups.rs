@@ -111,14 +111,19 @@ pub fn sizes(adapter: &Adapter) -> Vec<u32> {
 
 /// What gives a kernel subgroups of `size`, which is one of [`sizes`].
 pub fn demand(adapter: &Adapter, size: u32, plan: &Plan) -> Result<Demand, Error> {
-    use Capability as C;
     let binary = &plan.kernel.module;
-    let has_any =
-        |wanted: &[C]| binary.capabilities().iter().any(|it| wanted.iter().any(|&one| it.implies(one)));
-    let has_matrices = has_any(&[C::CooperativeMatrixKHR, C::CooperativeMatrixNV]);
+    let has_any = |wanted: &[Capability]| {
+        binary.capabilities().iter().any(|it| wanted.iter().any(|&one| it.implies(one)))
+    };
+    let has_matrices = has_any(&[Capability::CooperativeMatrixKHR, Capability::CooperativeMatrixNV]);
     let usage = Usage {
         sees_subgroups: has_matrices
-            || has_any(&[C::GroupNonUniform, C::SubgroupBallotKHR, C::SubgroupVoteKHR, C::Groups]),
+            || has_any(&[
+                Capability::GroupNonUniform,
+                Capability::SubgroupBallotKHR,
+                Capability::SubgroupVoteKHR,
+                Capability::Groups,
+            ]),
         has_matrices,
         may_vary: binary.version() >= Version::V1_6,
         width: plan.workgroup_size[0],

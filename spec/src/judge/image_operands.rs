@@ -1,7 +1,7 @@
 //! The optional operands of an access to an image.
 
 use crate::grammar::mask_bits;
-use crate::spv::{Dim, ImageOperands as O};
+use crate::spv::{Dim, ImageOperands};
 
 use super::prelude::*;
 use super::scopes;
@@ -50,21 +50,21 @@ impl Lookup {
     }
 
     /// Whether it may have an operand, given the others.
-    fn takes(self, m: &impl View, operand: O, mask: O) -> bool {
+    fn takes(self, m: &impl View, operand: ImageOperands, mask: ImageOperands) -> bool {
         let is_implicit = matches!(self, Self::Sample { is_implicit: true, .. });
         let is_explicit = matches!(self, Self::Sample { is_implicit: false, .. });
         let gathers_levels = self == Self::Gather { compares: false } && has!(m, ImageGatherBiasLodAMD);
         let stores_levels =
             matches!(self, Self::Read | Self::Write) && has!(m, ImageReadWriteLodAMD ImageMipmap);
         match operand {
-            O::Bias => is_implicit || gathers_levels,
-            O::Lod => is_explicit || self == Self::Fetch || gathers_levels || stores_levels,
-            O::Grad => is_explicit,
-            O::ConstOffsets => matches!(self, Self::Gather { .. }),
-            O::Sample => !self.samples(),
-            O::MinLod => is_implicit || mask.contains(O::Grad),
-            O::MakeTexelAvailable => self == Self::Write,
-            O::MakeTexelVisible => self == Self::Read,
+            ImageOperands::Bias => is_implicit || gathers_levels,
+            ImageOperands::Lod => is_explicit || self == Self::Fetch || gathers_levels || stores_levels,
+            ImageOperands::Grad => is_explicit,
+            ImageOperands::ConstOffsets => matches!(self, Self::Gather { .. }),
+            ImageOperands::Sample => !self.samples(),
+            ImageOperands::MinLod => is_implicit || mask.contains(ImageOperands::Grad),
+            ImageOperands::MakeTexelAvailable => self == Self::Write,
+            ImageOperands::MakeTexelVisible => self == Self::Read,
             _ => true,
         }
     }
@@ -79,31 +79,47 @@ pub fn check(
     texel: u32,
     words: &[u32],
 ) -> Verdict {
-    let (op, mask) = (inst.op, O(words.first().copied().unwrap_or(0)));
+    let (op, mask) = (inst.op, ImageOperands(words.first().copied().unwrap_or(0)));
     ensure!(
-        mask.contains(O::Sample) == (image.multisampled != 0),
+        mask.contains(ImageOperands::Sample) == (image.multisampled != 0),
         "the operand Sample is for multisampled images, and they need it"
     );
-    let offsets = mask & (O::Offset | O::ConstOffset | O::ConstOffsets | O::Offsets);
+    let offsets = mask
+        & (ImageOperands::Offset
+            | ImageOperands::ConstOffset
+            | ImageOperands::ConstOffsets
+            | ImageOperands::Offsets);
     ensure!(offsets.0.count_ones() <= 1, "there can be only one of {offsets}");
-    ensure!(offsets.without(O::Offsets).is_empty() || image.dim != Dim::Cube, "a cube takes no {offsets}");
-    ensure!(!mask.contains(O::Lod | O::Grad), "there can be only one of Lod and Grad");
     ensure!(
-        !mask.intersects(O::Bias | O::Lod | O::MinLod) || image.has_levels(),
+        offsets.without(ImageOperands::Offsets).is_empty() || image.dim != Dim::Cube,
+        "a cube takes no {offsets}"
+    );
+    ensure!(
+        !mask.contains(ImageOperands::Lod | ImageOperands::Grad),
+        "there can be only one of Lod and Grad"
+    );
+    ensure!(
+        !mask.intersects(ImageOperands::Bias | ImageOperands::Lod | ImageOperands::MinLod)
+            || image.has_levels(),
         "an image of {} has no levels",
         image.dim
     );
     ensure!(
-        !mask.intersects(O::Lod | O::MinLod) || image.multisampled == 0,
+        !mask.intersects(ImageOperands::Lod | ImageOperands::MinLod) || image.multisampled == 0,
         "a multisampled image has no levels"
     );
     let is_explicit = matches!(lookup, Lookup::Sample { is_implicit: false, .. });
-    advise!(m, inst, !is_explicit || mask.intersects(O::Lod | O::Grad), "{op} needs Lod or Grad");
+    advise!(
+        m,
+        inst,
+        !is_explicit || mask.intersects(ImageOperands::Lod | ImageOperands::Grad),
+        "{op} needs Lod or Grad"
+    );
 
     let format = image.format.name().filter(|_| image.format.0 != 0).unwrap_or_default();
     if m.is_vulkan() && format.ends_with('i') {
-        let is_signed =
-            mask.contains(O::SignExtend) || !mask.contains(O::ZeroExtend) && !m.fits(image.texel, UINT);
+        let is_signed = mask.contains(ImageOperands::SignExtend)
+            || !mask.contains(ImageOperands::ZeroExtend) && !m.fits(image.texel, UINT);
         ensure!(is_signed != format.ends_with("ui"),
             ["Image-04965"] "the format {format} and the access differ in signedness";
             "change the image's sampled type, or add SignExtend or ZeroExtend");
@@ -112,14 +128,14 @@ pub fn check(
     let mut parameters = words.iter().copied().skip(1);
     let mut next = || parameters.next().unwrap_or(0);
     let float = if has!(m, Float16ImageAMD) { FLOAT } else { F32 };
-    for operand in mask_bits(mask.0).map(O) {
+    for operand in mask_bits(mask.0).map(ImageOperands) {
         ensure!(lookup.takes(m, operand, mask), "{op} can't have the operand {operand} here");
         match operand {
-            O::Bias | O::MinLod => m.value_is(next(), float)?,
-            O::Lod => m.value_is(next(), if lookup.samples() { float } else { I32 })?,
-            O::Grad => (0..2).try_for_each(|_| m.value_is(next(), float.vec(image.plane())))?,
-            O::ConstOffset => m.constant_is(next(), I32.vec(image.plane()))?,
-            O::Offset => {
+            ImageOperands::Bias | ImageOperands::MinLod => m.value_is(next(), float)?,
+            ImageOperands::Lod => m.value_is(next(), if lookup.samples() { float } else { I32 })?,
+            ImageOperands::Grad => (0..2).try_for_each(|_| m.value_is(next(), float.vec(image.plane())))?,
+            ImageOperands::ConstOffset => m.constant_is(next(), I32.vec(image.plane()))?,
+            ImageOperands::Offset => {
                 m.value_is(next(), I32.vec(image.plane()))?;
                 let is_allowed = m.relaxes(Relaxation::OffsetTextureOperand)
                     || m.relaxes(Relaxation::BeforeHlslLegalization);
@@ -128,14 +144,14 @@ pub fn check(
                     "in Vulkan, only a gather takes an Offset";
                     "use ConstOffset, or the feature maintenance8 and --allow-offset-texture-operand");
             }
-            O::ConstOffsets => m.constant_is(next(), I32.vec(2).array_of(4))?,
-            O::Sample => m.value_is(next(), I32)?,
-            O::MakeTexelAvailable | O::MakeTexelVisible => {
-                ensure!(mask.contains(O::NonPrivateTexel), "{operand} needs NonPrivateTexel too");
+            ImageOperands::ConstOffsets => m.constant_is(next(), I32.vec(2).array_of(4))?,
+            ImageOperands::Sample => m.value_is(next(), I32)?,
+            ImageOperands::MakeTexelAvailable | ImageOperands::MakeTexelVisible => {
+                ensure!(mask.contains(ImageOperands::NonPrivateTexel), "{operand} needs NonPrivateTexel too");
                 scopes::memory(m, inst, next())?;
             }
-            O::SignExtend | O::ZeroExtend => {
-                let shape = if operand == O::SignExtend { INT } else { UINT };
+            ImageOperands::SignExtend | ImageOperands::ZeroExtend => {
+                let shape = if operand == ImageOperands::SignExtend { INT } else { UINT };
                 if !m.fits(texel, shape.or_vector()) {
                     m.judge_if(
                         lookup != Lookup::Write && texel == inst.ty,

@@ -9,23 +9,24 @@ use super::prelude::*;
 use crate::rules::Memo;
 
 pub(super) fn check(m: &impl View, entry: &Entry) -> Verdict {
-    use StorageClass as S;
     let (mut blocks, mut has_others) = ([0, 0], false);
     for variable in entry.listed {
         match variable.class {
-            S::Input | S::Output => {
-                blocks[usize::from(variable.class == S::Output)] +=
+            StorageClass::Input | StorageClass::Output => {
+                blocks[usize::from(variable.class == StorageClass::Output)] +=
                     usize::from(m.has_built_in_members(variable.ty));
                 m.judge_at(variable.site, stage(m, entry, variable));
                 if m.is_vulkan() {
                     m.judge_at(variable.site, interpolation(m, entry, variable));
                 }
             }
-            class => has_others |= matches!(class, S::Workgroup | S::TaskPayloadWorkgroupEXT),
+            class => {
+                has_others |= matches!(class, StorageClass::Workgroup | StorageClass::TaskPayloadWorkgroupEXT)
+            }
         }
         m.judge_at(variable.site, built_ins_are_in_block(m, variable.ty));
     }
-    for (count, class) in blocks.into_iter().zip([S::Input, S::Output]) {
+    for (count, class) in blocks.into_iter().zip([StorageClass::Input, StorageClass::Output]) {
         ensure!(count <= 1, ["2.16.1"] "{entry} has {count} blocks of built-ins in {class}, and may have one");
     }
     let mut singles = Memo::default();
@@ -33,12 +34,15 @@ pub(super) fn check(m: &impl View, entry: &Entry) -> Verdict {
     let listed = entry.listed.iter().map(|it| (it.id, it.class));
     for (id, class) in used
         .clone()
-        .map(|it| (it.id, S(it.arg(0))))
+        .map(|it| (it.id, StorageClass(it.arg(0))))
         .chain(listed)
         .filter(|it| storage::is(it.1, storage::SINGLE))
     {
         let first = singles.get(class).unwrap_or_else(|| singles.set(class, id));
-        if first != id && m.is_vulkan() && !(class == S::PushConstant && has!(m, PushConstantBanksNV)) {
+        if first != id
+            && m.is_vulkan()
+            && !(class == StorageClass::PushConstant && has!(m, PushConstantBanksNV))
+        {
             let fault = fault!(["OpEntryPoint-06674"] "{entry} has both %{first} and %{id} in {class}, and may have one variable there");
             m.report(m.def(id).index, fault, true);
         }
@@ -52,9 +56,9 @@ pub(super) fn check(m: &impl View, entry: &Entry) -> Verdict {
     if !has_others {
         return Ok(());
     }
-    let in_class = |class: S| entry.listed.iter().filter(move |variable| variable.class == class);
-    ensure!(in_class(S::TaskPayloadWorkgroupEXT).count() <= 1, ["SPV_EXT_mesh_shader"] "{entry} has several task payloads");
-    shared_blocks(m, entry, in_class(S::Workgroup))
+    let in_class = |class: StorageClass| entry.listed.iter().filter(move |variable| variable.class == class);
+    ensure!(in_class(StorageClass::TaskPayloadWorkgroupEXT).count() <= 1, ["SPV_EXT_mesh_shader"] "{entry} has several task payloads");
+    shared_blocks(m, entry, in_class(StorageClass::Workgroup))
 }
 
 fn binding(m: &impl View, entry: &Entry, variable: &Inst) -> Verdict {

@@ -1,16 +1,23 @@
 //! Scopes and memory semantics.
 
 use crate::grammar::Class;
-use crate::spv::{MemoryModel, MemorySemantics as S, Scope};
+use crate::spv::{MemoryModel, MemorySemantics, Scope};
 
 use super::prelude::*;
 
 const SHARING: Models = Models::WORKGROUPS.or(Models::CONTROL);
-const ACQUIRES: S = S(S::Acquire.0 | S::AcquireRelease.0);
-const RELEASES: S = S(S::Release.0 | S::AcquireRelease.0);
-const ORDERS: S = S(ACQUIRES.0 | RELEASES.0 | S::SequentiallyConsistent.0);
-const VULKAN_MEMORIES: S =
-    S(S::UniformMemory.0 | S::WorkgroupMemory.0 | S::ImageMemory.0 | S::OutputMemory.0);
+const ACQUIRES: MemorySemantics =
+    MemorySemantics(MemorySemantics::Acquire.0 | MemorySemantics::AcquireRelease.0);
+const RELEASES: MemorySemantics =
+    MemorySemantics(MemorySemantics::Release.0 | MemorySemantics::AcquireRelease.0);
+const ORDERS: MemorySemantics =
+    MemorySemantics(ACQUIRES.0 | RELEASES.0 | MemorySemantics::SequentiallyConsistent.0);
+const VULKAN_MEMORIES: MemorySemantics = MemorySemantics(
+    MemorySemantics::UniformMemory.0
+        | MemorySemantics::WorkgroupMemory.0
+        | MemorySemantics::ImageMemory.0
+        | MemorySemantics::OutputMemory.0,
+);
 
 /// The value of a scope or of semantics, unless a kernel computes it or specialisation decides it.
 fn evaluate(m: &impl View, id: u32, what: &str) -> Verdict<Option<u32>> {
@@ -83,28 +90,32 @@ pub fn memory(m: &impl View, inst: &Inst, id: u32) -> Verdict {
 }
 
 /// Checks semantics that go with the memory scope `scope`, and gives them if they are known.
-pub fn semantics(m: &impl View, inst: &Inst, id: u32, scope: u32) -> Verdict<Option<S>> {
-    let Some(all) = evaluate(m, id, "semantics")?.map(S) else { return Ok(None) };
+pub fn semantics(m: &impl View, inst: &Inst, id: u32, scope: u32) -> Verdict<Option<MemorySemantics>> {
+    let Some(all) = evaluate(m, id, "semantics")?.map(MemorySemantics) else { return Ok(None) };
     let (op, order) = (inst.op, all & ORDERS);
-    if all.contains(S::UniformMemory) {
+    if all.contains(MemorySemantics::UniformMemory) {
         m.need(Capability::Shader, "UniformMemory")?;
     }
-    let of_vulkan_model = all & (S::OutputMemory | S::MakeAvailable | S::MakeVisible | S::Volatile);
+    let of_vulkan_model = all
+        & (MemorySemantics::OutputMemory
+            | MemorySemantics::MakeAvailable
+            | MemorySemantics::MakeVisible
+            | MemorySemantics::Volatile);
     if !of_vulkan_model.is_empty() {
         m.need(Capability::VulkanMemoryModel, of_vulkan_model)?;
     }
     ensure!(order.0.count_ones() <= 1, ["MemorySemantics-10865"] "the semantics have several orders: {order}");
-    ensure!(order != S::SequentiallyConsistent || !m.is_vulkan() && m.memory_model() != MemoryModel::Vulkan,
+    ensure!(order != MemorySemantics::SequentiallyConsistent || !m.is_vulkan() && m.memory_model() != MemoryModel::Vulkan,
         ["MemorySemantics-10866"]
         "Vulkan has no SequentiallyConsistent order"; "use AcquireRelease");
     ensure!(!is!(inst, AtomicStore AtomicFlagClear) || !order.intersects(ACQUIRES),
         ["MemorySemantics-10867"] "{op} can't be {order}");
     ensure!(!is!(inst, AtomicLoad) || !order.intersects(RELEASES), ["MemorySemantics-10868"] "{op} can't be {order}");
-    ensure!(!all.contains(S::MakeAvailable) || order.intersects(RELEASES),
+    ensure!(!all.contains(MemorySemantics::MakeAvailable) || order.intersects(RELEASES),
         ["MemorySemantics-10872"] "MakeAvailable needs Release or AcquireRelease");
-    ensure!(!all.contains(S::MakeVisible) || order.intersects(ACQUIRES),
+    ensure!(!all.contains(MemorySemantics::MakeVisible) || order.intersects(ACQUIRES),
         ["MemorySemantics-10873"] "MakeVisible needs Acquire or AcquireRelease");
-    ensure!(!all.contains(S::Volatile) || inst.class == Class::Atomic,
+    ensure!(!all.contains(MemorySemantics::Volatile) || inst.class == Class::Atomic,
         ["MemorySemantics-10874"] "only an atomic can be Volatile");
     if m.is_vulkan() || m.memory_model() == MemoryModel::Vulkan {
         let memories = all & VULKAN_MEMORIES;
@@ -122,22 +133,22 @@ pub fn semantics(m: &impl View, inst: &Inst, id: u32, scope: u32) -> Verdict<Opt
 }
 
 /// The semantics of a compare-exchange that fails, beside those of one that succeeds.
-pub fn unequal(m: &impl View, unequal: S, equal: Option<S>) -> Verdict {
+pub fn unequal(m: &impl View, unequal: MemorySemantics, equal: Option<MemorySemantics>) -> Verdict {
     ensure!(!unequal.intersects(RELEASES),
         ["UnequalMemorySemantics-10875"] "a failed comparison writes nothing, so it can't release");
     let Some(equal) = equal else { return Ok(()) };
     let is_covered = match unequal & ORDERS {
         // Neither of Acquire and Release is the stronger.
-        S::Acquire => equal.intersects(ORDERS),
+        MemorySemantics::Acquire => equal.intersects(ORDERS),
         order => equal.contains(order),
     };
     ensure!(is_covered,
         ["UnequalMemorySemantics-10876"]
         "a failed comparison can't have a stronger order than one that succeeds");
-    let extra = unequal.without(equal) & (VULKAN_MEMORIES | S::MakeVisible);
+    let extra = unequal.without(equal) & (VULKAN_MEMORIES | MemorySemantics::MakeVisible);
     ensure!(extra.is_empty() || !m.is_vulkan(),
         ["UnequalMemorySemantics-10877"] "a failed comparison has {extra}, which one that succeeds lacks");
-    ensure!(unequal & S::Volatile == equal & S::Volatile,
+    ensure!(unequal & MemorySemantics::Volatile == equal & MemorySemantics::Volatile,
         ["UnequalMemorySemantics-10879"] "both semantics must be Volatile, or neither");
     Ok(())
 }

@@ -4,21 +4,24 @@ use std::collections::hash_map::Entry;
 
 use spirl_spec::grammar::Instruction;
 use spirl_spec::judge::sets::debug::{debug_of, is_unchecked, number};
-use spirl_spec::spv::ShaderDebug as D;
+use spirl_spec::spv::ShaderDebug;
 
 use crate::prelude::*;
 
 /// Whether an instruction of the older sets may use `id` before its definition.
 pub(crate) fn may_look_ahead(m: &Module, user: &Inst, id: u32) -> bool {
-    match D(user.arg(1)) {
-        D::DebugFunction => is!(m.def(id), Function),
-        D::DebugTypeComposite => m.def(id).id != 0 && !user.args[..user.args.len().min(10)].contains(&id),
+    match ShaderDebug(user.arg(1)) {
+        ShaderDebug::DebugFunction => is!(m.def(id), Function),
+        ShaderDebug::DebugTypeComposite => {
+            m.def(id).id != 0 && !user.args[..user.args.len().min(10)].contains(&id)
+        }
         _ => false,
     }
 }
 
 pub(super) fn check(m: &Module, inst: &Inst, import: Import, entry: &Instruction) -> Verdict {
-    let (instruction, name, number) = (D(inst.arg(1)), entry.name, |index| number(m, inst, import, index));
+    let (instruction, name, number) =
+        (ShaderDebug(inst.arg(1)), entry.name, |index| number(m, inst, import, index));
     let position =
         |name| entry.operands.iter().position(|operand| operand.name == name).map(|index| index + 2);
     if let Some((source, line)) = position("Source").zip(position("Line").or(position("Line End"))) {
@@ -29,7 +32,7 @@ pub(super) fn check(m: &Module, inst: &Inst, import: Import, entry: &Instruction
             within_source(m, inst.arg(source), number(line), column),
         );
     }
-    if instruction == D::DebugFunctionDefinition {
+    if instruction == ShaderDebug::DebugFunctionDefinition {
         let function = m.def(inst.arg(3));
         ensure!(
             is!(function, Function) && function.function == inst.function,
@@ -56,7 +59,7 @@ fn within_source(m: &Module, source: u32, line: Option<u32>, column: Option<u32>
         Entry::Vacant(slot) => {
             let more = m.insts()[def.index as usize + 1..]
                 .iter()
-                .take_while(|next| debug_of(m, next.id) == Some(D::DebugSourceContinued));
+                .take_while(|next| debug_of(m, next.id) == Some(ShaderDebug::DebugSourceContinued));
             let mut lengths = vec![0];
             for text in
                 [def.arg(3)].into_iter().chain(more.map(|next| next.arg(2))).map(|text| m.def(text).args)

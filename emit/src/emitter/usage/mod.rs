@@ -50,21 +50,30 @@ impl Usage<'_> {
 
     /// Some built-ins need another capability in some stages than the grammar lists first.
     fn built_in(&mut self, model: ExecutionModel, variable: Value) {
-        use {BuiltIn as B, Capability as C, ExecutionModel as M};
         let Some(built_in) = self.cx.built_in(variable) else { return };
         let is_output = self.cx.storage_class(self.cx.global(variable).ty) == Some(StorageClass::Output);
         let is_core = self.module.version() >= Version::V1_5;
         match (built_in, model) {
-            (B::Layer | B::ViewportIndex, M::Vertex | M::TessellationEvaluation) => {
-                let own = if built_in == B::Layer { C::ShaderLayer } else { C::ShaderViewportIndex };
-                if !self.module.capabilities().contains(&C::ShaderViewportIndexLayerEXT) {
-                    self.demand(if is_core { own } else { C::ShaderViewportIndexLayerEXT });
+            (
+                BuiltIn::Layer | BuiltIn::ViewportIndex,
+                ExecutionModel::Vertex | ExecutionModel::TessellationEvaluation,
+            ) => {
+                let own = if built_in == BuiltIn::Layer {
+                    Capability::ShaderLayer
+                } else {
+                    Capability::ShaderViewportIndex
+                };
+                if !self.module.capabilities().contains(&Capability::ShaderViewportIndexLayerEXT) {
+                    self.demand(if is_core { own } else { Capability::ShaderViewportIndexLayerEXT });
                 }
             }
-            (B::PointSize, M::Geometry) if is_output => self.imply(C::GeometryPointSize),
-            (B::PointSize, M::TessellationControl | M::TessellationEvaluation) if is_output => {
-                self.imply(C::TessellationPointSize)
+            (BuiltIn::PointSize, ExecutionModel::Geometry) if is_output => {
+                self.imply(Capability::GeometryPointSize)
             }
+            (
+                BuiltIn::PointSize,
+                ExecutionModel::TessellationControl | ExecutionModel::TessellationEvaluation,
+            ) if is_output => self.imply(Capability::TessellationPointSize),
             _ => {}
         }
     }

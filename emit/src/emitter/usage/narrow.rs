@@ -82,10 +82,16 @@ impl Narrow {
 
     #[inline(never)]
     fn of_op(&mut self, usage: &mut Usage, func: &Function, op: &OpData) {
-        use OpKind as K;
         let cx = usage.cx;
-        let only_moves =
-            matches!(op.kind, K::Load | K::Store | K::CopyObject | K::FConvert | K::SConvert | K::UConvert);
+        let only_moves = matches!(
+            op.kind,
+            OpKind::Load
+                | OpKind::Store
+                | OpKind::CopyObject
+                | OpKind::FConvert
+                | OpKind::SConvert
+                | OpKind::UConvert
+        );
         for &value in op.operands.iter().chain(op.results()) {
             let ty = func.type_of(cx, value);
             let is_plain = || {
@@ -95,7 +101,7 @@ impl Narrow {
                 )
             };
             match cx.as_pointer(ty) {
-                Some((_, held)) if op.kind == K::Variable => self.computed(usage, held),
+                Some((_, held)) if op.kind == OpKind::Variable => self.computed(usage, held),
                 _ if only_moves && is_plain() => {}
                 // Validators let any op make a narrow result, and producers count on that.
                 _ if !only_moves && usage.is_read && op.result() == Some(value) => {}

@@ -6,11 +6,18 @@ use crate::emitter::needs::Needs;
 use spirl_ir::grammar::OperandKind;
 use spirl_ir::marks::Marks;
 use spirl_ir::spv::{Capability, Dim, FPEncoding, GroupOperation, ImageFormat, MemoryModel, Opcode, Scope};
-use spirl_ir::{Function, KindSet, OpData, OpKind as K, Role, Type, TypeKind};
+use spirl_ir::{Function, KindSet, OpData, OpKind, Role, Type, TypeKind};
 
-const TEXEL_ACCESSES: KindSet = KindSet::of(&[K::ImageRead, K::ImageSparseRead, K::ImageWrite]);
-const INTEGER_DOTS: KindSet =
-    KindSet::of(&[K::SDot, K::UDot, K::SUDot, K::SDotAccSat, K::UDotAccSat, K::SUDotAccSat]);
+const TEXEL_ACCESSES: KindSet =
+    KindSet::of(&[OpKind::ImageRead, OpKind::ImageSparseRead, OpKind::ImageWrite]);
+const INTEGER_DOTS: KindSet = KindSet::of(&[
+    OpKind::SDot,
+    OpKind::UDot,
+    OpKind::SUDot,
+    OpKind::SDotAccSat,
+    OpKind::UDotAccSat,
+    OpKind::SUDotAccSat,
+]);
 const ALWAYS_SUSPECT: KindSet =
     KindSet::with_role(Role::ATOMIC.or(Role::GROUP)).or(TEXEL_ACCESSES).or(INTEGER_DOTS);
 
@@ -21,7 +28,7 @@ impl Usage<'_> {
             suspects = suspects.or(const { KindSet::with_role(Role::CHAIN) });
         }
         if needs.has(Capability::BFloat16TypeKHR) {
-            suspects.insert(K::Dot);
+            suspects.insert(OpKind::Dot);
         }
         let has_scopes = module.memory_model() == MemoryModel::Vulkan
             && !needs.has(Capability::VulkanMemoryModelDeviceScope);
@@ -42,7 +49,6 @@ impl Usage<'_> {
     }
 
     fn of_op(&mut self, func: &Function, op: &OpData) {
-        use Capability as C;
         let (Some(opcode), Some(&first)) = (op.kind.opcode(), op.operands.first()) else { return };
         let (cx, first_type) = (self.cx, func.type_of(self.cx, first));
         match op.kind {
@@ -56,25 +62,27 @@ impl Usage<'_> {
                 && kind.combiner().is_some()
                 && cx.literals(op.literals()).first() <= Some(&GroupOperation::ExclusiveScan.0) =>
             {
-                self.demand(C::GroupNonUniformArithmetic);
+                self.demand(Capability::GroupNonUniformArithmetic);
             }
-            K::Dot if cx.float_encoding(cx.lanes(first_type).0) == Some(FPEncoding::BFloat16KHR) => {
-                self.demand(C::BFloat16DotProductKHR);
+            OpKind::Dot if cx.float_encoding(cx.lanes(first_type).0) == Some(FPEncoding::BFloat16KHR) => {
+                self.demand(Capability::BFloat16DotProductKHR);
             }
             kind if INTEGER_DOTS.contains(kind) => match cx.lanes(first_type) {
-                (_, 1) => self.demand(C::DotProductInput4x8BitPacked),
-                (Type::U8 | Type::I8, 4) if !self.module.capabilities().contains(&C::DotProductInputAll) => {
-                    self.demand(C::DotProductInput4x8Bit)
+                (_, 1) => self.demand(Capability::DotProductInput4x8BitPacked),
+                (Type::U8 | Type::I8, 4)
+                    if !self.module.capabilities().contains(&Capability::DotProductInputAll) =>
+                {
+                    self.demand(Capability::DotProductInput4x8Bit)
                 }
-                _ => self.demand(C::DotProductInputAll),
+                _ => self.demand(Capability::DotProductInputAll),
             },
             kind if TEXEL_ACCESSES.contains(kind) && !self.module.is_kernel() => {
                 let TypeKind::Image(image) = cx.type_kind(first_type) else { return };
                 of_storage_image(image).filter(|_| image.sampled == 2).for_each(|it| self.demand(it));
                 if image.format == ImageFormat::Unknown && image.dim != Dim::SubpassData {
                     self.demand_in_vulkan(match kind {
-                        K::ImageWrite => C::StorageImageWriteWithoutFormat,
-                        _ => C::StorageImageReadWithoutFormat,
+                        OpKind::ImageWrite => Capability::StorageImageWriteWithoutFormat,
+                        _ => Capability::StorageImageReadWithoutFormat,
                     });
                 }
             }
@@ -91,21 +99,26 @@ impl Usage<'_> {
     }
 
     fn of_atomic(&mut self, opcode: Opcode, ty: Type) {
-        use Capability as C;
         let [half, single, double] = match opcode {
-            Opcode::AtomicFAddEXT => [C::AtomicFloat16AddEXT, C::AtomicFloat32AddEXT, C::AtomicFloat64AddEXT],
-            Opcode::AtomicFMinEXT | Opcode::AtomicFMaxEXT => {
-                [C::AtomicFloat16MinMaxEXT, C::AtomicFloat32MinMaxEXT, C::AtomicFloat64MinMaxEXT]
-            }
-            _ if matches!(ty, Type::U64 | Type::I64) => return self.demand(C::Int64Atomics),
+            Opcode::AtomicFAddEXT => [
+                Capability::AtomicFloat16AddEXT,
+                Capability::AtomicFloat32AddEXT,
+                Capability::AtomicFloat64AddEXT,
+            ],
+            Opcode::AtomicFMinEXT | Opcode::AtomicFMaxEXT => [
+                Capability::AtomicFloat16MinMaxEXT,
+                Capability::AtomicFloat32MinMaxEXT,
+                Capability::AtomicFloat64MinMaxEXT,
+            ],
+            _ if matches!(ty, Type::U64 | Type::I64) => return self.demand(Capability::Int64Atomics),
             _ if self.cx.lanes(ty).1 == 1 => return,
-            _ => [C::AtomicFloat16VectorNV; 3],
+            _ => [Capability::AtomicFloat16VectorNV; 3],
         };
         self.demand(match ty {
             Type::F16 => half,
             Type::F32 => single,
             Type::F64 => double,
-            _ => C::AtomicFloat16VectorNV,
+            _ => Capability::AtomicFloat16VectorNV,
         });
     }
 

@@ -27,19 +27,18 @@ impl Usage<'_> {
     }
 
     fn of_image(&mut self, image: &ImageType) {
-        use Capability as C;
         if image.sampled == 2 {
             of_storage_image(image).for_each(|capability| self.imply(capability));
         } else if image.dim == Dim::Cube && image.arrayed {
-            self.imply(C::SampledCubeArray);
+            self.imply(Capability::SampledCubeArray);
         }
         let is_attachment = matches!(image.dim, Dim::SubpassData | Dim::TileImageDataEXT);
         if image.sampled == 2 && image.multisampled && !is_attachment {
-            self.demand(C::StorageImageMultisample);
+            self.demand(Capability::StorageImageMultisample);
         }
         match image.texel {
-            Type::U64 | Type::I64 => self.demand(C::Int64ImageEXT),
-            Type::F16 => self.imply(C::Float16ImageAMD),
+            Type::U64 | Type::I64 => self.demand(Capability::Int64ImageEXT),
+            Type::F16 => self.imply(Capability::Float16ImageAMD),
             _ => {}
         }
     }

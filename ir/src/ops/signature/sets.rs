@@ -187,14 +187,14 @@ type NamedSet = (&'static str, Sort, fn(u32) -> bool, &'static [u32]);
 
 #[rustfmt::skip]
 const WORD_SETS: &[NamedSet] = {
-    use StorageClass as S;
     const GROUP: Sort = Sort::Enum(OperandKind::GroupOperation);
     &[
         ("lanes", Sort::Number, |_| true, &[1, 2, 3, 4]),
         ("many", Sort::Number, |count| count > 1, &[2, 3, 4]),
         ("storage", Sort::STORAGE, |_| true,
-            &[S::Function.0, S::Private.0, S::Workgroup.0, S::StorageBuffer.0, S::Uniform.0, S::PushConstant.0]),
-        ("shared", Sort::STORAGE, |_| true, &[S::Workgroup.0, S::StorageBuffer.0]),
+            &[StorageClass::Function.0, StorageClass::Private.0, StorageClass::Workgroup.0,
+                StorageClass::StorageBuffer.0, StorageClass::Uniform.0, StorageClass::PushConstant.0]),
+        ("shared", Sort::STORAGE, |_| true, &[StorageClass::Workgroup.0, StorageClass::StorageBuffer.0]),
         ("use", Sort::USE, |_| true, &[0, 1, 2]),
         ("access", Sort::Access, |_| true, &[READ, READ | WRITE]),
         ("scan", GROUP, |operation| operation < 3, &[0, 1, 2]),

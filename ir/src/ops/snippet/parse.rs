@@ -279,24 +279,24 @@ fn is_opcode(word: &str) -> bool {
 }
 
 fn is_straight_line(kind: OpKind, instruction: &Instruction) -> bool {
-    use Class as C;
     let is_elsewhere = matches!(
         instruction.class,
-        C::TypeDeclaration
-            | C::ConstantCreation
-            | C::ControlFlow
-            | C::Function
-            | C::ModeSetting
-            | C::Annotation
-            | C::Debug
-            | C::Extension
+        Class::TypeDeclaration
+            | Class::ConstantCreation
+            | Class::ControlFlow
+            | Class::Function
+            | Class::ModeSetting
+            | Class::Annotation
+            | Class::Debug
+            | Class::Extension
     );
     match kind {
         OpKind::DemoteToHelperInvocation => true,
         _ if kind.opcode() == Some(Opcode::ExtInst) => true,
         _ => {
-            let declares =
-                instruction.has_result && !instruction.has_result_type && instruction.class != C::Extended;
+            let declares = instruction.has_result
+                && !instruction.has_result_type
+                && instruction.class != Class::Extended;
             !is_elsewhere && !declares && !kind.is_terminator() && kind.opcode() != Some(Opcode::Undef)
         }
     }

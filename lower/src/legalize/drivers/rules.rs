@@ -11,7 +11,7 @@ use crate::Changed;
 use crate::support::{Synth, expand, expand_where, type_at};
 use spirl_ir::spv::StorageClass;
 use spirl_ir::{
-    Api, Contents, Context, Error, Function, KindSet, Literals, Module, OpData, OpKind as K, TypeKind, Value,
+    Api, Contents, Context, Error, Function, KindSet, Literals, Module, OpData, OpKind, TypeKind, Value,
 };
 
 pub fn follow_driver_rules(module: &mut Module) -> Result<Changed, Error> {
@@ -21,10 +21,10 @@ pub fn follow_driver_rules(module: &mut Module) -> Result<Changed, Error> {
         _ => return Ok(false),
     }
     let mut changed = float_tests::test_bits(module)?
-        | drop_idle_conversions(module, &const { KindSet::of(&[K::Bitcast]) })?;
+        | drop_idle_conversions(module, &const { KindSet::of(&[OpKind::Bitcast]) })?;
     if !module.target().is_some_and(|target| target.has_signed_remainder) {
         changed |= remainders::in_constants(&mut module.cx);
-        changed |= expand(module, &const { KindSet::of(&[K::SRem, K::SMod]) }, |s, op| {
+        changed |= expand(module, &const { KindSet::of(&[OpKind::SRem, OpKind::SMod]) }, |s, op| {
             Ok(Some(remainders::in_code(s, op)))
         })?;
     }
@@ -34,7 +34,7 @@ pub fn follow_driver_rules(module: &mut Module) -> Result<Changed, Error> {
         matches!(cx.as_pointer(cx.global(value).ty), Some((StorageClass::PushConstant, block)) if cx.type_data(block).depth > 1)
     });
     if has_pushed_vectors {
-        changed |= expand_where(module, &const { KindSet::of(&[K::Load]) }, is_pushed_lane, |s, op| {
+        changed |= expand_where(module, &const { KindSet::of(&[OpKind::Load]) }, is_pushed_lane, |s, op| {
             Ok(load_whole(s, op))
         })?;
     }
@@ -67,5 +67,5 @@ fn load_whole(s: &Synth, op: &OpData) -> Option<Value> {
     let maker = s.maker(op.pointer()?)?;
     let chain = maker.as_plain_chain()?;
     let (&lane, path) = chain.indices.split_last()?;
-    Some(s.op(K::VectorExtractDynamic, s.result_type(), &[s.load(s.chain(chain.base, path)), lane]))
+    Some(s.op(OpKind::VectorExtractDynamic, s.result_type(), &[s.load(s.chain(chain.base, path)), lane]))
 }

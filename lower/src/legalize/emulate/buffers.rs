@@ -8,10 +8,10 @@ use super::{atomics, refuse, replace_in_interfaces};
 use crate::support::{Expansion, Synth, first_mask_length, functions};
 use rustc_hash::FxHashMap;
 use spirl_ir::marks::{self, Marks};
-use spirl_ir::spv::{Decoration as D, MemoryModel, Scope, StorageClass as S};
+use spirl_ir::spv::{Decoration, MemoryModel, Scope, StorageClass};
 use spirl_ir::{
-    Attribute, Contents, Context, Decorations, Error, GlobalKind, Member, Module, OpData, OpKind as K, Role,
-    Type, TypeKind, Value,
+    Attribute, Contents, Context, Decorations, Error, GlobalKind, Member, Module, OpData, OpKind, Role, Type,
+    TypeKind, Value,
 };
 
 /// The variables of words that stand for some buffers.
@@ -58,7 +58,8 @@ struct Access<'a, 's> {
 impl<'a> Views<'a> {
     pub fn declare(module: &mut Module, lacks: &'a Lacks) -> Self {
         let binding = |cx: &Context, it| {
-            [D::DescriptorSet, D::Binding].map(|kind| cx.decoration_word(cx.global(it).decorations, kind))
+            [Decoration::DescriptorSet, Decoration::Binding]
+                .map(|kind| cx.decoration_word(cx.global(it).decorations, kind))
         };
         let roots = functions(module).flat_map(|func| {
             let stores = func.ops_of(|kind| kind.is(Role::STORE)).filter_map(|(_, op)| op.pointer());
@@ -95,9 +96,9 @@ impl<'a> Views<'a> {
             Spot { ty, words: None, bytes: None, fixed: 0, member: Decorations::NONE, lane_stride: None };
         let spot = indices.try_fold(whole, |spot, index| access.step(spot, index))?;
         match op.kind {
-            K::Load => access.load(spot).map(Some),
-            K::Store => access.store(spot, op.operands[1]).map(|()| s.erase()),
-            K::ArrayLength => access.length(spot).map(Some),
+            OpKind::Load => access.load(spot).map(Some),
+            OpKind::Store => access.store(spot, op.operands[1]).map(|()| s.erase()),
+            OpKind::ArrayLength => access.length(spot).map(Some),
             kind if kind.is(Role::ATOMIC) && matches!(spot.ty, Type::U32 | Type::I32 | Type::F32) => {
                 Ok(atomics::on_word(s, op, access.locate(spot, 0).0, self.lacks))
             }
@@ -114,9 +115,9 @@ fn declare_view(cx: &mut Context, old: Value) -> Option<(Value, bool)> {
     let (storage, all) = cx.as_pointer(global.ty)?;
     let block = cx.innermost_element(all);
     let TypeKind::Struct { members } = cx.type_kind(block).clone() else { return None };
-    let has_quads = storage == S::Uniform && cx.is_block(block);
+    let has_quads = storage == StorageClass::Uniform && cx.is_block(block);
     let (element, stride) = if has_quads { (cx.vector_type(Type::U32, 4), 16) } else { (Type::U32, 4) };
-    let words = match has_quads || storage == S::PushConstant {
+    let words = match has_quads || storage == StorageClass::PushConstant {
         true => {
             let size = extent(cx, block, Decorations::NONE)?;
             TypeKind::Array { element, length: cx.u32(size.div_ceil(stride)), stride: Some(stride) }
@@ -124,12 +125,12 @@ fn declare_view(cx: &mut Context, old: Value) -> Option<(Value, bool)> {
         false => TypeKind::RuntimeArray { element, stride: Some(stride) },
     };
     // What only some members promise, the whole can't. What any demands, the whole must.
-    let promised = [D::NonWritable, D::Restrict].into_iter();
-    let mut kinds: Vec<D> = promised
+    let promised = [Decoration::NonWritable, Decoration::Restrict].into_iter();
+    let mut kinds: Vec<Decoration> = promised
         .filter(|&kind| members.iter().all(|it| cx.decoration(it.decorations, kind).is_some()))
         .collect();
     kinds.extend(
-        [D::Coherent, D::Volatile]
+        [Decoration::Coherent, Decoration::Volatile]
             .into_iter()
             .filter(|&it| cx.holds(block, Contents::VOLATILE) && cx.may_have_decoration(it)),
     );
@@ -143,7 +144,7 @@ fn declare_view(cx: &mut Context, old: Value) -> Option<(Value, bool)> {
     let variable = cx.declare(pointer, GlobalKind::Variable { initializer: None });
     cx.declared_mut(variable).name = global.name;
     cx.declared_mut(variable).decorations =
-        cx.filter_decorations(global.decorations, |it| it.kind != D::NonReadable);
+        cx.filter_decorations(global.decorations, |it| it.kind != Decoration::NonReadable);
     Some((variable, has_quads))
 }
 
@@ -161,9 +162,16 @@ fn extent(cx: &Context, ty: Type, member: Decorations) -> Option<u32> {
         }
         TypeKind::Matrix { column, count } => {
             let (lane, rows) = cx.lanes(column);
-            let (major, minor) =
-                if cx.decoration(member, D::RowMajor).is_some() { (rows, count) } else { (count, rows) };
-            past(major, cx.decoration_word(member, D::MatrixStride)?, minor * extent(cx, lane, member)?)
+            let (major, minor) = if cx.decoration(member, Decoration::RowMajor).is_some() {
+                (rows, count)
+            } else {
+                (count, rows)
+            };
+            past(
+                major,
+                cx.decoration_word(member, Decoration::MatrixStride)?,
+                minor * extent(cx, lane, member)?,
+            )
         }
         TypeKind::Vector { element, count } => Some(count * extent(cx, element, member)?),
         _ => Some(cx.number_type(ty).map_or(8, |number| number.width() / 8)),
@@ -188,9 +196,9 @@ impl Access<'_, '_> {
                 (element, stride)
             }
             TypeKind::Matrix { column, .. } => {
-                let stride = s.cx(|cx| cx.decoration_word(spot.member, D::MatrixStride));
+                let stride = s.cx(|cx| cx.decoration_word(spot.member, Decoration::MatrixStride));
                 spot.lane_stride =
-                    stride.filter(|_| s.cx(|cx| cx.decoration(spot.member, D::RowMajor).is_some()));
+                    stride.filter(|_| s.cx(|cx| cx.decoration(spot.member, Decoration::RowMajor).is_some()));
                 (column, spot.lane_stride.map(|_| size(s.lanes(column).0)).or(stride))
             }
             _ => (s.lanes(spot.ty).0, spot.lane_stride.or(Some(size(s.lanes(spot.ty).0)))),
@@ -201,8 +209,8 @@ impl Access<'_, '_> {
             None => {
                 let (sum, factor) =
                     if stride % 4 == 0 { (&mut spot.words, stride / 4) } else { (&mut spot.bytes, stride) };
-                let term = s.with_int(K::IMul, s.zero_extend(index, Type::U32), factor.into());
-                *sum = Some(s.reduce(K::IAdd, sum.iter().copied().chain([term])));
+                let term = s.with_int(OpKind::IMul, s.zero_extend(index, Type::U32), factor.into());
+                *sum = Some(s.reduce(OpKind::IAdd, sum.iter().copied().chain([term])));
             }
         }
         Ok(Spot { ty: part, ..spot })
@@ -211,20 +219,21 @@ impl Access<'_, '_> {
     /// A pointer to the word that has a spot's first byte, or to one that many later, and the byte's first bit in it.
     fn locate(&self, spot: Spot, later: u32) -> (Value, Value) {
         let s = self.s;
-        let (word, bit) = match spot.bytes.map(|bytes| s.with_int(K::IAdd, bytes, spot.fixed.into())) {
+        let (word, bit) = match spot.bytes.map(|bytes| s.with_int(OpKind::IAdd, bytes, spot.fixed.into())) {
             Some(bytes) => {
-                let word = s.with_int(K::IAdd, s.with_int(K::ShiftRightLogical, bytes, 2), later.into());
-                (word, s.with_int(K::ShiftLeftLogical, s.with_int(K::BitwiseAnd, bytes, 3), 3))
+                let word =
+                    s.with_int(OpKind::IAdd, s.with_int(OpKind::ShiftRightLogical, bytes, 2), later.into());
+                (word, s.with_int(OpKind::ShiftLeftLogical, s.with_int(OpKind::BitwiseAnd, bytes, 3), 3))
             }
             None => (self.word(spot.fixed / 4 + later), self.word(spot.fixed % 4 * 8)),
         };
-        let word = s.reduce(K::IAdd, spot.words.into_iter().chain([word]));
+        let word = s.reduce(OpKind::IAdd, spot.words.into_iter().chain([word]));
         match self.view.has_quads {
             true => (
                 self.chain(&[
                     self.word(0),
-                    s.with_int(K::ShiftRightLogical, word, 2),
-                    s.with_int(K::BitwiseAnd, word, 3),
+                    s.with_int(OpKind::ShiftRightLogical, word, 2),
+                    s.with_int(OpKind::BitwiseAnd, word, 3),
                 ]),
                 bit,
             ),
@@ -280,17 +289,22 @@ impl Access<'_, '_> {
             ));
         }
         let plain = |pointer| {
-            s.op_with(K::Load, Type::U32, &[&[pointer], &self.op.operands[1..]].concat(), &self.literals())
+            s.op_with(
+                OpKind::Load,
+                Type::U32,
+                &[&[pointer], &self.op.operands[1..]].concat(),
+                &self.literals(),
+            )
         };
         Ok(match width(s, spot.ty) / 32 {
             0 => {
                 let (pointer, bit) = self.locate(spot, 0);
                 let word = if self.view.is_written {
-                    s.op(K::AtomicLoad, Type::U32, &self.relaxed(pointer))
+                    s.op(OpKind::AtomicLoad, Type::U32, &self.relaxed(pointer))
                 } else {
                     plain(pointer)
                 };
-                from_bits(s, s.same(K::ShiftRightLogical, &[word, bit]), spot.ty, self.views.lacks)
+                from_bits(s, s.same(OpKind::ShiftRightLogical, &[word, bit]), spot.ty, self.views.lacks)
             }
             count => from_words(
                 s,
@@ -315,7 +329,7 @@ impl Access<'_, '_> {
         let (s, mut all) = (self.s, Vec::new());
         self.scalars(spot, value, &mut all)?;
         let plain = |pointer, word| {
-            s.effect(K::Store, &[&[pointer, word], &self.op.operands[2..]].concat(), &self.literals())
+            s.effect(OpKind::Store, &[&[pointer, word], &self.op.operands[2..]].concat(), &self.literals())
         };
         for run in all.chunk_by(|a, b| spot.bytes.is_none() && a.0.fixed / 4 == b.0.fixed / 4) {
             let (first, scalar) = run[0];
@@ -326,9 +340,9 @@ impl Access<'_, '_> {
                     .for_each(|(word, at)| plain(self.locate(first, at).0, word));
                 continue;
             }
-            let placed = |spot, bits| s.same(K::ShiftLeftLogical, &[bits, self.locate(spot, 0).1]);
+            let placed = |spot, bits| s.same(OpKind::ShiftLeftLogical, &[bits, self.locate(spot, 0).1]);
             let bits = s.reduce(
-                K::BitwiseOr,
+                OpKind::BitwiseOr,
                 run.iter().map(|&(spot, it)| placed(spot, to_bits(s, it, self.views.lacks))),
             );
             let pointer = self.locate(first, 0).0;
@@ -337,7 +351,7 @@ impl Access<'_, '_> {
                 continue;
             }
             let mask = s.reduce(
-                K::BitwiseOr,
+                OpKind::BitwiseOr,
                 run.iter().map(|it| placed(it.0, self.word((1 << width(s, it.0.ty)) - 1))),
             );
             // An `and` and an `or` would mix the values of two invocations that store to one place.
@@ -352,8 +366,13 @@ impl Access<'_, '_> {
         let s = self.s;
         let array = self.step(block, self.word(s.literals(self.op)[0]))?;
         let stride = self.step(array, self.word(1))?.fixed.wrapping_sub(array.fixed);
-        let bytes = s.with_int(K::IMul, s.op_with(K::ArrayLength, Type::U32, &[self.chain(&[])], &[0]), 4);
-        let count = s.with_int(K::UDiv, s.with_int(K::ISub, bytes, array.fixed.into()), stride.max(1).into());
+        let bytes =
+            s.with_int(OpKind::IMul, s.op_with(OpKind::ArrayLength, Type::U32, &[self.chain(&[])], &[0]), 4);
+        let count = s.with_int(
+            OpKind::UDiv,
+            s.with_int(OpKind::ISub, bytes, array.fixed.into()),
+            stride.max(1).into(),
+        );
         Ok(s.zero_extend(count, s.result_type()))
     }
 }

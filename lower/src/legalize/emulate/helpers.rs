@@ -6,7 +6,7 @@ use crate::support::{Synth, erase_variables, has_op};
 use rustc_hash::FxHashSet;
 use spirl_ir::analysis::CallGraph;
 use spirl_ir::spv::{BuiltIn, Capability, Decoration, ExecutionModel, Opcode, StorageClass};
-use spirl_ir::{Attribute, GlobalKind, Module, OpKind as K, Type, Value};
+use spirl_ir::{Attribute, GlobalKind, Module, OpKind, Type, Value};
 
 #[derive(Default)]
 pub(super) struct Helpers {
@@ -46,7 +46,7 @@ impl Helpers {
 
     /// Whether the invocation is a helper, if it can be one.
     pub fn test(&self, s: &Synth) -> Option<Value> {
-        let ask = || s.op(K::core(Opcode::IsHelperInvocationEXT), Type::BOOL, &[]);
+        let ask = || s.op(OpKind::core(Opcode::IsHelperInvocationEXT), Type::BOOL, &[]);
         self.functions.contains(&s.function()).then(|| self.variable.map_or_else(ask, |it| s.load(it)))
     }
 

@@ -4,16 +4,16 @@ use super::compound::signs_of_dot;
 use super::helpers::Helpers;
 use crate::support::{error_at_use, functions};
 use rustc_hash::FxHashSet;
-use spirl_ir::spv::{Capability as C, ExecutionMode, FPEncoding, StorageClass as S};
+use spirl_ir::spv::{Capability, ExecutionMode, FPEncoding, StorageClass};
 use spirl_ir::{
-    Api, Contents, Context, Error, ErrorKind, Function, GlobalKind, Module, OpData, OpKind as K, Role,
-    Target, Type, TypeKind, Value,
+    Api, Contents, Context, Error, ErrorKind, Function, GlobalKind, Module, OpData, OpKind, Role, Target,
+    Type, TypeKind, Value,
 };
 
 pub(super) struct Lacks {
     target: Target,
     /// The scalars that the module has and the target can't compute with, each with the capability for that.
-    scalars: Vec<(Type, C)>,
+    scalars: Vec<(Type, Capability)>,
     /// The buffers that must become words.
     pub buffers: Vec<Value>,
     /// The other variables that must have other scalars.
@@ -55,22 +55,22 @@ impl Lacks {
         let atomic_roots: FxHashSet<Value> =
             float_atomics.filter_map(|(func, op)| Some(func.root(cx, op.pointer()?))).collect();
         let variables = || cx.declared().filter_map(|it| Some((it, cx.as_pointer(cx.global(it).ty)?)));
-        let must_be_words = |&(variable, (storage, held)): &(Value, (S, Type))| {
+        let must_be_words = |&(variable, (storage, held)): &(Value, (StorageClass, Type))| {
             let lacks_storage = |ty| to_store(cx, ty, storage, held).is_some_and(|it| !target.allows(it));
             is_buffer(storage) && (atomic_roots.contains(&variable) || is_made_of(cx, held, &lacks_storage))
         };
-        let starts_narrow = |(variable, (storage, held)): (Value, (S, Type))| {
-            storage == S::Output
+        let starts_narrow = |(variable, (storage, held)): (Value, (StorageClass, Type))| {
+            storage == StorageClass::Output
                 && cx.holds(held, Contents::NARROW)
                 && !cx.global(variable).kind.operands().is_empty()
         };
         // What transform feedback captures, the host sees.
-        this.widens_interface = !target.allows(C::StorageInputOutput16)
+        this.widens_interface = !target.allows(Capability::StorageInputOutput16)
             && !has_mode(module, ExecutionMode::Xfb)
             && !variables().any(starts_narrow);
-        let needs_twin = |&(variable, (storage, held)): &(Value, (S, Type))| match storage {
-            S::Workgroup => atomic_roots.contains(&variable) && !cx.is_block(held),
-            S::Input | S::Output => {
+        let needs_twin = |&(variable, (storage, held)): &(Value, (StorageClass, Type))| match storage {
+            StorageClass::Workgroup => atomic_roots.contains(&variable) && !cx.is_block(held),
+            StorageClass::Input | StorageClass::Output => {
                 this.widens_interface && cx.holds(held, Contents::INT16 | Contents::FLOAT16)
             }
             _ => false,
@@ -93,7 +93,8 @@ impl Lacks {
             || variables().any(|it| {
                 let (_, (storage, held)) = it;
                 // A narrow number may only pass through a buffer or an interface.
-                let passes = is_buffer(storage) || matches!(storage, S::Input | S::Output);
+                let passes =
+                    is_buffer(storage) || matches!(storage, StorageClass::Input | StorageClass::Output);
                 must_be_words(&it)
                     || is_made_of(cx, held, &|ty| this.lacks(ty) && !(passes && is_storable(ty)))
             })
@@ -117,10 +118,12 @@ impl Lacks {
     }
 
     /// For an atomic on a half or a 32-bit float that the target can't do: where the number is, and its type.
-    pub fn lacks_atomic(&self, cx: &Context, func: &Function, op: &OpData) -> Option<(S, Type)> {
+    pub fn lacks_atomic(&self, cx: &Context, func: &Function, op: &OpData) -> Option<(StorageClass, Type)> {
         let [of_half, of_float] = match op.kind {
-            K::AtomicFAddEXT => [C::AtomicFloat16AddEXT, C::AtomicFloat32AddEXT],
-            K::AtomicFMinEXT | K::AtomicFMaxEXT => [C::AtomicFloat16MinMaxEXT, C::AtomicFloat32MinMaxEXT],
+            OpKind::AtomicFAddEXT => [Capability::AtomicFloat16AddEXT, Capability::AtomicFloat32AddEXT],
+            OpKind::AtomicFMinEXT | OpKind::AtomicFMaxEXT => {
+                [Capability::AtomicFloat16MinMaxEXT, Capability::AtomicFloat32MinMaxEXT]
+            }
             _ => return None,
         };
         cx.as_pointer(func.type_of(cx, op.pointer()?)).filter(|&(storage, ty)| match ty {
@@ -132,28 +135,37 @@ impl Lacks {
     /// Whether an op is a dot product of integers that the target can't do.
     pub fn lacks_dot(&self, cx: &Context, func: &Function, op: &OpData) -> bool {
         signs_of_dot(op.kind).is_some() && {
-            let inputs: &[C] = match cx.lanes(func.type_of(cx, op.operands[0])) {
-                (_, 1) => &[C::DotProductInput4x8BitPacked],
-                (Type::U8 | Type::I8, 4) => &[C::DotProductInput4x8Bit, C::DotProductInputAll],
-                _ => &[C::DotProductInputAll],
+            let inputs: &[Capability] = match cx.lanes(func.type_of(cx, op.operands[0])) {
+                (_, 1) => &[Capability::DotProductInput4x8BitPacked],
+                (Type::U8 | Type::I8, 4) => {
+                    &[Capability::DotProductInput4x8Bit, Capability::DotProductInputAll]
+                }
+                _ => &[Capability::DotProductInputAll],
             };
-            !self.target.allows(C::DotProduct) || !inputs.iter().any(|&it| self.target.allows(it))
+            !self.target.allows(Capability::DotProduct) || !inputs.iter().any(|&it| self.target.allows(it))
         }
     }
 
     /// Whether the target has a capability for storage that lets a module move and convert a scalar.
     fn can_move(&self, cx: &Context, ty: Type) -> bool {
         let allows = |storage| to_store(cx, ty, storage, ty).is_some_and(|it| self.target.allows(it));
-        let is_io = cx.width(ty) == Some(16) && self.target.allows(C::StorageInputOutput16);
-        is_storable(ty) && (is_io || [S::StorageBuffer, S::PushConstant].into_iter().any(allows))
+        let is_io = cx.width(ty) == Some(16) && self.target.allows(Capability::StorageInputOutput16);
+        is_storable(ty)
+            && (is_io || [StorageClass::StorageBuffer, StorageClass::PushConstant].into_iter().any(allows))
     }
 
     /// Whether an op does more with a lacking scalar than the capabilities for storage allow.
     fn is_computed(&self, cx: &Context, func: &Function, op: &OpData) -> bool {
-        let passes =
-            matches!(op.kind, K::Load | K::Store | K::CopyObject | K::UConvert | K::SConvert | K::FConvert)
-                || matches!(op.kind, K::ArrayLength | K::CopyMemory)
-                || op.kind.is(Role::CHAIN);
+        let passes = matches!(
+            op.kind,
+            OpKind::Load
+                | OpKind::Store
+                | OpKind::CopyObject
+                | OpKind::UConvert
+                | OpKind::SConvert
+                | OpKind::FConvert
+        ) || matches!(op.kind, OpKind::ArrayLength | OpKind::CopyMemory)
+            || op.kind.is(Role::CHAIN);
         op.operands.iter().chain(op.results()).any(|&value| {
             let is_constant = value.is_global() && !cx.global(value).is_variable();
             let ty = func.type_of(cx, value);
@@ -167,15 +179,18 @@ impl Lacks {
         let is_exposed = |ty| {
             cx.as_pointer(ty).is_some_and(|(storage, held)| {
                 let is_own = match storage {
-                    S::Workgroup => !cx.is_block(held),
-                    S::Input | S::Output => {
+                    StorageClass::Workgroup => !cx.is_block(held),
+                    StorageClass::Input | StorageClass::Output => {
                         self.widens_interface && !is_made_of(cx, held, &|it| self.is_wide(it))
                     }
-                    _ => matches!(storage, S::Function | S::Private) || is_buffer(storage),
+                    _ => {
+                        matches!(storage, StorageClass::Function | StorageClass::Private)
+                            || is_buffer(storage)
+                    }
                 };
                 // Two words are laid out as the integer was, but an array of such pairs is not as its vector was.
                 let moves = |it| match cx.lanes(it) {
-                    (lane, 1) if storage == S::PhysicalStorageBuffer => self.is_narrow(lane),
+                    (lane, 1) if storage == StorageClass::PhysicalStorageBuffer => self.is_narrow(lane),
                     (lane, _) => self.lacks(lane),
                 };
                 !is_own && is_made_of(cx, held, &moves)
@@ -224,13 +239,14 @@ impl Lacks {
     }
 
     /// Whether a capability that the target lacks was declared for what is now emulated.
-    pub fn has_replaced(&self, module: &Module, capability: C) -> bool {
+    pub fn has_replaced(&self, module: &Module, capability: Capability) -> bool {
         !self.target.allows(capability)
             && match capability {
-                C::RoundingModeRTE => !has_mode(module, ExecutionMode::RoundingModeRTE),
-                C::DenormPreserve => !has_mode(module, ExecutionMode::DenormPreserve),
-                C::BFloat16DotProductKHR => true,
-                C::DotProductFloat16AccFloat32VALVE | C::DotProductFloat16AccFloat16VALVE => true,
+                Capability::RoundingModeRTE => !has_mode(module, ExecutionMode::RoundingModeRTE),
+                Capability::DenormPreserve => !has_mode(module, ExecutionMode::DenormPreserve),
+                Capability::BFloat16DotProductKHR => true,
+                Capability::DotProductFloat16AccFloat32VALVE
+                | Capability::DotProductFloat16AccFloat16VALVE => true,
                 _ => self.scalars.iter().any(|&(_, own)| own == capability),
             }
     }
@@ -240,8 +256,8 @@ fn has_mode(module: &Module, kind: ExecutionMode) -> bool {
     functions(module).any(|func| func.modes().iter().any(|mode| mode.kind == kind))
 }
 
-fn is_buffer(storage: S) -> bool {
-    matches!(storage, S::StorageBuffer | S::Uniform | S::PushConstant)
+fn is_buffer(storage: StorageClass) -> bool {
+    matches!(storage, StorageClass::StorageBuffer | StorageClass::Uniform | StorageClass::PushConstant)
 }
 
 /// Whether a module may move a scalar without being able to compute with it.
@@ -249,30 +265,30 @@ fn is_storable(ty: Type) -> bool {
     matches!(ty, Type::U8 | Type::I8 | Type::U16 | Type::I16 | Type::F16)
 }
 
-fn to_compute(cx: &Context, ty: Type) -> Option<C> {
+fn to_compute(cx: &Context, ty: Type) -> Option<Capability> {
     Some(match ty {
-        Type::U8 | Type::I8 => C::Int8,
-        Type::U16 | Type::I16 => C::Int16,
-        Type::U64 | Type::I64 => C::Int64,
-        Type::F16 => C::Float16,
+        Type::U8 | Type::I8 => Capability::Int8,
+        Type::U16 | Type::I16 => Capability::Int16,
+        Type::U64 | Type::I64 => Capability::Int64,
+        Type::F16 => Capability::Float16,
         _ => match cx.float_encoding(ty)? {
-            FPEncoding::BFloat16KHR => C::BFloat16TypeKHR,
-            FPEncoding::Float8E4M3EXT | FPEncoding::Float8E5M2EXT => C::Float8EXT,
+            FPEncoding::BFloat16KHR => Capability::BFloat16TypeKHR,
+            FPEncoding::Float8E4M3EXT | FPEncoding::Float8E5M2EXT => Capability::Float8EXT,
             _ => return None,
         },
     })
 }
 
 /// The capability that a scalar needs in a variable that holds `whole`.
-fn to_store(cx: &Context, ty: Type, storage: S, whole: Type) -> Option<C> {
-    let is_uniform = storage == S::Uniform && !cx.is_buffer_block(cx.innermost_element(whole));
+fn to_store(cx: &Context, ty: Type, storage: StorageClass, whole: Type) -> Option<Capability> {
+    let is_uniform = storage == StorageClass::Uniform && !cx.is_buffer_block(cx.innermost_element(whole));
     Some(match (cx.number_type(ty)?.width(), storage) {
-        (8, S::PushConstant) => C::StoragePushConstant8,
-        (8, S::Uniform) => C::UniformAndStorageBuffer8BitAccess,
-        (8, _) => C::StorageBuffer8BitAccess,
-        (16, S::PushConstant) => C::StoragePushConstant16,
-        (16, _) if is_uniform => C::UniformAndStorageBuffer16BitAccess,
-        (16, _) => C::StorageBuffer16BitAccess,
+        (8, StorageClass::PushConstant) => Capability::StoragePushConstant8,
+        (8, StorageClass::Uniform) => Capability::UniformAndStorageBuffer8BitAccess,
+        (8, _) => Capability::StorageBuffer8BitAccess,
+        (16, StorageClass::PushConstant) => Capability::StoragePushConstant16,
+        (16, _) if is_uniform => Capability::UniformAndStorageBuffer16BitAccess,
+        (16, _) => Capability::StorageBuffer16BitAccess,
         _ => return None,
     })
 }

@@ -31,8 +31,7 @@ use crate::support::{
 use lacks::Lacks;
 use spirl_ir::spv::{Decoration, ExecutionMode, StorageClass};
 use spirl_ir::{
-    Context, Decorations, Error, ErrorKind, Function, Module, OpData, OpKind as K, Role, Type, TypeKind,
-    Value,
+    Context, Decorations, Error, ErrorKind, Function, Module, OpData, OpKind, Role, Type, TypeKind, Value,
 };
 
 /// How many ops inlining may add to the module.
@@ -79,7 +78,8 @@ pub fn emulate(module: &mut Module) -> Result<Changed, Error> {
             .or_else(|| without_matrix_layouts(cx, ty, &lacks))
     });
     let is_idle = |cx: &Context, func: &Function, op: &OpData| {
-        op.kind == K::Bitcast && op.result().is_some_and(|it| func[it].ty == func.type_of(cx, op.operands[0]))
+        op.kind == OpKind::Bitcast
+            && op.result().is_some_and(|it| func[it].ty == func.type_of(cx, op.operands[0]))
     };
     everywhere(module, &is_idle, &mut |_, op| Ok(Some(op.operands[0])))?;
     if lacks.is_narrow(Type::F16) {
@@ -106,8 +106,10 @@ pub fn emulate(module: &mut Module) -> Result<Changed, Error> {
 /// Makes each pointer into memory that others see lead straight to its variable, where that can be done.
 fn trace_shared_pointers(module: &mut Module) -> Result<Changed, Error> {
     let is_shared = |cx: &Context, ty| {
-        use StorageClass as S;
-        matches!(cx.storage_class(ty), Some(S::StorageBuffer | S::Uniform | S::Workgroup))
+        matches!(
+            cx.storage_class(ty),
+            Some(StorageClass::StorageBuffer | StorageClass::Uniform | StorageClass::Workgroup)
+        )
     };
     let (traced, mut budget) = (super::pointers::trace_pointers(module)?, INLINING_BUDGET);
     let takes_one =
@@ -135,14 +137,16 @@ fn replace_variables(
         return Ok(());
     }
     let uses_one = |cx: &Context, func: &Function, op: &OpData| {
-        let mut pointers = op.operands.iter().take(if op.kind == K::CopyMemory { 2 } else { 1 });
-        let interpolates =
-            matches!(op.kind, K::InterpolateAtCentroid | K::InterpolateAtSample | K::InterpolateAtOffset);
-        (op.kind.is(Role::ACCESS) || op.kind == K::ArrayLength || interpolates)
+        let mut pointers = op.operands.iter().take(if op.kind == OpKind::CopyMemory { 2 } else { 1 });
+        let interpolates = matches!(
+            op.kind,
+            OpKind::InterpolateAtCentroid | OpKind::InterpolateAtSample | OpKind::InterpolateAtOffset
+        );
+        (op.kind.is(Role::ACCESS) || op.kind == OpKind::ArrayLength || interpolates)
             && pointers.any(|&it| variables.contains(&func.root(cx, it)))
     };
     everywhere(module, &uses_one, &mut |s, op| {
-        Ok((op.kind == K::CopyMemory).then(|| load_and_store(s, op)).flatten())
+        Ok((op.kind == OpKind::CopyMemory).then(|| load_and_store(s, op)).flatten())
     })?;
     everywhere(module, &uses_one, visit)?;
     tidy(module, Reducers::PROMOTE_LOCALS);
@@ -207,19 +211,19 @@ fn without_matrix_layouts(cx: &mut Context, ty: Type, lacks: &Lacks) -> Option<(
 }
 
 /// Whether an op only hands values on, whatever their type.
-fn only_moves(kind: K) -> bool {
+fn only_moves(kind: OpKind) -> bool {
     kind.is_control()
         || matches!(
             kind,
-            K::Variable
-                | K::Load
-                | K::Store
-                | K::CopyMemory
-                | K::CopyObject
-                | K::CopyLogical
-                | K::FunctionCall
+            OpKind::Variable
+                | OpKind::Load
+                | OpKind::Store
+                | OpKind::CopyMemory
+                | OpKind::CopyObject
+                | OpKind::CopyLogical
+                | OpKind::FunctionCall
         )
-        || matches!(kind, K::CompositeExtract | K::CompositeInsert)
+        || matches!(kind, OpKind::CompositeExtract | OpKind::CompositeInsert)
 }
 
 /// Makes the operands of an op that are indices 32 bits wide.

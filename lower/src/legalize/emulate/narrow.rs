@@ -6,7 +6,7 @@ use super::words::{from_bits, from_lanes, lanes, recast, to_bits, width};
 use super::{computes, only_moves, refuse, with_word_indices};
 use crate::support::{Expansion, Synth};
 use spirl_ir::spv::{Decoration, FPRoundingMode};
-use spirl_ir::{OpData, OpKind as K, Role, Type, TypeKind, Value};
+use spirl_ir::{OpData, OpKind, Role, Type, TypeKind, Value};
 
 pub(super) fn expand(s: &Synth, op: &OpData, lacks: &Lacks) -> Expansion {
     let mut this = Narrow { s, lacks, is_signed: false, is_exact: lacks.has_exact_halves, saturates: false };
@@ -17,14 +17,14 @@ pub(super) fn expand(s: &Synth, op: &OpData, lacks: &Lacks) -> Expansion {
     let size = |ty| width(s, s.lanes(ty).0) * s.lanes(ty).1;
     match op.kind {
         kind if only_moves(kind) => return Ok(None),
-        K::CompositeConstruct | K::VectorShuffle | K::Select => return Ok(None),
+        OpKind::CompositeConstruct | OpKind::VectorShuffle | OpKind::Select => return Ok(None),
         kind if kind.is(Role::CHAIN) => return with_word_indices(s, op, 1, index),
-        K::VectorExtractDynamic | K::VectorInsertDynamic => {
+        OpKind::VectorExtractDynamic | OpKind::VectorInsertDynamic => {
             return with_word_indices(s, op, op.operands.len() - 1, index);
         }
         // It stands between a number and its carrier.
-        K::Bitcast if size(s.ty(op.operands[0])) != size(s.result_type()) => return Ok(None),
-        K::Bitcast if s.storage(op.operands[0]).is_none() => {
+        OpKind::Bitcast if size(s.ty(op.operands[0])) != size(s.result_type()) => return Ok(None),
+        OpKind::Bitcast if s.storage(op.operands[0]).is_none() => {
             return Ok(Some(recast(s, op.operands[0], s.result_type(), lacks)));
         }
         _ => {}
@@ -52,45 +52,53 @@ pub(super) fn expand(s: &Synth, op: &OpData, lacks: &Lacks) -> Expansion {
     // A scan gives its first invocation the identity, which depends on the width.
     let top = || 1u64 << (s.width(s.result_type()) - 1);
     let wide = match op.kind.combiner().filter(|_| lacks.is_narrow(s.lanes(s.result_type()).0)) {
-        Some(K::SMin) => s.with_int(K::SMin, wide, top() - 1),
-        Some(K::SMax) => s.with_int(K::SMax, wide, top().wrapping_neg()),
+        Some(OpKind::SMin) => s.with_int(OpKind::SMin, wide, top() - 1),
+        Some(OpKind::SMax) => s.with_int(OpKind::SMax, wide, top().wrapping_neg()),
         _ => wide,
     };
     Ok(Some(this.cut(wide, s.result_type())))
 }
 
 /// Whether an op that gives the same low bits at any width needs the signs of its operands.
-fn takes_signed(kind: K) -> Option<bool> {
+fn takes_signed(kind: OpKind) -> Option<bool> {
     match kind {
-        K::SDiv
-        | K::SRem
-        | K::SMod
-        | K::ShiftRightArithmetic
-        | K::SMin
-        | K::SMax
-        | K::SClamp
-        | K::SAbs
-        | K::SSign => Some(true),
-        K::SLessThan | K::SLessThanEqual | K::SGreaterThan | K::SGreaterThanEqual => Some(true),
-        K::SConvert | K::ConvertSToF | K::ConvertFToS => Some(true),
-        K::IAdd | K::ISub | K::IMul | K::SNegate | K::UDiv | K::UMod | K::UMin | K::UMax | K::UClamp => {
-            Some(false)
+        OpKind::SDiv
+        | OpKind::SRem
+        | OpKind::SMod
+        | OpKind::ShiftRightArithmetic
+        | OpKind::SMin
+        | OpKind::SMax
+        | OpKind::SClamp
+        | OpKind::SAbs
+        | OpKind::SSign => Some(true),
+        OpKind::SLessThan | OpKind::SLessThanEqual | OpKind::SGreaterThan | OpKind::SGreaterThanEqual => {
+            Some(true)
         }
-        K::Not
-        | K::BitwiseAnd
-        | K::BitwiseOr
-        | K::BitwiseXor
-        | K::ShiftLeftLogical
-        | K::ShiftRightLogical => Some(false),
-        K::IEqual
-        | K::INotEqual
-        | K::ULessThan
-        | K::ULessThanEqual
-        | K::UGreaterThan
-        | K::UGreaterThanEqual => Some(false),
-        K::UConvert | K::ConvertUToF | K::ConvertFToU => Some(false),
+        OpKind::SConvert | OpKind::ConvertSToF | OpKind::ConvertFToS => Some(true),
+        OpKind::IAdd
+        | OpKind::ISub
+        | OpKind::IMul
+        | OpKind::SNegate
+        | OpKind::UDiv
+        | OpKind::UMod
+        | OpKind::UMin
+        | OpKind::UMax
+        | OpKind::UClamp => Some(false),
+        OpKind::Not
+        | OpKind::BitwiseAnd
+        | OpKind::BitwiseOr
+        | OpKind::BitwiseXor
+        | OpKind::ShiftLeftLogical
+        | OpKind::ShiftRightLogical => Some(false),
+        OpKind::IEqual
+        | OpKind::INotEqual
+        | OpKind::ULessThan
+        | OpKind::ULessThanEqual
+        | OpKind::UGreaterThan
+        | OpKind::UGreaterThanEqual => Some(false),
+        OpKind::UConvert | OpKind::ConvertUToF | OpKind::ConvertFToU => Some(false),
         // Its base is 32 bits wide by now, and only the result is narrow.
-        K::BitCount => Some(false),
+        OpKind::BitCount => Some(false),
         _ => None,
     }
 }
@@ -119,10 +127,10 @@ impl Narrow<'_, '_> {
         (self.is_exact, self.saturates) = (self.is_exact || rounding.is_some(), saturates);
         let wide = self.widened(ty);
         let converted = match op.kind {
-            K::UConvert => s.zero_extend(value, wide),
-            K::SConvert => s.sign_extend(value, wide),
-            K::FConvert if s.ty(value) == wide => value,
-            K::FConvert if rounding.is_some() && s.width(s.ty(value)) == 64 => {
+            OpKind::UConvert => s.zero_extend(value, wide),
+            OpKind::SConvert => s.sign_extend(value, wide),
+            OpKind::FConvert if s.ty(value) == wide => value,
+            OpKind::FConvert if rounding.is_some() && s.width(s.ty(value)) == 64 => {
                 return refuse(s, "it would round twice");
             }
             kind => s.op(kind, wide, &[value]),
@@ -163,9 +171,11 @@ impl Narrow<'_, '_> {
             let (bits, spare) = (to_bits(s, scalar, self.lacks), u64::from(32 - width(s, s.ty(scalar))));
             match Format::of(s, s.ty(scalar)) {
                 Some(format) => format.decode(s, bits, self.is_exact),
-                None if self.is_signed => {
-                    s.with_int(K::ShiftRightArithmetic, s.with_int(K::ShiftLeftLogical, bits, spare), spare)
-                }
+                None if self.is_signed => s.with_int(
+                    OpKind::ShiftRightArithmetic,
+                    s.with_int(OpKind::ShiftLeftLogical, bits, spare),
+                    spare,
+                ),
                 None => bits,
             }
         })

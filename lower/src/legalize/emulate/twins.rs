@@ -7,7 +7,7 @@ use super::{atomics, refuse, replace_in_interfaces};
 use crate::support::{Expansion, Synth};
 use rustc_hash::FxHashMap;
 use spirl_ir::spv::StorageClass;
-use spirl_ir::{Context, Error, GlobalKind, Module, OpData, OpKind as K, Role, Type, TypeKind, Value};
+use spirl_ir::{Context, Error, GlobalKind, Module, OpData, OpKind, Role, Type, TypeKind, Value};
 
 /// The twin of each variable.
 pub(super) struct Twins(FxHashMap<Value, Value>);
@@ -46,12 +46,15 @@ impl Twins {
                     s.rewrite(kind, &operands, &[])
                 })
             }
-            K::Store => {
+            OpKind::Store => {
                 operands[1] = converted(s, operands[1], s.pointee(pointer))?;
                 s.set_operands(&operands);
                 Ok(None)
             }
-            K::Load | K::InterpolateAtCentroid | K::InterpolateAtSample | K::InterpolateAtOffset => {
+            OpKind::Load
+            | OpKind::InterpolateAtCentroid
+            | OpKind::InterpolateAtSample
+            | OpKind::InterpolateAtOffset => {
                 let value = s.piece(op.kind, s.pointee(pointer), &operands, &s.literals(op));
                 converted(s, value, s.result_type()).map(Some)
             }
@@ -101,7 +104,7 @@ fn twin_type(cx: &mut Context, ty: Type, storage: StorageClass, known: &mut FxHa
 fn converted(s: &Synth, value: Value, ty: Type) -> Result<Value, Error> {
     Ok(match s.kind_of(s.lanes(ty).0) {
         _ if s.ty(value) == ty => value,
-        TypeKind::Float { width } if width != s.width(s.ty(value)) => s.op(K::FConvert, ty, &[value]),
+        TypeKind::Float { width } if width != s.width(s.ty(value)) => s.op(OpKind::FConvert, ty, &[value]),
         TypeKind::Float { .. } => s.cast(value, ty),
         TypeKind::Int { signed: true, .. } => s.sign_extend(value, ty),
         TypeKind::Int { .. } => s.zero_extend(value, ty),

@@ -2,7 +2,7 @@
 
 use super::lacks::Lacks;
 use crate::support::Synth;
-use spirl_ir::{GlobalKind, OpKind as K, Type, Value};
+use spirl_ir::{GlobalKind, OpKind, Type, Value};
 
 /// The width of a scalar of any encoding, or of an address.
 pub(super) fn width(s: &Synth, scalar: Type) -> u32 {
@@ -39,7 +39,7 @@ pub(super) fn to_bits(s: &Synth, scalar: Value, lacks: &Lacks) -> Value {
 /// The narrow scalar that has the low bits of a word.
 pub(super) fn from_bits(s: &Synth, word: Value, ty: Type, lacks: &Lacks) -> Value {
     match lacks.lacks(ty) {
-        true => s.cast(s.with_int(K::BitwiseAnd, word, (1 << width(s, ty)) - 1), ty),
+        true => s.cast(s.with_int(OpKind::BitwiseAnd, word, (1 << width(s, ty)) - 1), ty),
         false => s.part(s.cast(word, s.vector(ty, 32 / width(s, ty))), 0),
     }
 }
@@ -59,8 +59,8 @@ pub(super) fn recast(s: &Synth, value: Value, ty: Type, lacks: &Lacks) -> Value 
     for (lane, at) in lanes(s, value).into_iter().zip((0..).step_by(from as usize)) {
         match words.last_mut() {
             Some(word) if at % 32 != 0 => {
-                let moved = s.with_int(K::ShiftLeftLogical, to_bits(s, lane, lacks), at % 32);
-                *word = s.same(K::BitwiseOr, &[*word, moved]);
+                let moved = s.with_int(OpKind::ShiftLeftLogical, to_bits(s, lane, lacks), at % 32);
+                *word = s.same(OpKind::BitwiseOr, &[*word, moved]);
             }
             _ if from < 32 => words.push(to_bits(s, lane, lacks)),
             _ => words.extend(to_words(s, lane)),
@@ -69,7 +69,9 @@ pub(super) fn recast(s: &Synth, value: Value, ty: Type, lacks: &Lacks) -> Value 
     let (lane, count) = s.lanes(ty);
     let to = width(s, lane) as usize;
     let make = |at: usize| match to {
-        ..32 => from_bits(s, s.with_int(K::ShiftRightLogical, words[at / 32], at as u64 % 32), lane, lacks),
+        ..32 => {
+            from_bits(s, s.with_int(OpKind::ShiftRightLogical, words[at / 32], at as u64 % 32), lane, lacks)
+        }
         _ => from_words(s, &words[at / 32..(at + to) / 32], lane),
     };
     from_lanes(s, ty, &(0..count as usize).map(|index| make(index * to)).collect::<Vec<_>>())

@@ -2,13 +2,15 @@
 
 use spirl_builder::rewrite::Cursor;
 use spirl_ir::spv::StorageClass;
-use spirl_ir::{Context, Function, Op, OpKind as K, Type, TypeKind, Value};
+use spirl_ir::{Context, Function, Op, OpKind, Type, TypeKind, Value};
 
 /// Whether a pointer of the first type can have been meant where the second is stated.
 pub(super) fn can_stand_for(cx: &Context, given: Type, stated: Type) -> bool {
     let is_logical = |class| {
-        use StorageClass as S;
-        !matches!(class, S::PhysicalStorageBuffer | S::Generic | S::CrossWorkgroup)
+        !matches!(
+            class,
+            StorageClass::PhysicalStorageBuffer | StorageClass::Generic | StorageClass::CrossWorkgroup
+        )
     };
     let Some((given, stated)) = cx.as_pointer(given).zip(cx.as_pointer(stated)) else { return false };
     given != stated && is_logical(stated.0) && (given.1 == stated.1 || are_twins(cx, given.1, stated.1))
@@ -18,23 +20,23 @@ pub(super) fn can_stand_for(cx: &Context, given: Type, stated: Type) -> bool {
 pub(super) fn follow(func: &mut Function, cx: &mut Context, op: Op) -> Option<()> {
     let (data, first) = (func[op].clone(), *func[op].operands.first()?);
     let (storage, held) = cx.as_pointer(func.type_of(cx, first))?;
-    let copy = |cursor: &mut Cursor, value: Value, ty| cursor.op(K::CopyLogical, ty, &[value], &[]);
+    let copy = |cursor: &mut Cursor, value: Value, ty| cursor.op(OpKind::CopyLogical, ty, &[value], &[]);
     match (data.kind, data.as_plain_chain()) {
-        (K::Store, _) => {
+        (OpKind::Store, _) => {
             let value =
                 data.operands.get(1).copied().filter(|&it| are_twins(cx, func.type_of(cx, it), held))?;
             let value = copy(&mut Cursor::before(func, cx, op), value, held);
             func.operands_mut(op)[1] = value;
         }
-        (K::Load, _) => {
+        (OpKind::Load, _) => {
             data.result().filter(|&it| are_twins(cx, func[it].ty, held))?;
             let cursor = &mut Cursor::before(func, cx, op);
             let load = cursor.func.insert_copy(cursor.at, op);
             let value = cursor.func[load].result()?;
             cursor.func[value].ty = held;
-            cursor.func.rewrite(op, K::CopyLogical, [value][..].into(), Default::default());
+            cursor.func.rewrite(op, OpKind::CopyLogical, [value][..].into(), Default::default());
         }
-        (K::CopyObject, _) | (_, Some(_)) => {
+        (OpKind::CopyObject, _) | (_, Some(_)) => {
             let part = crate::support::type_at(cx, held, &data.operands[1..])?;
             let (result, ty) = (data.result()?, cx.pointer_type(storage, part));
             can_stand_for(cx, ty, func[result].ty).then(|| func[result].ty = ty)?;

@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 use spirl_builder::rewrite::Cursor;
 use spirl_ir::marks::Marks;
 use spirl_ir::spv::{Decoration, LinkageType, StorageClass};
-use spirl_ir::{Attribute, Context, Function, Module, Op, OpData, OpKind as K, Type, TypeKind, Value};
+use spirl_ir::{Attribute, Context, Function, Module, Op, OpData, OpKind, Type, TypeKind, Value};
 
 #[derive(Default)]
 pub(super) struct StandIns {
@@ -32,14 +32,14 @@ struct Misfit {
     wanted: (StorageClass, Type),
 }
 
-pub(super) fn interpolates(kind: K) -> bool {
-    matches!(kind, K::InterpolateAtCentroid | K::InterpolateAtSample | K::InterpolateAtOffset)
+pub(super) fn interpolates(kind: OpKind) -> bool {
+    matches!(kind, OpKind::InterpolateAtCentroid | OpKind::InterpolateAtSample | OpKind::InterpolateAtOffset)
 }
 
 #[inline]
 pub(super) fn has_copied_image(module: &Module) -> bool {
-    functions(module).filter(|func| func.may_have(K::ImageTexelPointer)).any(|func| {
-        func.ops_of(|kind| kind == K::ImageTexelPointer)
+    functions(module).filter(|func| func.may_have(OpKind::ImageTexelPointer)).any(|func| {
+        func.ops_of(|kind| kind == OpKind::ImageTexelPointer)
             .any(|(_, op)| !misfits(&module.cx, func, op).is_empty())
     })
 }
@@ -61,8 +61,8 @@ impl StandIns {
                     let import = this.import(module, given, wanted);
                     let (func, cx) = module.edit(id);
                     let mut cursor = Cursor::before(func, cx, op);
-                    let operand = loaded.map_or(operand, |ty| cursor.op(K::Load, ty, &[operand], &[]));
-                    let pointer = cursor.op(K::FunctionCall, wanted, &[import, operand], &[]);
+                    let operand = loaded.map_or(operand, |ty| cursor.op(OpKind::Load, ty, &[operand], &[]));
+                    let pointer = cursor.op(OpKind::FunctionCall, wanted, &[import, operand], &[]);
                     func.operands_mut(op)[position] = pointer;
                 }
             }
@@ -118,11 +118,11 @@ fn misfits(cx: &Context, func: &Function, op: &OpData) -> Vec<Misfit> {
         Some(Misfit { position: 0, loaded, wanted: (home, held) })
     };
     match (op.kind, cx.type_kind(first)) {
-        (K::ImageTexelPointer, TypeKind::Pointer { .. }) => {
+        (OpKind::ImageTexelPointer, TypeKind::Pointer { .. }) => {
             Vec::from_iter(copied(StorageClass::UniformConstant))
         }
         (kind, _) if interpolates(kind) => Vec::from_iter(copied(StorageClass::Input)),
-        (K::FunctionCall, TypeKind::Function { params, .. }) => {
+        (OpKind::FunctionCall, TypeKind::Function { params, .. }) => {
             let misfit = |((position, &argument), &param): ((usize, &Value), &Type)| {
                 let wanted =
                     cx.as_pointer(param).filter(|_| can_stand_for(cx, func.type_of(cx, argument), param))?;
@@ -137,17 +137,19 @@ fn misfits(cx: &Context, func: &Function, op: &OpData) -> Vec<Misfit> {
 /// A conversion to the same width can only mean the same bits.
 fn copy_for_conversion(func: &mut Function, cx: &mut Context, op: Op) {
     let data = &func[op];
-    if let (K::FConvert | K::UConvert | K::SConvert, &[value], Some(result)) =
+    if let (OpKind::FConvert | OpKind::UConvert | OpKind::SConvert, &[value], Some(result)) =
         (data.kind, &data.operands[..], data.result())
     {
         let (from, to) = (func.type_of(cx, value), func[result].ty);
         let is_int = |ty| matches!(cx.type_kind(cx.lanes(ty).0), TypeKind::Int { .. });
         let kind = match data.kind {
-            K::FConvert if from == to && lane_width(cx, to).is_some() && !is_int(to) => K::CopyObject,
-            K::FConvert => return,
+            OpKind::FConvert if from == to && lane_width(cx, to).is_some() && !is_int(to) => {
+                OpKind::CopyObject
+            }
+            OpKind::FConvert => return,
             _ if !is_int(from) || !is_int(to) || lane_width(cx, from) != lane_width(cx, to) => return,
-            _ if from == to => K::CopyObject,
-            _ => K::Bitcast,
+            _ if from == to => OpKind::CopyObject,
+            _ => OpKind::Bitcast,
         };
         func.rewrite(op, kind, [value][..].into(), func[op].literals());
         // Nothing is rounded, so a mark that says how has no place.

@@ -3,19 +3,19 @@
 //! A trace may move an invocation to another lane, and a reported hit shortens the ray.
 
 use spirl_ir::analysis::{CallGraph, globals_used};
-use spirl_ir::spv::{BuiltIn as B, Decoration, ExecutionModel as M, MemoryAccess, MemoryModel};
+use spirl_ir::spv::{BuiltIn, Decoration, ExecutionModel, MemoryAccess, MemoryModel};
 use spirl_ir::{Attribute, Module, OpKind, Value};
 
-const OF_LANES: [B; 9] = [
-    B::SMIDNV,
-    B::WarpIDNV,
-    B::SubgroupSize,
-    B::SubgroupLocalInvocationId,
-    B::SubgroupEqMask,
-    B::SubgroupGeMask,
-    B::SubgroupGtMask,
-    B::SubgroupLeMask,
-    B::SubgroupLtMask,
+const OF_LANES: [BuiltIn; 9] = [
+    BuiltIn::SMIDNV,
+    BuiltIn::WarpIDNV,
+    BuiltIn::SubgroupSize,
+    BuiltIn::SubgroupLocalInvocationId,
+    BuiltIn::SubgroupEqMask,
+    BuiltIn::SubgroupGeMask,
+    BuiltIn::SubgroupGtMask,
+    BuiltIn::SubgroupLeMask,
+    BuiltIn::SubgroupLtMask,
 ];
 
 #[inline]
@@ -25,8 +25,15 @@ pub(super) fn mark_changing_built_ins(module: &mut Module) {
     }
 }
 
-fn may_move(model: M) -> bool {
-    matches!(model, M::RayGenerationKHR | M::ClosestHitKHR | M::MissKHR | M::IntersectionKHR | M::CallableKHR)
+fn may_move(model: ExecutionModel) -> bool {
+    matches!(
+        model,
+        ExecutionModel::RayGenerationKHR
+            | ExecutionModel::ClosestHitKHR
+            | ExecutionModel::MissKHR
+            | ExecutionModel::IntersectionKHR
+            | ExecutionModel::CallableKHR
+    )
 }
 
 fn mark(module: &mut Module) {
@@ -34,9 +41,12 @@ fn mark(module: &mut Module) {
     for entry in module.entry_points.iter().filter(|entry| may_move(entry.model)) {
         let used = globals_used(module, &graph, entry.func);
         changing.extend(cx.declared().filter(|value| {
-            let built_in = cx.decoration_word(cx.global(*value).decorations, Decoration::BuiltIn).map(B);
-            let changes =
-                |it| OF_LANES.contains(&it) || (it, entry.model) == (B::RayTmaxKHR, M::IntersectionKHR);
+            let built_in =
+                cx.decoration_word(cx.global(*value).decorations, Decoration::BuiltIn).map(BuiltIn);
+            let changes = |it| {
+                OF_LANES.contains(&it)
+                    || (it, entry.model) == (BuiltIn::RayTmaxKHR, ExecutionModel::IntersectionKHR)
+            };
             used.contains(value) && built_in.is_some_and(changes)
         }));
     }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use slotmap::SecondaryMap;
 use spirl_ir::analysis::CallGraph;
 use spirl_ir::spv::{BuiltIn, Decoration, StorageClass};
-use spirl_ir::{Error, ErrorKind, Func, Module, Name, OpKind as K, Place, Type, TypeKind, Value};
+use spirl_ir::{Error, ErrorKind, Func, Module, Name, OpKind, Place, Type, TypeKind, Value};
 use std::collections::BTreeSet;
 
 /// Where a kernel gets a module-level value of the shader from.
@@ -24,17 +24,23 @@ pub enum Source {
 
 /// The variables that a kernel or its callees can't name. It needs the shader's storage classes.
 pub fn find(module: &Module) -> Result<Vec<(Value, Source)>, Error> {
-    use BuiltIn as B;
     let (cx, mut found) = (&module.cx, Vec::new());
     for value in cx.declared().filter(|&value| cx.global(value).is_variable()) {
-        let built_in = cx.decoration_word(cx.global(value).decorations, Decoration::BuiltIn).map(B);
+        let built_in = cx.decoration_word(cx.global(value).decorations, Decoration::BuiltIn).map(BuiltIn);
         let source = match (cx.storage_class(cx.global(value).ty), built_in) {
             (Some(StorageClass::Workgroup), _) => Source::Workgroup,
             (Some(StorageClass::Private), _) => Source::Initializer,
-            (_, Some(it @ (B::GlobalInvocationId | B::LocalInvocationId | B::LocalInvocationIndex))) => {
+            (
+                _,
+                Some(
+                    it @ (BuiltIn::GlobalInvocationId
+                    | BuiltIn::LocalInvocationId
+                    | BuiltIn::LocalInvocationIndex),
+                ),
+            ) => Source::BuiltIn(it),
+            (_, Some(it @ (BuiltIn::WorkgroupId | BuiltIn::NumWorkgroups | BuiltIn::WorkgroupSize))) => {
                 Source::BuiltIn(it)
             }
-            (_, Some(it @ (B::WorkgroupId | B::NumWorkgroups | B::WorkgroupSize))) => Source::BuiltIn(it),
             (_, Some(it)) if subgroup_lanes(it).is_some() && has_subgroups(module) => Source::BuiltIn(it),
             (Some(StorageClass::Input), _) => {
                 let what = built_in
@@ -75,16 +81,19 @@ pub(super) fn pass_as_arguments(
                     None => return s.refuse("an entry point can use only one set of push constants"),
                 },
                 Source::Workgroup => continue,
-                Source::Initializer => s.op(K::Variable, global.ty, global.kind.operands()),
-                Source::BuiltIn(it) => s.op(K::Variable, global.ty, &[built_in(&s, it, &mut built_ins)]),
+                Source::Initializer => s.op(OpKind::Variable, global.ty, global.kind.operands()),
+                Source::BuiltIn(it) => s.op(OpKind::Variable, global.ty, &[built_in(&s, it, &mut built_ins)]),
             };
             s.edit(|cursor, _| cursor.func[local].name = cursor.func[local].name.or(global.name));
             locals.insert(value, local);
         }
         let (func, cx) = module.edit(id);
         for op in func.ops_unordered_mut() {
-            let callee =
-                op.operands.first().filter(|_| op.kind == K::FunctionCall).and_then(|&it| cx.as_function(it));
+            let callee = op
+                .operands
+                .first()
+                .filter(|_| op.kind == OpKind::FunctionCall)
+                .and_then(|&it| cx.as_function(it));
             op.operands
                 .extend(callee.into_iter().flat_map(|callee| &needs[callee]).map(|&index| ambient[index].0));
             op.operands
@@ -153,7 +162,7 @@ fn arguments(s: &Synth, interface: &Interface, entry: Func) -> FxHashMap<Value, 
     }
     if let Some(push) = interface.pushes.get(entry) {
         let contents = from_scalars(s, s.pointee(push.variable), None);
-        locals.insert(push.variable, s.op(K::Variable, s.ty(push.variable), &[contents]));
+        locals.insert(push.variable, s.op(OpKind::Variable, s.ty(push.variable), &[contents]));
     }
     locals
 }

@@ -10,9 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spirl_ir::analysis::Volatility;
 use spirl_ir::layout::{MatrixLayout, step};
 use spirl_ir::spv::{MemoryAccess, OpenCl, StorageClass};
-use spirl_ir::{
-    Context, Error, GlobalKind, KindSet, Module, OpData, OpKind as K, Role, Type, TypeKind, Value,
-};
+use spirl_ir::{Context, Error, GlobalKind, KindSet, Module, OpData, OpKind, Role, Type, TypeKind, Value};
 
 pub fn is_buffer(storage: StorageClass) -> bool {
     matches!(
@@ -92,12 +90,15 @@ impl Lowering<'_> {
                 }
                 self.chain(s, op, base, chain.indices)
             }
-            (K::Load, Some(place)) => load(s, place, is_volatile).map(Some),
-            (K::Store, Some(place)) => store(s, place, op.unpack::<2>()[1], is_volatile).map(|()| s.erase()),
-            (K::ArrayLength, Some(block)) => self.length(s, op, block).map(Some),
+            (OpKind::Load, Some(place)) => load(s, place, is_volatile).map(Some),
+            (OpKind::Store, Some(place)) => {
+                store(s, place, op.unpack::<2>()[1], is_volatile).map(|()| s.erase())
+            }
+            (OpKind::ArrayLength, Some(block)) => self.length(s, op, block).map(Some),
             _ => {
                 let is_unknown = !op.kind.has_row() && !op.kind.is_control() && !op.kind.is(Role::ATOMIC);
-                let needs_type = is_unknown || matches!(op.kind, K::Modf | K::Frexp | K::PtrDiff);
+                let needs_type =
+                    is_unknown || matches!(op.kind, OpKind::Modf | OpKind::Frexp | OpKind::PtrDiff);
                 let is_scattered = |it: Place| it.matrix.is_some_and(|it| it.by_rows) && s.lanes(it.ty).1 > 1;
                 let mut places = op.operands.iter().filter_map(|&operand| self.place(s, operand));
                 if places.any(|place| needs_type || is_scattered(place)) {
@@ -127,7 +128,7 @@ impl Lowering<'_> {
             place = part(s, place, index)?;
         }
         self.matrices.extend(op.result().zip(place.matrix).map(|(result, it)| ((s.function(), result), it)));
-        Ok(s.rewrite(K::Bitcast, &[settle(s, place).pointer], &[]))
+        Ok(s.rewrite(OpKind::Bitcast, &[settle(s, place).pointer], &[]))
     }
 
     fn length(&mut self, s: &Synth, op: &OpData, block: Place) -> Result<Value, Error> {
@@ -141,8 +142,8 @@ impl Lowering<'_> {
             return s.refuse("a kernel knows the length only of a buffer that is named directly");
         };
         let size = *binding.size.get_or_insert_with(|| s.cx(|cx| cx.declare(Type::U64, GlobalKind::Undef)));
-        let bytes = if offset == 0 { size } else { s.with_int(K::ISub, size, offset.into()) };
-        Ok(s.zero_extend(s.with_int(K::UDiv, bytes, stride.into()), s.result_type()))
+        let bytes = if offset == 0 { size } else { s.with_int(OpKind::ISub, size, offset.into()) };
+        Ok(s.zero_extend(s.with_int(OpKind::UDiv, bytes, stride.into()), s.result_type()))
     }
 }
 
@@ -163,10 +164,11 @@ fn add(s: &Synth, place: Place, count: Option<Value>, stride: i64) -> Place {
     let each = s.int(Type::U64, (stride / size(place.unit)) as u64);
     let elements = match count.map(|count| s.sign_extend(count, Type::U64)) {
         Some(count) if stride == size(place.unit) => count,
-        Some(count) => s.same(K::IMul, &[count, each]),
+        Some(count) => s.same(OpKind::IMul, &[count, each]),
         None => each,
     };
-    let pointer = s.op(K::InBoundsPtrAccessChain, global_pointer(s, place.unit), &[place.pointer, elements]);
+    let pointer =
+        s.op(OpKind::InBoundsPtrAccessChain, global_pointer(s, place.unit), &[place.pointer, elements]);
     Place { pointer, ..place }
 }
 
@@ -239,19 +241,22 @@ fn load(s: &Synth, place: Place, is_volatile: bool) -> Result<Value, Error> {
         let copy = s.local(place.ty, None);
         s.each_index(length, |index| {
             let element = load(s, part(s, place, index)?, is_volatile)?;
-            s.effect(K::Store, &[s.chain(copy, &[index]), element], &[]);
+            s.effect(OpKind::Store, &[s.chain(copy, &[index]), element], &[]);
             Ok::<_, Error>(())
         })?;
         return Ok(s.load(copy));
     }
     Ok(match piece(s, place, is_volatile) {
         Some(Piece::Scalar(ty, literals)) => {
-            let value = s.op_with(K::Load, ty, &[address(ty)], &literals);
-            if ty == place.ty { value } else { s.op(K::ConvertUToPtr, place.ty, &[value]) }
+            let value = s.op_with(OpKind::Load, ty, &[address(ty)], &literals);
+            if ty == place.ty { value } else { s.op(OpKind::ConvertUToPtr, place.ty, &[value]) }
         }
-        Some(Piece::Vector(lane, count)) => {
-            s.op_with(K::opencl(OpenCl::vloadn), place.ty, &[s.int(Type::U64, 0), address(lane)], &[count])
-        }
+        Some(Piece::Vector(lane, count)) => s.op_with(
+            OpKind::opencl(OpenCl::vloadn),
+            place.ty,
+            &[s.int(Type::U64, 0), address(lane)],
+            &[count],
+        ),
         None => {
             let one = |index: u32| load(s, part(s, place, s.int(Type::U32, index.into()))?, is_volatile);
             s.construct(place.ty, &(0..part_count(s, place.ty)?).map(one).collect::<Result<Vec<_>, _>>()?)
@@ -269,11 +274,11 @@ fn store(s: &Synth, place: Place, value: Value, is_volatile: bool) -> Result<(),
     }
     match piece(s, place, is_volatile) {
         Some(Piece::Scalar(ty, literals)) => {
-            let value = if ty == place.ty { value } else { s.op(K::ConvertPtrToU, ty, &[value]) };
-            s.effect(K::Store, &[address(ty), value], &literals);
+            let value = if ty == place.ty { value } else { s.op(OpKind::ConvertPtrToU, ty, &[value]) };
+            s.effect(OpKind::Store, &[address(ty), value], &literals);
         }
         Some(Piece::Vector(lane, _)) => {
-            s.effect(K::opencl(OpenCl::vstoren), &[value, s.int(Type::U64, 0), address(lane)], &[]);
+            s.effect(OpKind::opencl(OpenCl::vstoren), &[value, s.int(Type::U64, 0), address(lane)], &[]);
         }
         None => {
             for index in 0..part_count(s, place.ty)? {

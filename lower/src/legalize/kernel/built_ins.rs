@@ -3,16 +3,20 @@
 use crate::support::Synth;
 use rustc_hash::FxHashMap;
 use spirl_ir::spv::{BuiltIn, Decoration, StorageClass};
-use spirl_ir::{Attribute, GlobalKind, OpKind as K, Type, Value};
+use spirl_ir::{Attribute, GlobalKind, OpKind, Type, Value};
 
 /// How many words a built-in of subgroups has.
 pub fn subgroup_lanes(which: BuiltIn) -> Option<u32> {
-    use BuiltIn as B;
     match which {
-        B::SubgroupSize | B::NumSubgroups | B::SubgroupId | B::SubgroupLocalInvocationId => Some(1),
-        B::SubgroupEqMask | B::SubgroupGeMask | B::SubgroupGtMask | B::SubgroupLeMask | B::SubgroupLtMask => {
-            Some(4)
-        }
+        BuiltIn::SubgroupSize
+        | BuiltIn::NumSubgroups
+        | BuiltIn::SubgroupId
+        | BuiltIn::SubgroupLocalInvocationId => Some(1),
+        BuiltIn::SubgroupEqMask
+        | BuiltIn::SubgroupGeMask
+        | BuiltIn::SubgroupGtMask
+        | BuiltIn::SubgroupLeMask
+        | BuiltIn::SubgroupLtMask => Some(4),
         _ => None,
     }
 }
@@ -23,7 +27,9 @@ pub fn built_in(s: &Synth, which: BuiltIn, variables: &mut FxHashMap<BuiltIn, Va
         // OpenCL 1.2 has no linear id.
         let [id, size] = [BuiltIn::LocalInvocationId, BuiltIn::WorkgroupSize]
             .map(|it| s.parts(built_in(s, it, variables)));
-        let step = |outer, axis: usize| s.same(K::IAdd, &[s.same(K::IMul, &[outer, size[axis]]), id[axis]]);
+        let step = |outer, axis: usize| {
+            s.same(OpKind::IAdd, &[s.same(OpKind::IMul, &[outer, size[axis]]), id[axis]])
+        };
         return step(step(id[2], 1), 0);
     }
     let words = subgroup_lanes(which);
@@ -40,7 +46,7 @@ pub fn built_in(s: &Synth, which: BuiltIn, variables: &mut FxHashMap<BuiltIn, Va
             variable
         })
     });
-    let value = s.op(K::Load, held, &[variable]);
+    let value = s.op(OpKind::Load, held, &[variable]);
     if words.is_some() {
         return value;
     }

@@ -4,15 +4,15 @@
 
 use crate::support::{Synth, expand};
 use spirl_ir::spv::StorageClass;
-use spirl_ir::{Error, KindSet, Module, OpData, OpKind as K, Role, Type, Value};
+use spirl_ir::{Error, KindSet, Module, OpData, OpKind, Role, Type, Value};
 
 pub fn lower_composites(module: &mut Module) -> Result<(), Error> {
-    expand(module, &const { KindSet::of(&[K::Load, K::Store]) }, whole_boolean_vector)?;
+    expand(module, &const { KindSet::of(&[OpKind::Load, OpKind::Store]) }, whole_boolean_vector)?;
     expand(
         module,
-        &const { KindSet::of(&[K::CompositeConstruct, K::CompositeExtract, K::CompositeInsert]) },
+        &const { KindSet::of(&[OpKind::CompositeConstruct, OpKind::CompositeExtract, OpKind::CompositeInsert]) },
         |s, op| {
-            Ok(if op.kind == K::CompositeConstruct { from_lanes(s, op) } else { by_way_of_vector(s, op) })
+            Ok(if op.kind == OpKind::CompositeConstruct { from_lanes(s, op) } else { by_way_of_vector(s, op) })
         },
     )
     .map(drop)
@@ -31,12 +31,12 @@ fn by_way_of_vector(s: &Synth, op: &OpData) -> Option<Value> {
     let (&lane, outer) = path.split_last().filter(|(_, outer)| !outer.is_empty())?;
     let ty = Some(outer.iter().fold(s.ty(whole), |ty, &index| s.part_type(ty, index)))
         .filter(|&ty| s.lanes(ty).1 > 1)?;
-    let vector = s.op_with(K::CompositeExtract, ty, &[whole], outer);
-    if op.kind == K::CompositeExtract {
+    let vector = s.op_with(OpKind::CompositeExtract, ty, &[whole], outer);
+    if op.kind == OpKind::CompositeExtract {
         return Some(s.part(vector, lane));
     }
-    let changed = s.op_with(K::CompositeInsert, ty, &[op.named("part")?, vector], &[lane]);
-    Some(s.op_with(K::CompositeInsert, s.ty(whole), &[changed, whole], outer))
+    let changed = s.op_with(OpKind::CompositeInsert, ty, &[op.named("part")?, vector], &[lane]);
+    Some(s.op_with(OpKind::CompositeInsert, s.ty(whole), &[changed, whole], outer))
 }
 
 /// They keep a vector of booleans as bits, so a pointer to one lane points to nothing.
@@ -53,16 +53,16 @@ fn whole_boolean_vector(s: &Synth, op: &OpData) -> Result<Option<Value>, Error> 
     if s.lanes(ty).1 == 1 {
         return Ok(None);
     }
-    if op.kind == K::Store && storage == StorageClass::Workgroup {
+    if op.kind == OpKind::Store && storage == StorageClass::Workgroup {
         return s.refuse("in a kernel, one lane of a shared vector of booleans can't be written alone");
     }
-    let pointer = s.op(K::AccessChain, s.cx(|cx| cx.pointer_type(storage, ty)), outer);
+    let pointer = s.op(OpKind::AccessChain, s.cx(|cx| cx.pointer_type(storage, ty)), outer);
     let memory_operands = s.literals(op);
-    let vector = s.op_with(K::Load, ty, &[pointer], &memory_operands);
-    if op.kind == K::Load {
-        return Ok(Some(s.op(K::VectorExtractDynamic, Type::BOOL, &[vector, lane])));
+    let vector = s.op_with(OpKind::Load, ty, &[pointer], &memory_operands);
+    if op.kind == OpKind::Load {
+        return Ok(Some(s.op(OpKind::VectorExtractDynamic, Type::BOOL, &[vector, lane])));
     }
-    let changed = s.op(K::VectorInsertDynamic, ty, &[vector, op.unpack::<2>()[1], lane]);
-    s.effect(K::Store, &[pointer, changed], &memory_operands);
+    let changed = s.op(OpKind::VectorInsertDynamic, ty, &[vector, op.unpack::<2>()[1], lane]);
+    s.effect(OpKind::Store, &[pointer, changed], &memory_operands);
     Ok(s.erase())
 }

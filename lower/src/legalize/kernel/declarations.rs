@@ -11,7 +11,6 @@ use spirl_ir::{Attribute, Error, Flags, Module};
 
 /// Keeps a workgroup size that is fixed, and forbids contraction if any op does.
 pub fn lower_modes(module: &mut Module) -> Result<(), Error> {
-    use ExecutionMode as M;
     let built_in = size_constant(&module.cx).map(<[_]>::to_vec);
     let is_strict = has_op(module, |op| op.kind.contracts() && !op.flags().contains(Flags::CONTRACT));
     for index in 0..module.entry_points.len() {
@@ -21,32 +20,34 @@ pub fn lower_modes(module: &mut Module) -> Result<(), Error> {
         let (func, cx) = module.edit(func);
         for mode in std::mem::take(func.modes_mut()) {
             let size: Option<Vec<u32>> = match (mode.kind, built_in.as_deref()) {
-                (M::LocalSize, None) => Some(mode.literals.to_vec()),
-                (M::LocalSize | M::LocalSizeId, values) => {
+                (ExecutionMode::LocalSize, None) => Some(mode.literals.to_vec()),
+                (ExecutionMode::LocalSize | ExecutionMode::LocalSizeId, values) => {
                     values.unwrap_or(&mode.values).iter().map(|&value| cx.as_u32(value)).collect()
                 }
                 // A kernel has these unasked, or has no ops that they are about.
                 (
-                    M::SignedZeroInfNanPreserve
-                    | M::RoundingModeRTE
-                    | M::FPFastMathDefault
-                    | M::ContractionOff,
+                    ExecutionMode::SignedZeroInfNanPreserve
+                    | ExecutionMode::RoundingModeRTE
+                    | ExecutionMode::FPFastMathDefault
+                    | ExecutionMode::ContractionOff,
                     _,
                 ) => None,
-                (M::MaximallyReconvergesKHR | M::SubgroupUniformControlFlowKHR, _) => None,
+                (
+                    ExecutionMode::MaximallyReconvergesKHR | ExecutionMode::SubgroupUniformControlFlowKHR,
+                    _,
+                ) => None,
                 (other, _) => {
                     return Err(unsupported(format!("`{name}` has the mode {other}, which OpenCL lacks")));
                 }
             };
-            func.modes_mut().extend(size.map(|size| Attribute::new(M::LocalSize, &size)));
+            func.modes_mut().extend(size.map(|size| Attribute::new(ExecutionMode::LocalSize, &size)));
         }
-        func.modes_mut().extend(is_strict.then(|| Attribute::new(M::ContractionOff, &[])));
+        func.modes_mut().extend(is_strict.then(|| Attribute::new(ExecutionMode::ContractionOff, &[])));
     }
     Ok(())
 }
 
 pub fn drop_shader_marks(module: &mut Module) {
-    use Decoration as D;
     module.set_addressing(AddressingModel::Physical64);
     module.set_memory_model(MemoryModel::OpenCL);
     // Drivers that go through LLVM crash on the text of a source.
@@ -54,14 +55,14 @@ pub fn drop_shader_marks(module: &mut Module) {
     for value in module.cx.declared().collect::<Vec<_>>() {
         let cx = &mut module.cx;
         let is_input = cx.storage_class(cx.global(value).ty) == Some(StorageClass::Input);
-        let is_kept = |kind| is_input || matches!(kind, D::SpecId | D::LinkageAttributes);
+        let is_kept = |kind| is_input || matches!(kind, Decoration::SpecId | Decoration::LinkageAttributes);
         cx.declared_mut(value).decorations = filtered(cx, cx.global(value).decorations, is_kept);
     }
     for func in module.funcs().to_vec() {
         let (func, cx) = module.edit(func);
-        func.set_decorations(filtered(cx, func.decorations(), |kind| kind == D::LinkageAttributes));
+        func.set_decorations(filtered(cx, func.decorations(), |kind| kind == Decoration::LinkageAttributes));
         for value in func.values_mut() {
-            value.decorations = filtered(cx, value.decorations, |kind| kind == D::FPRoundingMode);
+            value.decorations = filtered(cx, value.decorations, |kind| kind == Decoration::FPRoundingMode);
         }
         func.ops_unordered_mut().for_each(|op| op.set_flags(op.flags().without(Flags::NON_UNIFORM)));
     }

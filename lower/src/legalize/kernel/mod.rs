@@ -91,7 +91,6 @@ pub fn lower_to_kernel(module: &mut Module) -> Result<Changed, Error> {
 }
 
 fn kernel_shape(cx: &mut Context, ty: Type, units: &mut buffers::Units) -> Option<(TypeKind, Decorations)> {
-    use StorageClass as S;
     let kind = match cx.type_kind(ty).clone() {
         TypeKind::Int { width, .. } => TypeKind::Int { width, signed: false },
         TypeKind::Matrix { column, count } => {
@@ -104,8 +103,10 @@ fn kernel_shape(cx: &mut Context, ty: Type, units: &mut buffers::Units) -> Optio
         }
         TypeKind::Pointer { storage, pointee, .. } => {
             let (storage, pointee) = match storage {
-                _ if buffers::is_buffer(storage) => (S::CrossWorkgroup, units.of(cx, pointee)),
-                S::Private | S::PushConstant | S::Input => (S::Function, pointee),
+                _ if buffers::is_buffer(storage) => (StorageClass::CrossWorkgroup, units.of(cx, pointee)),
+                StorageClass::Private | StorageClass::PushConstant | StorageClass::Input => {
+                    (StorageClass::Function, pointee)
+                }
                 _ => (storage, pointee),
             };
             TypeKind::Pointer { storage, pointee, stride: None }

@@ -38,17 +38,21 @@ pub fn refuse_the_impossible(module: &Module) -> Result<(), Error> {
         return Err(error_at_use(module, value, ErrorKind::Unsupported, message));
     }
     for value in cx.declared().filter(|&value| cx.global(value).is_variable()) {
-        use StorageClass as S;
         let global = cx.global(value);
         let fault = match cx.as_pointer(global.ty) {
             None => "is untyped",
             Some((_, ty)) if cx.holds(ty, Contents::HANDLE) => "is an image or a sampler",
-            Some((S::Workgroup, ty)) if cx.is_block(ty) => "is a view of workgroup memory",
-            Some((S::Workgroup, _)) if !global.kind.operands().is_empty() => {
+            Some((StorageClass::Workgroup, ty)) if cx.is_block(ty) => "is a view of workgroup memory",
+            Some((StorageClass::Workgroup, _)) if !global.kind.operands().is_empty() => {
                 "is workgroup memory with an initialiser"
             }
             Some((
-                S::StorageBuffer | S::Uniform | S::PushConstant | S::Private | S::Workgroup | S::Input,
+                StorageClass::StorageBuffer
+                | StorageClass::Uniform
+                | StorageClass::PushConstant
+                | StorageClass::Private
+                | StorageClass::Workgroup
+                | StorageClass::Input,
                 _,
             )) => continue,
             _ => "is in a storage class of shaders",

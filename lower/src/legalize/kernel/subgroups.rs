@@ -2,7 +2,7 @@
 
 use crate::support::{Synth, expand_where};
 use spirl_ir::spv::Version;
-use spirl_ir::{Env, Error, ErrorKind, KindSet, Module, OpData, OpKind as K, Type, Value};
+use spirl_ir::{Env, Error, ErrorKind, KindSet, Module, OpData, OpKind, Type, Value};
 
 /// The ops came with SPIR-V 1.3.
 pub fn has_subgroups(module: &Module) -> bool {
@@ -23,7 +23,9 @@ pub fn lower_subgroups(module: &mut Module) -> Result<(), Error> {
             _ if !has_them => Err(s
                 .error(ErrorKind::Unsupported, &format!("{env} has no subgroup ops"))
                 .with_help(way_to_subgroups())),
-            K::GroupNonUniformQuadBroadcast | K::GroupNonUniformQuadSwap => s.refuse("OpenCL has no quads"),
+            OpKind::GroupNonUniformQuadBroadcast | OpKind::GroupNonUniformQuadSwap => {
+                s.refuse("OpenCL has no quads")
+            }
             kind if !kind.has_row() => s.refuse("OpenCL has no such op"),
             kind if kind.operand_names().get(1) == Some(&"value") => Ok(by_lanes(s, op)),
             _ => Ok(None),
@@ -33,7 +35,7 @@ pub fn lower_subgroups(module: &mut Module) -> Result<(), Error> {
 }
 
 fn by_lanes(s: &Synth, op: &OpData) -> Option<Value> {
-    let (value, compares) = (op.named("value")?, op.kind == K::GroupNonUniformAllEqual);
+    let (value, compares) = (op.named("value")?, op.kind == OpKind::GroupNonUniformAllEqual);
     let (lane, count) = s.lanes(s.ty(value));
     let widens = lane == Type::BOOL && op.kind.combiner().is_none();
     let literals = s.literals(op);
@@ -42,11 +44,11 @@ fn by_lanes(s: &Synth, op: &OpData) -> Option<Value> {
         operands[1] = if widens { s.select(value, s.int(Type::U32, 1), s.int(Type::U32, 0)) } else { value };
         let ty = if compares { Type::BOOL } else { s.ty(operands[1]) };
         let result = s.op_with(op.kind, ty, &operands, &literals);
-        if widens && !compares { s.compare(K::INotEqual, result, s.int(ty, 0)) } else { result }
+        if widens && !compares { s.compare(OpKind::INotEqual, result, s.int(ty, 0)) } else { result }
     };
     if count == 1 {
         return widens.then(|| one(value));
     }
     let lanes: Vec<Value> = s.parts(value).into_iter().map(one).collect();
-    Some(if compares { s.reduce(K::LogicalAnd, lanes) } else { s.construct(s.result_type(), &lanes) })
+    Some(if compares { s.reduce(OpKind::LogicalAnd, lanes) } else { s.construct(s.result_type(), &lanes) })
 }

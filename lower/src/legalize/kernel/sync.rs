@@ -3,18 +3,28 @@
 use crate::Changed;
 use crate::support::{Synth, expand, expand_where, first_mask_length, load_and_store};
 use spirl_ir::grammar::OperandKind;
-use spirl_ir::spv::{MemoryAccess, MemorySemantics as M, Scope, StorageClass};
-use spirl_ir::{Api, Error, KindSet, Literals, Module, OpData, OpKind as K, Operands, Role, Type, TypeKind};
+use spirl_ir::spv::{MemoryAccess, MemorySemantics, Scope, StorageClass};
+use spirl_ir::{Api, Error, KindSet, Literals, Module, OpData, OpKind, Operands, Role, Type, TypeKind};
 
 const ORDERING: Role = Role::ATOMIC.or(Role::BARRIER);
-const ORDERS: M = M(M::Acquire.0 | M::Release.0 | M::AcquireRelease.0 | M::SequentiallyConsistent.0);
-const MEMORIES: M = M(M::WorkgroupMemory.0 | M::CrossWorkgroupMemory.0 | M::ImageMemory.0);
+const ORDERS: MemorySemantics = MemorySemantics(
+    MemorySemantics::Acquire.0
+        | MemorySemantics::Release.0
+        | MemorySemantics::AcquireRelease.0
+        | MemorySemantics::SequentiallyConsistent.0,
+);
+const MEMORIES: MemorySemantics = MemorySemantics(
+    MemorySemantics::WorkgroupMemory.0
+        | MemorySemantics::CrossWorkgroupMemory.0
+        | MemorySemantics::ImageMemory.0,
+);
 
 /// From a shader's terms to a kernel's.
 pub fn lower_ordering(module: &mut Module) -> Result<(), Error> {
     // The two sides of a copy may come to have different layouts.
-    expand(module, &const { KindSet::of(&[K::CopyMemory]) }, |s, op| Ok(load_and_store(s, op)))?;
-    let has_mask = |op: &OpData| matches!(op.kind, K::Load | K::Store) && op.literals() != Literals::NONE;
+    expand(module, &const { KindSet::of(&[OpKind::CopyMemory]) }, |s, op| Ok(load_and_store(s, op)))?;
+    let has_mask =
+        |op: &OpData| matches!(op.kind, OpKind::Load | OpKind::Store) && op.literals() != Literals::NONE;
     expand_where(
         module,
         &KindSet::ALL,
@@ -28,9 +38,17 @@ pub fn lower_ordering(module: &mut Module) -> Result<(), Error> {
                 (OperandKind::IdScope, Scope::Invocation) => Scope::Workgroup.0,
                 (OperandKind::IdScope, _) => word,
                 _ => {
-                    let global =
-                        if M(word).contains(M::UniformMemory) { M::CrossWorkgroupMemory } else { M::None };
-                    (global | M(word) & (ORDERS | M::WorkgroupMemory | M::CrossWorkgroupMemory)).0
+                    let global = if MemorySemantics(word).contains(MemorySemantics::UniformMemory) {
+                        MemorySemantics::CrossWorkgroupMemory
+                    } else {
+                        MemorySemantics::None
+                    };
+                    (global
+                        | MemorySemantics(word)
+                            & (ORDERS
+                                | MemorySemantics::WorkgroupMemory
+                                | MemorySemantics::CrossWorkgroupMemory))
+                        .0
                 }
             })?;
             s.set_operands(&operands);
@@ -42,12 +60,12 @@ pub fn lower_ordering(module: &mut Module) -> Result<(), Error> {
 
 /// A kernel has no private accesses. One that must reach other workgroups becomes volatile.
 fn lower_memory_operands(s: &Synth, op: &OpData) -> Option<spirl_ir::Value> {
-    use MemoryAccess as M;
     let mut literals = s.literals(op);
     literals.truncate(first_mask_length(&literals));
-    let is_coherent = M(literals[0]).intersects(M::MakePointerAvailable | M::MakePointerVisible);
-    literals[0] &= (M::Volatile | M::Aligned | M::Nontemporal).0;
-    literals[0] |= if is_coherent { M::Volatile.0 } else { 0 };
+    let is_coherent = MemoryAccess(literals[0])
+        .intersects(MemoryAccess::MakePointerAvailable | MemoryAccess::MakePointerVisible);
+    literals[0] &= (MemoryAccess::Volatile | MemoryAccess::Aligned | MemoryAccess::Nontemporal).0;
+    literals[0] |= if is_coherent { MemoryAccess::Volatile.0 } else { 0 };
     let fixed = s.cx(|cx| op.access_scopes(cx)).start;
     s.rewrite(op.kind, &op.operands[..fixed], if literals == [0] { &[] } else { &literals })
 }
@@ -81,7 +99,7 @@ pub fn order_as_in_1_2(module: &mut Module) -> Result<Changed, Error> {
         &const { KindSet::with_role(ORDERING) },
         |_, _, op| op.kind.is(ORDERING),
         |s, op| {
-            let (pointer, mut asked) = (op.pointer(), M::None);
+            let (pointer, mut asked) = (op.pointer(), MemorySemantics::None);
             if op.named("execution").is_some_and(|scope| s.bits(scope) != Some(Scope::Workgroup.0.into())) {
                 return s.refuse("OpenCL 1.2 has no subgroups");
             }
@@ -89,31 +107,38 @@ pub fn order_as_in_1_2(module: &mut Module) -> Result<Changed, Error> {
                 (OperandKind::IdScope, Some(_)) => Scope::Device.0,
                 (OperandKind::IdScope, None) => Scope::Workgroup.0,
                 _ => {
-                    asked |= M(word);
-                    (M(word) & MEMORIES | if pointer.is_some() { M::None } else { M::SequentiallyConsistent })
-                        .0
+                    asked |= MemorySemantics(word);
+                    (MemorySemantics(word) & MEMORIES
+                        | if pointer.is_some() {
+                            MemorySemantics::None
+                        } else {
+                            MemorySemantics::SequentiallyConsistent
+                        })
+                    .0
                 }
             })?;
             let Some(pointer) = pointer else { return Ok(s.rewrite(op.kind, &operands, &[])) };
             let own = if s.storage(pointer) == Some(StorageClass::Workgroup) {
-                M::WorkgroupMemory
+                MemorySemantics::WorkgroupMemory
             } else {
-                M::CrossWorkgroupMemory
+                MemorySemantics::CrossWorkgroupMemory
             };
-            let words = [Scope::Workgroup.0, (M::SequentiallyConsistent | own | asked & MEMORIES).0];
-            let fence = || s.effect(K::MemoryBarrier, &words.map(|word| s.int(Type::U32, word.into())), &[]);
-            asked.intersects(ORDERS.without(M::Acquire)).then(fence);
-            asked.intersects(ORDERS.without(M::Release)).then(|| s.after(fence));
+            let words =
+                [Scope::Workgroup.0, (MemorySemantics::SequentiallyConsistent | own | asked & MEMORIES).0];
+            let fence =
+                || s.effect(OpKind::MemoryBarrier, &words.map(|word| s.int(Type::U32, word.into())), &[]);
+            asked.intersects(ORDERS.without(MemorySemantics::Acquire)).then(fence);
+            asked.intersects(ORDERS.without(MemorySemantics::Release)).then(|| s.after(fence));
             // It has no atomic loads and stores either, but it can exchange, and it can set no bits.
             let held = s.pointee(pointer);
             let kind = match op.kind {
-                K::AtomicStore => {
+                OpKind::AtomicStore => {
                     s.edit(|cursor, id| cursor.func.add_result(id, held));
-                    K::AtomicExchange
+                    OpKind::AtomicExchange
                 }
-                K::AtomicLoad if matches!(s.kind_of(held), TypeKind::Int { .. }) => {
+                OpKind::AtomicLoad if matches!(s.kind_of(held), TypeKind::Int { .. }) => {
                     operands.push(s.int(held, 0));
-                    K::AtomicOr
+                    OpKind::AtomicOr
                 }
                 kind => kind,
             };

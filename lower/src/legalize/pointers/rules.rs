@@ -11,9 +11,15 @@ use spirl_ir::{
 
 /// The kinds that can offend where no type has a pointer or handle inside another.
 const SUSPECTS: KindSet = {
-    use OpKind as K;
-    let joins = KindSet::of(&[K::Select, K::If, K::Scope, K::Loop, K::Switch, K::FunctionCall]);
-    let casts = KindSet::of(&[K::Bitcast, K::ConvertPtrToU, K::ConvertUToPtr]);
+    let joins = KindSet::of(&[
+        OpKind::Select,
+        OpKind::If,
+        OpKind::Scope,
+        OpKind::Loop,
+        OpKind::Switch,
+        OpKind::FunctionCall,
+    ]);
+    let casts = KindSet::of(&[OpKind::Bitcast, OpKind::ConvertPtrToU, OpKind::ConvertUToPtr]);
     joins.or(casts).or(KindSet::with_role(Role::STEP.or(Role::POINTER_TEST)))
 };
 const ALL_SUSPECTS: KindSet =
@@ -87,10 +93,14 @@ impl Rules {
         if !self.binds(cx, ty) || is_parameter(func, value) {
             return true;
         }
-        use StorageClass as S;
         match cx.storage_class(ty) {
-            Some(S::UniformConstant) => true,
-            Some(S::Function | S::Private | S::Workgroup | S::AtomicCounter) => is_anchor(cx, func, value),
+            Some(StorageClass::UniformConstant) => true,
+            Some(
+                StorageClass::Function
+                | StorageClass::Private
+                | StorageClass::Workgroup
+                | StorageClass::AtomicCounter,
+            ) => is_anchor(cx, func, value),
             Some(_) => false,
             // A `sampled_image` must be in the block that samples it.
             None => {
@@ -102,7 +112,6 @@ impl Rules {
 
     #[inline(always)]
     fn offence(self, cx: &Context, func: &Function, data: &OpData) -> Option<Offence> {
-        use OpKind as K;
         let bound = |values: &[Value]| {
             values.iter().map(|&value| func.type_of(cx, value)).find(|&ty| self.binds(cx, ty))
         };
@@ -110,19 +119,21 @@ impl Rules {
             values.iter().map(|&value| func.type_of(cx, value)).find(|&ty| cx.holds(ty, Contents::POINTER))
         };
         match data.kind {
-            K::Select | K::If | K::Scope => bound(data.results()).map(Offence::Join),
-            K::Loop | K::Switch => {
+            OpKind::Select | OpKind::If | OpKind::Scope => bound(data.results()).map(Offence::Join),
+            OpKind::Loop | OpKind::Switch => {
                 let mut params = data.bodies().iter().map(|&body| func[func[body].entry()].params());
                 bound(data.results()).or_else(|| params.find_map(bound)).map(Offence::Join)
             }
-            K::Variable => self.bound_pointee(cx, func[data.result()?].ty).map(Offence::Variable),
-            K::CompositeConstruct | K::CompositeInsert => bound(data.results()).map(Offence::Composite),
-            K::FunctionCall => {
+            OpKind::Variable => self.bound_pointee(cx, func[data.result()?].ty).map(Offence::Variable),
+            OpKind::CompositeConstruct | OpKind::CompositeInsert => {
+                bound(data.results()).map(Offence::Composite)
+            }
+            OpKind::FunctionCall => {
                 let refused = data.as_call()?.1.iter().find(|&&value| !self.allows_argument(cx, func, value));
                 let argument = refused.map(|&value| Offence::Argument(func.type_of(cx, value)));
                 argument.or(bound(data.results()).map(Offence::Result))
             }
-            K::Bitcast | K::ConvertPtrToU | K::ConvertUToPtr => {
+            OpKind::Bitcast | OpKind::ConvertPtrToU | OpKind::ConvertUToPtr => {
                 // Between a typed and an untyped pointer, a cast is allowed.
                 let types = || data.operands.iter().chain(data.results()).map(|&it| func.type_of(cx, it));
                 let ty = logical(data.results()).or_else(|| logical(&data.operands))?;

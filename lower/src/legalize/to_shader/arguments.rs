@@ -11,8 +11,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spirl_ir::analysis::CallGraph;
 use spirl_ir::spv::{Decoration, FunctionParameterAttribute as Given, StorageClass};
 use spirl_ir::{
-    Api, Attribute, Context, Decorations, Error, Func, Function, Member, Module, Name, OpData, OpKind as K,
-    Type, TypeKind, Value,
+    Api, Attribute, Context, Decorations, Error, Func, Function, Member, Module, Name, OpData, OpKind, Type,
+    TypeKind, Value,
 };
 
 /// The size of a `local` argument that the host does not specialise.
@@ -37,7 +37,6 @@ pub fn passing(module: &Module, entry: Func) -> Result<Vec<KernelArgument>, Erro
     let takes_addresses = (module.env.api() != Api::Vulkan || Buffers::new(module).has_addresses)
         && (func.params().iter().any(links) || stores_addresses(module, entry));
     let one = |(position, &param): (usize, &Value)| {
-        use StorageClass as S;
         let ty = func[param].ty;
         let refusal = || {
             let message =
@@ -53,15 +52,15 @@ pub fn passing(module: &Module, entry: Func) -> Result<Vec<KernelArgument>, Erro
             Ok::<_, Error>(offset)
         };
         Ok(match (cx.storage_class(ty), cx.type_kind(ty)) {
-            (Some(S::CrossWorkgroup | S::UniformConstant), _) if takes_addresses => {
+            (Some(StorageClass::CrossWorkgroup | StorageClass::UniformConstant), _) if takes_addresses => {
                 KernelArgument::Address { offset: push(layouts.extent(ty).ok_or_else(refusal)?)? }
             }
-            (Some(S::CrossWorkgroup | S::UniformConstant), _)
+            (Some(StorageClass::CrossWorkgroup | StorageClass::UniformConstant), _)
             | (_, TypeKind::Image(_) | TypeKind::Sampler) => {
                 KernelArgument::Buffer { set: 0, binding: bindings.next().unwrap_or(0) }
             }
-            (Some(S::Workgroup), _) => KernelArgument::Local { spec_id: ids.next().unwrap_or(0) },
-            (Some(S::Function) | None, _) => {
+            (Some(StorageClass::Workgroup), _) => KernelArgument::Local { spec_id: ids.next().unwrap_or(0) },
+            (Some(StorageClass::Function) | None, _) => {
                 let held = by_value(cx, ty);
                 let extent = layouts.extent(held).filter(|_| is_numbers(cx, held)).ok_or_else(refusal)?;
                 let align = natural_align(cx, &layouts, held, &mut FxHashMap::default()).unwrap_or(1);
@@ -81,9 +80,11 @@ fn stores_addresses(module: &Module, entry: Func) -> bool {
         let is_global =
             |value| matches!(class(value), Some(StorageClass::CrossWorkgroup | StorageClass::Generic));
         match (op.kind, &*op.operands) {
-            (K::Store, &[pointer, value, ..]) if class(pointer) == Some(StorageClass::CrossWorkgroup) => {
+            (OpKind::Store, &[pointer, value, ..])
+                if class(pointer) == Some(StorageClass::CrossWorkgroup) =>
+            {
                 let conversion =
-                    func.def_op(value).map(|it| &func[it]).filter(|it| it.kind == K::ConvertPtrToU);
+                    func.def_op(value).map(|it| &func[it]).filter(|it| it.kind == OpKind::ConvertPtrToU);
                 is_global(conversion.map_or(value, |it| it.operands[0]))
             }
             // A struct is copied as bytes, through a cast of such a pointer.
@@ -132,7 +133,9 @@ fn by_value(cx: &Context, ty: Type) -> Type {
 }
 
 fn is_numbers(cx: &Context, ty: Type) -> bool {
-    !leaves(cx, ty).into_iter().any(|it| matches!(cx.type_kind(it), TypeKind::Bool | TypeKind::Pointer { .. }))
+    !leaves(cx, ty)
+        .into_iter()
+        .any(|it| matches!(cx.type_kind(it), TypeKind::Bool | TypeKind::Pointer { .. }))
 }
 
 /// The types within a type that are no struct, array or vector, each once.
@@ -169,7 +172,7 @@ pub fn copy_by_value(module: &mut Module, id: Func) {
             let users: Vec<_> = func.ops().filter(|&op| func[op].operands.contains(&param)).collect();
             let s = Synth::before(func, cx, first);
             let copy = s.local(s.pointee(param), None);
-            s.effect(K::Store, &[copy, s.load(param)], &[]);
+            s.effect(OpKind::Store, &[copy, s.load(param)], &[]);
             for op in users {
                 func.operands_mut(op).iter_mut().filter(|it| **it == param).for_each(|it| *it = copy);
             }
@@ -223,7 +226,7 @@ pub fn lower_arguments(
         let new = match (*how, s.storage(param), pushed) {
             (KernelArgument::Buffer { binding, .. }, None, _) => {
                 // It stands for the handle until each use has become a load.
-                let value = s.op(K::CopyObject, ty, &[s.cx(|cx| cx.undef(ty))]);
+                let value = s.op(OpKind::CopyObject, ty, &[s.cx(|cx| cx.undef(ty))]);
                 handles.push(Handle { value, binding, name });
                 value
             }
@@ -245,7 +248,7 @@ pub fn lower_arguments(
                     declare(cx, (StorageClass::StorageBuffer, block), None, Some(name), marks)
                 });
                 interface.push(buffer);
-                s.op(K::Bitcast, ty, &[buffer])
+                s.op(OpKind::Bitcast, ty, &[buffer])
             }
             (KernelArgument::Local { spec_id }, ..) => {
                 let bytes = s.cx(|cx| {
@@ -254,22 +257,23 @@ pub fn lower_arguments(
                     declare(cx, (StorageClass::Workgroup, array), None, Some(name), Decorations::NONE)
                 });
                 constants.stand_ins.push(bytes);
-                s.op(K::Bitcast, ty, &[bytes])
+                s.op(OpKind::Bitcast, ty, &[bytes])
             }
             (KernelArgument::Address { .. }, _, Some(block)) => {
                 let address = s.load(s.chain(block, &[s.int(Type::U32, member.next().unwrap_or(0))]));
-                s.op(K::Bitcast, ty, &[address])
+                s.op(OpKind::Bitcast, ty, &[address])
             }
             (_, storage, block) => {
                 let block = block.expect("all other arguments are push constants");
                 let value = s.load(s.chain(block, &[s.int(Type::U32, member.next().unwrap_or(0))]));
                 let held = s.cx(|cx| by_value(cx, ty));
                 let plain = s.cx(|cx| pushed_type(cx, &layouts, held));
-                let value = if s.ty(value) == plain { value } else { s.op(K::CopyLogical, plain, &[value]) };
+                let value =
+                    if s.ty(value) == plain { value } else { s.op(OpKind::CopyLogical, plain, &[value]) };
                 let copy = || {
                     let copy = s.local(held, None);
                     let seen = s.cx(|cx| cx.pointer_type(StorageClass::Function, plain));
-                    s.effect(K::Store, &[s.cast(copy, seen), value], &[]);
+                    s.effect(OpKind::Store, &[s.cast(copy, seen), value], &[]);
                     copy
                 };
                 match storage {

@@ -4,7 +4,7 @@ use crate::legalize::untyped::cells::declare;
 use crate::support::{Synth, error_at_use, unsupported};
 use rustc_hash::FxHashMap;
 use spirl_ir::spv::{BuiltIn, Decoration, ExecutionMode, StorageClass};
-use spirl_ir::{Attribute, Context, Error, ErrorKind, Func, GlobalKind, Module, OpKind as K, Type, Value};
+use spirl_ir::{Attribute, Context, Error, ErrorKind, Func, GlobalKind, Module, OpKind, Type, Value};
 use std::collections::hash_map::Entry;
 
 /// Ids of specialisation constants, counted from the first that the kernel left free. The workgroup size has three.
@@ -78,20 +78,22 @@ pub fn shared_size(module: &Module, entries: &[Func]) -> Option<[u32; 3]> {
 
 /// Gives the workgroup size, which the host must specialise if the kernel left it open.
 pub fn lower_modes(module: &mut Module, id: Func, constants: &mut Constants) -> Result<Vec<Value>, Error> {
-    use ExecutionMode as M;
     let ((func, cx), mut size) = (module.edit(id), None);
     for mode in std::mem::take(func.modes_mut()) {
         match mode.kind {
-            M::LocalSize if constants.shared_size.is_some() => continue,
-            M::LocalSize => size = Some(mode.literals.iter().map(|&it| cx.u32(it)).collect()),
-            M::LocalSizeId => size = Some(mode.values.to_vec()),
+            ExecutionMode::LocalSize if constants.shared_size.is_some() => continue,
+            ExecutionMode::LocalSize => size = Some(mode.literals.iter().map(|&it| cx.u32(it)).collect()),
+            ExecutionMode::LocalSizeId => size = Some(mode.values.to_vec()),
             // Hints, and what each op's flags say.
-            M::LocalSizeHint | M::LocalSizeHintId | M::VecTypeHint | M::ContractionOff => continue,
-            M::SubgroupSize
-            | M::SubgroupsPerWorkgroup
-            | M::SubgroupsPerWorkgroupId
-            | M::Initializer
-            | M::Finalizer => {
+            ExecutionMode::LocalSizeHint
+            | ExecutionMode::LocalSizeHintId
+            | ExecutionMode::VecTypeHint
+            | ExecutionMode::ContractionOff => continue,
+            ExecutionMode::SubgroupSize
+            | ExecutionMode::SubgroupsPerWorkgroup
+            | ExecutionMode::SubgroupsPerWorkgroupId
+            | ExecutionMode::Initializer
+            | ExecutionMode::Finalizer => {
                 let error = unsupported(format!("a kernel has the mode {}, which Vulkan lacks", mode.kind));
                 return Err(
                     error.with_help("remove it; a Vulkan host asks for a subgroup size in the pipeline")
@@ -108,7 +110,7 @@ pub fn lower_modes(module: &mut Module, id: Func, constants: &mut Constants) -> 
             axes.map(|((name, default), axis)| constants.shared(cx, axis, name, default)).collect();
         func.modes_mut().push(Attribute {
             values: size.iter().copied().collect(),
-            ..Attribute::new(M::LocalSizeId, &[])
+            ..Attribute::new(ExecutionMode::LocalSizeId, &[])
         });
         size
     }))
@@ -145,28 +147,28 @@ pub fn lower_built_ins(
                     lanes.into_iter().map(|it| s.zero_extend(it, s.lanes(held).0)).collect();
                 let local = s.local(held, None);
                 s.effect(
-                    K::Store,
+                    OpKind::Store,
                     &[local, if lanes.len() == 1 { lanes[0] } else { s.construct(held, &lanes) }],
                     &[],
                 );
                 slot.insert((local, lanes));
             }
             // What leads into the variable must have the local's storage class, or be cast back to its own.
-            let is_load = func[op].kind == K::Load;
+            let is_load = func[op].kind == OpKind::Load;
             let s = Synth::before(func, cx, op);
             let (local, lanes) = &locals[&variable];
-            let pointer = if is_load { *local } else { s.op(K::Bitcast, s.ty(variable), &[*local]) };
+            let pointer = if is_load { *local } else { s.op(OpKind::Bitcast, s.ty(variable), &[*local]) };
             func.operands_mut(op)[at] = pointer;
             loaded
                 .extend(func[op].result().filter(|_| is_load).map(|result| (result, (which, lanes.clone()))));
         }
         // A lane that is taken at once need not be widened along with the others.
-        if let (K::CompositeExtract, &[lane]) = (func[op].kind, cx.literals(func[op].literals()))
+        if let (OpKind::CompositeExtract, &[lane]) = (func[op].kind, cx.literals(func[op].literals()))
             && let Some(&value) =
                 loaded.get(&func[op].operands[0]).and_then(|(_, lanes)| lanes.get(lane as usize))
         {
             func.replace_op(op, value);
-        } else if let (K::VectorExtractDynamic, &[whole, axis]) = (func[op].kind, &*func[op].operands)
+        } else if let (OpKind::VectorExtractDynamic, &[whole, axis]) = (func[op].kind, &*func[op].operands)
             && let Some((which, lanes)) = loaded.get(&whole)
         {
             let value = along_axis(&Synth::before(func, cx, op), *which, lanes, axis);
@@ -179,50 +181,67 @@ pub fn lower_built_ins(
 
 /// Beyond the last axis, OpenCL C has sizes of 1 and ids of 0.
 fn along_axis(s: &Synth, which: BuiltIn, lanes: &[Value], axis: Value) -> Value {
-    use BuiltIn as B;
-    let is_size =
-        matches!(which, B::GlobalSize | B::WorkgroupSize | B::EnqueuedWorkgroupSize | B::NumWorkgroups);
+    let is_size = matches!(
+        which,
+        BuiltIn::GlobalSize
+            | BuiltIn::WorkgroupSize
+            | BuiltIn::EnqueuedWorkgroupSize
+            | BuiltIn::NumWorkgroups
+    );
     let beyond = s.int(s.ty(lanes[0]), is_size.into());
     lanes
         .iter()
         .zip(0..)
-        .fold(beyond, |other, (&lane, at)| s.select(s.compare_to(K::IEqual, axis, at), lane, other))
+        .fold(beyond, |other, (&lane, at)| s.select(s.compare_to(OpKind::IEqual, axis, at), lane, other))
 }
 
 fn lanes(s: &Synth, which: BuiltIn, size: &[Value], constants: &mut Constants) -> Option<Vec<Value>> {
-    use BuiltIn as B;
     let mut of = |which| lanes(s, which, size, constants);
-    let mul = |a, b| s.same(K::IMul, &[a, b]);
+    let mul = |a, b| s.same(OpKind::IMul, &[a, b]);
     Some(match which {
-        B::GlobalInvocationId | B::LocalInvocationId | B::WorkgroupId | B::NumWorkgroups => {
-            constants.input(s, which, 3)
-        }
-        B::LocalInvocationIndex | B::SubgroupId | B::SubgroupLocalInvocationId | B::NumSubgroups => {
-            constants.input(s, which, 1)
-        }
-        B::SubgroupEqMask | B::SubgroupGeMask | B::SubgroupGtMask | B::SubgroupLeMask | B::SubgroupLtMask => {
-            constants.input(s, which, 4)
-        }
-        B::NumEnqueuedSubgroups => of(B::NumSubgroups)?,
-        B::SubgroupMaxSize => constants.input(s, B::SubgroupSize, 1),
+        BuiltIn::GlobalInvocationId
+        | BuiltIn::LocalInvocationId
+        | BuiltIn::WorkgroupId
+        | BuiltIn::NumWorkgroups => constants.input(s, which, 3),
+        BuiltIn::LocalInvocationIndex
+        | BuiltIn::SubgroupId
+        | BuiltIn::SubgroupLocalInvocationId
+        | BuiltIn::NumSubgroups => constants.input(s, which, 1),
+        BuiltIn::SubgroupEqMask
+        | BuiltIn::SubgroupGeMask
+        | BuiltIn::SubgroupGtMask
+        | BuiltIn::SubgroupLeMask
+        | BuiltIn::SubgroupLtMask => constants.input(s, which, 4),
+        BuiltIn::NumEnqueuedSubgroups => of(BuiltIn::NumSubgroups)?,
+        BuiltIn::SubgroupMaxSize => constants.input(s, BuiltIn::SubgroupSize, 1),
         // It is less in a last subgroup that is not full.
-        B::SubgroupSize => {
-            let (most, all) = (of(B::SubgroupMaxSize)?[0], s.reduce(K::IMul, of(B::WorkgroupSize)?));
-            vec![s.same(K::UMin, &[most, s.same(K::ISub, &[all, mul(of(B::SubgroupId)?[0], most)])])]
+        BuiltIn::SubgroupSize => {
+            let (most, all) =
+                (of(BuiltIn::SubgroupMaxSize)?[0], s.reduce(OpKind::IMul, of(BuiltIn::WorkgroupSize)?));
+            vec![s.same(
+                OpKind::UMin,
+                &[most, s.same(OpKind::ISub, &[all, mul(of(BuiltIn::SubgroupId)?[0], most)])],
+            )]
         }
-        B::WorkgroupSize | B::EnqueuedWorkgroupSize => {
+        BuiltIn::WorkgroupSize | BuiltIn::EnqueuedWorkgroupSize => {
             size.iter().map(|&it| s.zero_extend(it, Type::U32)).collect()
         }
-        B::GlobalSize => {
-            of(B::NumWorkgroups)?.into_iter().zip(of(B::WorkgroupSize)?).map(|(a, b)| mul(a, b)).collect()
-        }
-        B::GlobalLinearId => {
+        BuiltIn::GlobalSize => of(BuiltIn::NumWorkgroups)?
+            .into_iter()
+            .zip(of(BuiltIn::WorkgroupSize)?)
+            .map(|(a, b)| mul(a, b))
+            .collect(),
+        BuiltIn::GlobalLinearId => {
             let wide = |lanes: Vec<Value>| lanes.into_iter().map(|it| s.zero_extend(it, Type::U64));
-            let axes = wide(of(B::GlobalInvocationId)?).zip(wide(of(B::GlobalSize)?)).rev();
-            vec![axes.fold(s.int(Type::U64, 0), |outer, (id, size)| s.same(K::IAdd, &[mul(outer, size), id]))]
+            let axes = wide(of(BuiltIn::GlobalInvocationId)?).zip(wide(of(BuiltIn::GlobalSize)?)).rev();
+            vec![
+                axes.fold(s.int(Type::U64, 0), |outer, (id, size)| {
+                    s.same(OpKind::IAdd, &[mul(outer, size), id])
+                }),
+            ]
         }
-        B::GlobalOffset => vec![s.int(Type::U32, 0); 3],
-        B::WorkDim => vec![s.cx(|cx| constants.shared(cx, WORK_DIM, "work_dim", 3))],
+        BuiltIn::GlobalOffset => vec![s.int(Type::U32, 0); 3],
+        BuiltIn::WorkDim => vec![s.cx(|cx| constants.shared(cx, WORK_DIM, "work_dim", 3))],
         _ => return None,
     })
 }

@@ -1,7 +1,7 @@
 //! A value with operators, so that a formula reads as one. Its lanes are floats or unsigned integers.
 
 use crate::support::Synth;
-use spirl_ir::{Decorations, Member, OpKind as K, Type, TypeKind, Value};
+use spirl_ir::{Decorations, Member, OpKind, Type, TypeKind, Value};
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, RangeInclusive, Shl, Shr, Sub};
 
 #[derive(Clone, Copy)]
@@ -60,16 +60,16 @@ impl<'a, 's> Term<'a, 's> {
         matches!(self.s.kind_of(self.s.lanes(self.ty()).0), TypeKind::Float { .. })
     }
 
-    pub fn map(self, kind: K) -> Self {
+    pub fn map(self, kind: OpKind) -> Self {
         self.with(self.s.same(kind, &[self.value]))
     }
 
-    pub fn zip(self, kind: K, other: impl Operand) -> Self {
+    pub fn zip(self, kind: OpKind, other: impl Operand) -> Self {
         self.with(self.s.same(kind, &[self.value, other.beside(self)]))
     }
 
     /// Converts each lane to a `lane`.
-    pub fn convert(self, kind: K, lane: Type) -> Self {
+    pub fn convert(self, kind: OpKind, lane: Type) -> Self {
         let ty = self.s.like(self.ty(), lane);
         if ty == self.ty() { self } else { self.with(self.s.op(kind, ty, &[self.value])) }
     }
@@ -83,25 +83,25 @@ impl<'a, 's> Term<'a, 's> {
         self.with(self.s.cast(self.value, ty))
     }
 
-    pub fn is(self, kind: K, other: impl Operand) -> Self {
+    pub fn is(self, kind: OpKind, other: impl Operand) -> Self {
         self.with(self.s.compare(kind, self.value, other.beside(self)))
     }
 
     pub fn lt(self, other: impl Operand) -> Self {
-        self.is(if self.is_float() { K::FOrdLessThan } else { K::ULessThan }, other)
+        self.is(if self.is_float() { OpKind::FOrdLessThan } else { OpKind::ULessThan }, other)
     }
 
     pub fn gt(self, other: impl Operand) -> Self {
-        self.is(if self.is_float() { K::FOrdGreaterThan } else { K::UGreaterThan }, other)
+        self.is(if self.is_float() { OpKind::FOrdGreaterThan } else { OpKind::UGreaterThan }, other)
     }
 
     pub fn eq(self, other: impl Operand) -> Self {
-        self.is(if self.is_float() { K::FOrdEqual } else { K::IEqual }, other)
+        self.is(if self.is_float() { OpKind::FOrdEqual } else { OpKind::IEqual }, other)
     }
 
     /// Whether the top bit is set.
     pub fn is_negative(self) -> Self {
-        self.bits().is(K::SLessThan, 0u64)
+        self.bits().is(OpKind::SLessThan, 0u64)
     }
 
     pub fn top_bit(self) -> u64 {
@@ -130,7 +130,7 @@ impl<'a, 's> Term<'a, 's> {
     }
 
     pub fn abs(self) -> Self {
-        self.map(K::FAbs)
+        self.map(OpKind::FAbs)
     }
 
     pub fn with_sign_of(self, other: Self) -> Self {
@@ -148,11 +148,11 @@ impl<'a, 's> Term<'a, 's> {
 
     /// A signed integer as a float of its own type.
     pub fn float_of(self, integer: Self) -> Self {
-        integer.convert(K::ConvertSToF, self.lane())
+        integer.convert(OpKind::ConvertSToF, self.lane())
     }
 
     /// The upper half of a product, which `kind` makes.
-    pub fn high_half(self, kind: K, other: Self) -> Self {
+    pub fn high_half(self, kind: OpKind, other: Self) -> Self {
         let (s, members) = (self.s, [Member::new(self.ty()); 2]);
         let pair = s.cx(|cx| cx.declare_struct(None, Decorations::NONE));
         s.cx(|cx| cx.define_struct(pair, members));
@@ -202,7 +202,7 @@ impl<'a, 's> Term<'a, 's> {
     }
 
     /// The first for floats and booleans, and the second for integers.
-    fn either(self, [other, integer]: [K; 2]) -> K {
+    fn either(self, [other, integer]: [OpKind; 2]) -> OpKind {
         if self.is_float() || self.width() == 0 { other } else { integer }
     }
 }
@@ -215,7 +215,7 @@ impl<'a, 's> Variable<'a, 's> {
     }
 
     pub fn set(&self, term: Term) {
-        self.0.s.effect(K::Store, &[self.0.value, term.value], &[]);
+        self.0.s.effect(OpKind::Store, &[self.0.value, term.value], &[]);
     }
 }
 
@@ -224,7 +224,7 @@ macro_rules! operators {
         impl<T: Operand> $name<T> for Term<'_, '_> {
             type Output = Self;
             fn $method(self, other: T) -> Self {
-                self.zip(self.either([K::$other, K::$integer]), other)
+                self.zip(self.either([OpKind::$other, OpKind::$integer]), other)
             }
         }
     )*};
@@ -245,13 +245,13 @@ operators! {
 impl Neg for Term<'_, '_> {
     type Output = Self;
     fn neg(self) -> Self {
-        self.map(self.either([K::FNegate, K::SNegate]))
+        self.map(self.either([OpKind::FNegate, OpKind::SNegate]))
     }
 }
 
 impl Not for Term<'_, '_> {
     type Output = Self;
     fn not(self) -> Self {
-        self.map(self.either([K::LogicalNot, K::Not]))
+        self.map(self.either([OpKind::LogicalNot, OpKind::Not]))
     }
 }

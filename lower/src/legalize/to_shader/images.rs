@@ -10,8 +10,8 @@ use crate::legalize::untyped::cells::declare;
 use crate::support::{Expansion, Synth};
 use spirl_ir::spv::{AccessQualifier, Decoration, Dim, ImageOperands, Opcode, StorageClass};
 use spirl_ir::{
-    Attribute, Contents, Error, ErrorKind, Func, ImageType, Module, Name, OpData, OpKind as K, Type,
-    TypeKind, Value,
+    Attribute, Contents, Error, ErrorKind, Func, ImageType, Module, Name, OpData, OpKind, Type, TypeKind,
+    Value,
 };
 
 /// An argument that is an image or a sampler.
@@ -34,14 +34,14 @@ impl Images {
 
     pub fn lower(&mut self, s: &Synth, op: &OpData) -> Expansion {
         let (ty, written) = (s.result_type(), op.named("texel"));
-        let pair = s.maker(op.operands[0]).filter(|maker| maker.kind == K::SampledImage);
+        let pair = s.maker(op.operands[0]).filter(|maker| maker.kind == OpKind::SampledImage);
         let old = pair.as_ref().map_or(op.operands[0], |pair| pair.operands[0]);
         let TypeKind::Image(shape) = s.kind_of(s.ty(old)) else { return s.refuse(NOT_AN_ARGUMENT) };
-        if op.kind == K::SampledImage {
+        if op.kind == OpKind::SampledImage {
             return Ok(None);
         }
         let is_sampled = shape.access.is_none_or(|access| access == AccessQualifier::ReadOnly);
-        let is_query = matches!(op.kind, K::ImageQuerySize | K::ImageQuerySizeLod);
+        let is_query = matches!(op.kind, OpKind::ImageQuerySize | OpKind::ImageQuerySizeLod);
         let moved = written.map_or(ty, |texel| s.ty(texel));
         let is_float = is_query || matches!(s.kind_of(s.lanes(moved).0), TypeKind::Float { .. });
         let texel = if is_float { Type::F32 } else { Type::U32 };
@@ -51,7 +51,7 @@ impl Images {
         let (has_levels, zero) = (is_sampled && shape.dim != Dim::Buffer, s.int(Type::U32, 0));
         let texels = s.vector(texel, 4);
         let converted = |value, ty| match is_float && s.ty(value) != ty {
-            true => s.op(K::FConvert, ty, &[value]),
+            true => s.op(OpKind::FConvert, ty, &[value]),
             false => s.zero_extend(value, ty),
         };
         let axes = u32::from(shape.arrayed)
@@ -59,36 +59,41 @@ impl Images {
         let place = || first_lanes(s, op.operands[1], axes);
         let size = || {
             let (kind, operands) = if has_levels {
-                (K::ImageQuerySizeLod, &[image, zero][..])
+                (OpKind::ImageQuerySizeLod, &[image, zero][..])
             } else {
-                (K::ImageQuerySize, &[image][..])
+                (OpKind::ImageQuerySize, &[image][..])
             };
             Term::new(s, s.op(kind, s.vector(Type::U32, axes), operands))
         };
         let constant = pair.as_ref().and_then(|pair| s.cx(|cx| Sampler::of(cx, pair.operands[1])));
         let read = match (op.kind, &pair, op.operands.len()) {
             _ if is_query => return Ok(Some(s.zero_extend(size().value, ty))),
-            (K::ImageWrite, None, 3) if matches!(s.lanes(moved).1, 1 | 4) => {
+            (OpKind::ImageWrite, None, 3) if matches!(s.lanes(moved).1, 1 | 4) => {
                 // A depth is one number.
                 s.effect(op.kind, &[image, place(), converted(s.splat(op.operands[2], 4), texels)], &[]);
                 return Ok(s.erase());
             }
-            (K::ImageRead, None, 2) => {
-                s.op(if is_sampled { K::ImageFetch } else { K::ImageRead }, texels, &[image, place()])
-            }
-            (K::ImageSampleExplicitLod, _, 3) if constant.is_some() => {
+            (OpKind::ImageRead, None, 2) => s.op(
+                if is_sampled { OpKind::ImageFetch } else { OpKind::ImageRead },
+                texels,
+                &[image, place()],
+            ),
+            (OpKind::ImageSampleExplicitLod, _, 3) if constant.is_some() => {
                 let (place, sampler) = (Term::new(s, place()), constant.expect("it was tested"));
-                let fetch = |at: Term| place.with(s.op(K::ImageFetch, texels, &[image, at.value]));
+                let fetch = |at: Term| place.with(s.op(OpKind::ImageFetch, texels, &[image, at.value]));
                 sampler.sample([&place.lanes(), &size().lanes()], shape.arrayed, &fetch).value
             }
-            (K::ImageSampleExplicitLod, Some(pair), 3) => {
+            (OpKind::ImageSampleExplicitLod, Some(pair), 3) => {
                 // An integer names a texel. A quarter further on is inside that, and rounds to the same layer.
                 let given = Term::new(s, place());
-                let place =
-                    if given.is_float() { given } else { given.convert(K::ConvertSToF, Type::F32) + 0.25 };
+                let place = if given.is_float() {
+                    given
+                } else {
+                    given.convert(OpKind::ConvertSToF, Type::F32) + 0.25
+                };
                 let sampler = self.load(s, pair.operands[1], TypeKind::Sampler, false)?;
                 let both = TypeKind::SampledImage { image: s.ty(image) };
-                let both = s.op(K::SampledImage, s.cx(|cx| cx.intern_type(both)), &[image, sampler]);
+                let both = s.op(OpKind::SampledImage, s.cx(|cx| cx.intern_type(both)), &[image, sampler]);
                 s.op_with(op.kind, texels, &[both, place.value, op.operands[2]], &[ImageOperands::Lod.0])
             }
             _ => return s.refuse("Vulkan has nothing like this use of an image"),
@@ -101,8 +106,9 @@ impl Images {
         let Some(handle) = self.handles.iter().find(|it| it.value == old) else {
             // clang makes one access of those in the two arms of an `if`.
             let is_argument = |value: &Value| self.handles.iter().any(|it| it.value == *value);
-            let choice =
-                s.maker(old).filter(|it| it.kind == K::Select && it.operands[1..].iter().all(is_argument));
+            let choice = s
+                .maker(old)
+                .filter(|it| it.kind == OpKind::Select && it.operands[1..].iter().all(is_argument));
             let Some([condition, a, b]) = choice.map(|it| it.unpack()) else {
                 return s.refuse(NOT_AN_ARGUMENT);
             };
@@ -128,8 +134,9 @@ impl Images {
         let is_left = |&value: &Value| cx.is_undef(value) && cx.holds(cx.global(value).ty, Contents::HANDLE);
         let found = func.ops().find(|&op| func[op].operands.iter().any(is_left));
         found.map_or(Ok(()), |op| {
-            let asks =
-                [Opcode::ImageQueryFormat, Opcode::ImageQueryOrder].map(K::core).contains(&func[op].kind);
+            let asks = [Opcode::ImageQueryFormat, Opcode::ImageQueryOrder]
+                .map(OpKind::core)
+                .contains(&func[op].kind);
             let message =
                 if asks { "a Vulkan shader can't ask for the format of an image" } else { NOT_AN_ARGUMENT };
             Err(func.error_at(cx, op, ErrorKind::Unsupported, message))

@@ -38,8 +38,8 @@ use spirl_ir::spv::{
     AddressingModel, Capability, Decoration, ExecutionModel, MemoryModel, Opcode, OpenCl, SourceLanguage,
 };
 use spirl_ir::{
-    Api, Decorations, Encoding, Env, Error, ErrorKind, Func, GlobalKind, Module, OpData, OpKind as K,
-    Provenance, SourceNote, Type, TypeKind,
+    Api, Decorations, Encoding, Env, Error, ErrorKind, Func, GlobalKind, Module, OpData, OpKind, Provenance,
+    SourceNote, Type, TypeKind,
 };
 use workgroups::Workgroup;
 
@@ -69,7 +69,7 @@ pub fn lower_to_shader(module: &mut Module) -> Result<Changed, Error> {
     for id in module.funcs().to_vec() {
         arguments::copy_by_value(module, id);
         // They only say when a local may be forgotten, and would keep it in memory.
-        let lifetimes = [Opcode::LifetimeStart, Opcode::LifetimeStop].map(K::core);
+        let lifetimes = [Opcode::LifetimeStart, Opcode::LifetimeStop].map(OpKind::core);
         expand_in(module, id, &|_, _, op| lifetimes.contains(&op.kind), &mut |s, _| Ok(s.erase()))?;
     }
     for entry in module.entry_points.clone() {
@@ -155,7 +155,7 @@ fn lower_op(
             let lowered = vectors::rearrange(s, op, function).or_else(|| integers::lower(s, op, function));
             lowered.map_or_else(|| math::lower(s, op, function, can_fuse), Ok).map(Some)
         }
-        _ if op.kind == K::core(Opcode::FunctionPointerCallINTEL) => Err(s
+        _ if op.kind == OpKind::core(Opcode::FunctionPointerCallINTEL) => Err(s
             .error(ErrorKind::Unsupported, "Vulkan can't call through a function pointer")
             .with_help("pass a number, and choose the function with a `switch`")),
         _ if op.image().is_some() => images.lower(s, op),

@@ -6,7 +6,7 @@
 
 use crate::support::Synth;
 use rustc_hash::FxHashMap;
-use spirl_ir::{Context, Func, Function, Module, OpKind as K, Type, Value};
+use spirl_ir::{Context, Func, Function, Module, OpKind, Type, Value};
 
 /// How far back it looks from each conversion.
 const MAX_DEPTH: u32 = 32;
@@ -16,7 +16,7 @@ pub fn narrow_sizes(module: &mut Module, id: Func) {
     let mut narrowing = Narrowing { func, cx, known: FxHashMap::default() };
     for op in narrowing.func.ops().collect::<Vec<_>>() {
         let (func, data) = (&*narrowing.func, &narrowing.func[op]);
-        if let (K::UConvert | K::SConvert, &[wide], Some(result)) =
+        if let (OpKind::UConvert | OpKind::SConvert, &[wide], Some(result)) =
             (data.kind, &*data.operands, data.result())
             && (func.type_of(narrowing.cx, wide), func[result].ty) == (Type::U64, Type::U32)
             && let Some(low) = narrowing.low_word(wide, 0)
@@ -50,25 +50,37 @@ impl Narrowing<'_> {
         let (kind, operands) = (self.func[op].kind, self.func[op].operands.clone());
         let count = operands.get(1).and_then(|&it| self.cx.as_bits(it));
         match (kind, count) {
-            (K::UConvert | K::SConvert, _) => {
+            (OpKind::UConvert | OpKind::SConvert, _) => {
                 let narrow = self.func.resolve(operands[0]);
                 let s = Synth::before(self.func, self.cx, op);
-                Some(if kind == K::UConvert {
+                Some(if kind == OpKind::UConvert {
                     s.zero_extend(narrow, Type::U32)
                 } else {
                     s.sign_extend(narrow, Type::U32)
                 })
             }
             // This is how LLVM extends the low word in place.
-            (K::ShiftRightArithmetic | K::ShiftRightLogical, Some(count @ 1..=32)) => {
+            (OpKind::ShiftRightArithmetic | OpKind::ShiftRightLogical, Some(count @ 1..=32)) => {
                 let inner = &self.func[self.func.def_op(operands[0])?];
-                (inner.kind == K::ShiftLeftLogical && self.cx.as_bits(inner.operands[1]) == Some(32))
+                (inner.kind == OpKind::ShiftLeftLogical && self.cx.as_bits(inner.operands[1]) == Some(32))
                     .then_some(())?;
                 let low = self.low_word(inner.operands[0], depth)?;
-                Some(Synth::before(self.func, self.cx, op).with_int(K::ShiftLeftLogical, low, 32 - count))
+                Some(Synth::before(self.func, self.cx, op).with_int(
+                    OpKind::ShiftLeftLogical,
+                    low,
+                    32 - count,
+                ))
             }
-            (K::IAdd | K::ISub | K::IMul | K::BitwiseAnd | K::BitwiseOr | K::BitwiseXor, _)
-            | (K::ShiftLeftLogical, Some(..32)) => {
+            (
+                OpKind::IAdd
+                | OpKind::ISub
+                | OpKind::IMul
+                | OpKind::BitwiseAnd
+                | OpKind::BitwiseOr
+                | OpKind::BitwiseXor,
+                _,
+            )
+            | (OpKind::ShiftLeftLogical, Some(..32)) => {
                 let lows = [operands[0], operands[1]].map(|it| (it, self.low_word(it, depth)));
                 let s = Synth::before(self.func, self.cx, op);
                 Some(s.same(

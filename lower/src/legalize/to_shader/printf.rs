@@ -3,7 +3,7 @@
 use super::formula::Term;
 use crate::support::{Expansion, Synth};
 use spirl_ir::spv::Opcode;
-use spirl_ir::{Context, Function, GlobalKind, OpData, OpKind as K, Type, Value};
+use spirl_ir::{Context, Function, GlobalKind, OpData, OpKind, Type, Value};
 
 const DEBUG_PRINTF: u32 = 1;
 
@@ -38,25 +38,27 @@ pub fn lower(s: &Synth, op: &OpData) -> Expansion {
         }
     }
     let head = s.cx(|cx| [cx.ext_set("NonSemantic.DebugPrintf"), cx.string(&(new + rest))]);
-    s.op_with(K::core(Opcode::ExtInst), Type::VOID, &[&head[..], &numbers].concat(), &[DEBUG_PRINTF]);
+    s.op_with(OpKind::core(Opcode::ExtInst), Type::VOID, &[&head[..], &numbers].concat(), &[DEBUG_PRINTF]);
     Ok(Some(s.int(s.result_type(), 0)))
 }
 
 fn printable<'a, 's>(number: Term<'a, 's>, letter: char) -> Term<'a, 's> {
     // C passes a float as a double.
     let widened =
-        number.s.maker(number.value).filter(|maker| maker.kind == K::FConvert && number.width() == 64);
+        number.s.maker(number.value).filter(|maker| maker.kind == OpKind::FConvert && number.width() == 64);
     match widened.map_or(number, |maker| number.with(maker.operands[0])) {
         number if number.width() >= 32 => number,
-        number if number.is_float() => number.convert(K::FConvert, Type::F32),
-        number => number.convert(if "di".contains(letter) { K::SConvert } else { K::UConvert }, Type::U32),
+        number if number.is_float() => number.convert(OpKind::FConvert, Type::F32),
+        number => {
+            number.convert(if "di".contains(letter) { OpKind::SConvert } else { OpKind::UConvert }, Type::U32)
+        }
     }
 }
 
 /// The string of the constant variable that `pointer` is the start of.
 fn literal(func: &Function, cx: &Context, mut pointer: Value) -> Option<String> {
     while let Some(op) = func.def_op(func.resolve(pointer)).map(|op| &func[op]) {
-        let stays = op.kind == K::Bitcast || op.as_chain().is_some();
+        let stays = op.kind == OpKind::Bitcast || op.as_chain().is_some();
         (stays && op.operands[1..].iter().all(|&index| cx.as_bits(index) == Some(0))).then_some(())?;
         pointer = op.operands[0];
     }

@@ -2,7 +2,7 @@
 
 use super::formula::Term;
 use spirl_ir::spv::{Opcode, SamplerAddressingMode as Edge, SamplerFilterMode};
-use spirl_ir::{Context, GlobalKind, OpKind as K, Type, Value};
+use spirl_ir::{Context, GlobalKind, OpKind, Type, Value};
 
 #[derive(Clone, Copy)]
 pub struct Sampler {
@@ -35,7 +35,7 @@ impl Sampler {
         let axes = place.iter().zip(sizes).enumerate().map(|(axis, (&at, &size))| match at.is_float() {
             _ if !is_arrayed || axis + 1 < place.len() => (self, self.neighbours(at, size), size),
             is_float => {
-                let layer = if is_float { whole(at.map(K::RoundEven)) } else { at };
+                let layer = if is_float { whole(at.map(OpKind::RoundEven)) } else { at };
                 (Self { edge: Edge::ClampToEdge, ..self }, (layer, None), size)
             }
         });
@@ -49,19 +49,19 @@ impl Sampler {
         }
         let at = match self.edge {
             _ if !self.is_normalized => at,
-            Edge::Repeat => (at - at.map(K::Floor)) * at.float_of(size),
-            Edge::RepeatMirrored => (at - (at * 0.5).map(K::RoundEven) * 2.0).abs() * at.float_of(size),
+            Edge::Repeat => (at - at.map(OpKind::Floor)) * at.float_of(size),
+            Edge::RepeatMirrored => (at - (at * 0.5).map(OpKind::RoundEven) * 2.0).abs() * at.float_of(size),
             _ => at * at.float_of(size),
         };
         let from = if self.is_linear { at - 0.5 } else { at };
-        (whole(from.map(K::Floor)), self.is_linear.then(|| from - from.map(K::Floor)))
+        (whole(from.map(OpKind::Floor)), self.is_linear.then(|| from - from.map(OpKind::Floor)))
     }
 }
 
 type Neighbours<'a, 's> = (Term<'a, 's>, Option<Term<'a, 's>>);
 
 fn whole<'a, 's>(x: Term<'a, 's>) -> Term<'a, 's> {
-    x.within(1e9).convert(K::ConvertFToS, Type::U32)
+    x.within(1e9).convert(OpKind::ConvertFToS, Type::U32)
 }
 
 /// The texel at the indices that are `chosen`, blended along the `axes` that are left.
@@ -75,8 +75,8 @@ fn blend<'a, 's>(
     };
     let at = |index: Term<'a, 's>| {
         let inside = match sampler.edge {
-            Edge::Repeat => (index + size).zip(K::UMod, size),
-            _ => index.zip(K::SMax, 0).zip(K::SMin, size - 1),
+            Edge::Repeat => (index + size).zip(OpKind::UMod, size),
+            _ => index.zip(OpKind::SMax, 0).zip(OpKind::SMin, size - 1),
         };
         let texel = blend(others, &[chosen, &[inside]].concat(), fetch);
         if sampler.edge == Edge::Clamp { texel.unless(!index.lt(size), 0) } else { texel }

@@ -3,28 +3,32 @@
 use super::formula::Term;
 use super::workgroups::{ASYNC_COPY, WAIT, Workgroup, barrier};
 use crate::support::{Expansion, Synth};
-use spirl_ir::spv::{GroupOperation, MemorySemantics as M, Opcode, Scope};
-use spirl_ir::{Context, Error, ErrorKind, Func, Module, OpData, OpKind as K, Role, Type, Value};
+use spirl_ir::spv::{GroupOperation, MemorySemantics, Opcode, Scope};
+use spirl_ir::{Context, Error, ErrorKind, Func, Module, OpData, OpKind, Role, Type, Value};
 
-const SET_FLAG: K = K::core(Opcode::AtomicFlagTestAndSet);
-const CLEAR_FLAG: K = K::core(Opcode::AtomicFlagClear);
+const SET_FLAG: OpKind = OpKind::core(Opcode::AtomicFlagTestAndSet);
+const CLEAR_FLAG: OpKind = OpKind::core(Opcode::AtomicFlagClear);
 
 /// A kernel's op, the one that does it for a subgroup, and the one that combines two values.
-#[rustfmt::skip]
-const GROUP_OPS: &[(Opcode, K, K)] = &[
-    (Opcode::GroupAll, K::GroupNonUniformAll, K::UMin), (Opcode::GroupAny, K::GroupNonUniformAny, K::UMax),
-    (Opcode::GroupIAdd, K::GroupNonUniformIAdd, K::IAdd), (Opcode::GroupFAdd, K::GroupNonUniformFAdd, K::FAdd),
-    (Opcode::GroupFMin, K::GroupNonUniformFMin, K::NMin), (Opcode::GroupFMax, K::GroupNonUniformFMax, K::NMax),
-    (Opcode::GroupUMin, K::GroupNonUniformUMin, K::UMin), (Opcode::GroupUMax, K::GroupNonUniformUMax, K::UMax),
-    (Opcode::GroupSMin, K::GroupNonUniformSMin, K::SMin), (Opcode::GroupSMax, K::GroupNonUniformSMax, K::SMax),
-    (Opcode::GroupBroadcast, K::GroupNonUniformShuffle, K::CopyObject),
+const GROUP_OPS: &[(Opcode, OpKind, OpKind)] = &[
+    (Opcode::GroupAll, OpKind::GroupNonUniformAll, OpKind::UMin),
+    (Opcode::GroupAny, OpKind::GroupNonUniformAny, OpKind::UMax),
+    (Opcode::GroupIAdd, OpKind::GroupNonUniformIAdd, OpKind::IAdd),
+    (Opcode::GroupFAdd, OpKind::GroupNonUniformFAdd, OpKind::FAdd),
+    (Opcode::GroupFMin, OpKind::GroupNonUniformFMin, OpKind::NMin),
+    (Opcode::GroupFMax, OpKind::GroupNonUniformFMax, OpKind::NMax),
+    (Opcode::GroupUMin, OpKind::GroupNonUniformUMin, OpKind::UMin),
+    (Opcode::GroupUMax, OpKind::GroupNonUniformUMax, OpKind::UMax),
+    (Opcode::GroupSMin, OpKind::GroupNonUniformSMin, OpKind::SMin),
+    (Opcode::GroupSMax, OpKind::GroupNonUniformSMax, OpKind::SMax),
+    (Opcode::GroupBroadcast, OpKind::GroupNonUniformShuffle, OpKind::CopyObject),
 ];
 
-fn group_op(kind: K) -> Option<(K, K)> {
-    GROUP_OPS.iter().find(|row| K::core(row.0) == kind).map(|row| (row.1, row.2))
+fn group_op(kind: OpKind) -> Option<(OpKind, OpKind)> {
+    GROUP_OPS.iter().find(|row| OpKind::core(row.0) == kind).map(|row| (row.1, row.2))
 }
 
-pub fn is_about_others(kind: K) -> bool {
+pub fn is_about_others(kind: OpKind) -> bool {
     kind.is(Role::ATOMIC.or(Role::BARRIER))
         || group_op(kind).is_some()
         || matches!(kind, WAIT | ASYNC_COPY | SET_FLAG | CLEAR_FLAG)
@@ -34,8 +38,10 @@ pub fn is_about_others(kind: K) -> bool {
 pub fn orders_buffers(cx: &Context, op: &OpData) -> bool {
     let semantics = op.named("semantics").or(op.named("equal"));
     matches!(op.kind, WAIT | SET_FLAG | CLEAR_FLAG)
-        || semantics
-            .is_some_and(|it| cx.as_u32(it).is_none_or(|bits| M(bits).contains(M::CrossWorkgroupMemory)))
+        || semantics.is_some_and(|it| {
+            cx.as_u32(it)
+                .is_none_or(|bits| MemorySemantics(bits).contains(MemorySemantics::CrossWorkgroupMemory))
+        })
 }
 
 pub fn lower(s: &Synth, op: &OpData, workgroup: &mut Workgroup) -> Expansion {
@@ -61,23 +67,26 @@ pub fn lower(s: &Synth, op: &OpData, workgroup: &mut Workgroup) -> Expansion {
         }
         (ASYNC_COPY, ..) => return workgroup.copy(s, op),
         (WAIT, ..) => {
-            barrier(s, M(M::WorkgroupMemory.0 | M::UniformMemory.0));
+            barrier(
+                s,
+                MemorySemantics(MemorySemantics::WorkgroupMemory.0 | MemorySemantics::UniformMemory.0),
+            );
             return Ok(s.erase());
         }
         (SET_FLAG | CLEAR_FLAG, _, &[flag, _, order]) => {
             let [scope, new] =
                 [Scope::Device.0, u32::from(op.kind == SET_FLAG)].map(|it| s.int(Type::U32, it.into()));
-            let old = s.op(K::AtomicExchange, Type::U32, &[flag, scope, semantics(s, order)?, new]);
+            let old = s.op(OpKind::AtomicExchange, Type::U32, &[flag, scope, semantics(s, order)?, new]);
             return Ok(if op.kind == SET_FLAG {
-                Some(s.compare_to(K::INotEqual, old, 0))
+                Some(s.compare_to(OpKind::INotEqual, old, 0))
             } else {
                 s.erase()
             });
         }
         _ => {}
     }
-    let kind = if op.kind == K::core(Opcode::AtomicCompareExchangeWeak) {
-        K::AtomicCompareExchange
+    let kind = if op.kind == OpKind::core(Opcode::AtomicCompareExchangeWeak) {
+        OpKind::AtomicCompareExchange
     } else {
         op.kind
     };
@@ -98,7 +107,7 @@ pub fn lower(s: &Synth, op: &OpData, workgroup: &mut Workgroup) -> Expansion {
 /// Refuses what is left of the group ops, if the target is too old for subgroups.
 pub fn refuse_early_subgroups(module: &Module, id: Func) -> Result<(), Error> {
     let (func, is_early) = (&module[id], module.env.api_version() < (1, 1));
-    let is_of_subgroup = |kind: K| kind.is_collective() && !kind.is(Role::BARRIER);
+    let is_of_subgroup = |kind: OpKind| kind.is_collective() && !kind.is(Role::BARRIER);
     func.ops().find(|&op| is_early && is_of_subgroup(func[op].kind)).map_or(Ok(()), |op| {
         let error = func.error_at(&module.cx, op, ErrorKind::Unsupported, "Vulkan 1.0 has no subgroups");
         Err(error.with_help("compile for vulkan1.1 or later"))
@@ -109,6 +118,14 @@ fn semantics(s: &Synth, given: Value) -> Result<Value, Error> {
     let Some(bits) = s.bits(given).map(|bits| bits as u32) else {
         return s.refuse("its memory order must be a constant");
     };
-    let buffers = if M(bits).contains(M::CrossWorkgroupMemory) { M::UniformMemory.0 } else { 0 };
-    Ok(s.int(Type::U32, (bits & !(M::CrossWorkgroupMemory.0 | M::SubgroupMemory.0) | buffers).into()))
+    let buffers = if MemorySemantics(bits).contains(MemorySemantics::CrossWorkgroupMemory) {
+        MemorySemantics::UniformMemory.0
+    } else {
+        0
+    };
+    Ok(s.int(
+        Type::U32,
+        (bits & !(MemorySemantics::CrossWorkgroupMemory.0 | MemorySemantics::SubgroupMemory.0) | buffers)
+            .into(),
+    ))
 }

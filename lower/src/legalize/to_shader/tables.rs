@@ -4,7 +4,7 @@ use crate::legalize::untyped::webs::has_pointer;
 use crate::support::{Synth, as_spec_op};
 use rustc_hash::FxHashMap;
 use spirl_ir::spv::StorageClass;
-use spirl_ir::{Error, Func, GlobalKind, Module, OpKind as K, Value};
+use spirl_ir::{Error, Func, GlobalKind, Module, OpKind, Value};
 
 /// How deep such constants may name each other.
 const MAX_DEPTH: u32 = 64;
@@ -39,12 +39,12 @@ fn build(s: &Synth, value: Value, built: &mut FxHashMap<Value, Value>, depth: u3
         (GlobalKind::Variable { .. }, _) if s.storage(value) == Some(StorageClass::UniformConstant) => {
             let copy = s.local(s.pointee(value), None);
             // It may point to itself.
-            built.insert(value, s.op(K::Bitcast, ty, &[copy]));
-            s.effect(K::Store, &[copy, parts(built)?[0]], &[]);
+            built.insert(value, s.op(OpKind::Bitcast, ty, &[copy]));
+            s.effect(OpKind::Store, &[copy, parts(built)?[0]], &[]);
             built[&value]
         }
         (GlobalKind::Variable { .. }, _) => value,
-        (_, Some(operation)) => s.op(K::core(operation), ty, &parts(built)?),
+        (_, Some(operation)) => s.op(OpKind::core(operation), ty, &parts(built)?),
         _ => s.construct(ty, &parts(built)?),
     };
     Ok(*built.entry(value).or_insert(new))

@@ -4,7 +4,7 @@ use super::conversions::half_bits;
 use super::formula::Term;
 use crate::support::{Expansion, Synth};
 use spirl_ir::spv::{FPRoundingMode as Rounding, OpenCl as Cl};
-use spirl_ir::{OpData, OpKind as K, Type, Value};
+use spirl_ir::{OpData, OpKind, Type, Value};
 
 pub fn is_transfer(function: Cl) -> bool {
     (Cl::vloadn.0..=Cl::vstorea_halfn_r.0).contains(&function.0) || function == Cl::prefetch
@@ -28,12 +28,13 @@ pub fn transfer(s: &Synth, op: &OpData, function: Cl) -> Expansion {
         s.cast(pointer, s.cx(|cx| cx.pointer_type(storage, if is_half { Type::U16 } else { lane })));
     let first = Term::new(s, offset) * u64::from(step);
     let places =
-        (0..count).map(|index| s.same(K::PtrAccessChain, &[pointer, (first + u64::from(index)).value]));
+        (0..count).map(|index| s.same(OpKind::PtrAccessChain, &[pointer, (first + u64::from(index)).value]));
 
     let Some(value) = stored else {
         let widened = |bits| {
-            let pair = s.op(K::UnpackHalf2x16, s.vector(Type::F32, 2), &[s.zero_extend(bits, Type::U32)]);
-            Term::new(s, s.part(pair, 0)).convert(K::FConvert, lane).value
+            let pair =
+                s.op(OpKind::UnpackHalf2x16, s.vector(Type::F32, 2), &[s.zero_extend(bits, Type::U32)]);
+            Term::new(s, s.part(pair, 0)).convert(OpKind::FConvert, lane).value
         };
         let lanes: Vec<Value> =
             places.map(|at| if is_half { widened(s.load(at)) } else { s.load(at) }).collect();
@@ -44,11 +45,11 @@ pub fn transfer(s: &Synth, op: &OpData, function: Cl) -> Expansion {
         _ if s.width(lane) < 32 => return s.refuse("only a `float` or a `double` can be stored as a half"),
         (_, mode) => {
             let bits = half_bits(Term::new(s, value), mode.map_or(Rounding::RTE, |&mode| Rounding(mode)));
-            bits.convert(K::UConvert, Type::U16).value
+            bits.convert(OpKind::UConvert, Type::U16).value
         }
     };
     let lanes = if count == 1 { vec![value] } else { s.parts(value) };
-    places.zip(lanes).for_each(|(at, lane)| s.effect(K::Store, &[at, lane], &[]));
+    places.zip(lanes).for_each(|(at, lane)| s.effect(OpKind::Store, &[at, lane], &[]));
     Ok(s.erase())
 }
 
@@ -70,7 +71,7 @@ pub fn rearrange(s: &Synth, op: &OpData, function: Cl) -> Option<Value> {
             let pick = |index| {
                 let index = term(s.zero_extend(index, Type::U32));
                 let within = (index & u64::from(count - 1)).value;
-                let of = |vector| term(s.op(K::VectorExtractDynamic, lane, &[vector, within]));
+                let of = |vector| term(s.op(OpKind::VectorExtractDynamic, lane, &[vector, within]));
                 others
                     .iter()
                     .fold(of(first), |one, &other| one.unless((index & u64::from(count)).gt(0), of(other)))

@@ -6,11 +6,11 @@ use super::built_ins::Constants;
 use super::formula::Term;
 use crate::legalize::untyped::cells::declare;
 use crate::support::{Expansion, Synth, spec_op};
-use spirl_ir::spv::{BuiltIn, GroupOperation, MemorySemantics as M, Opcode, Scope, StorageClass};
-use spirl_ir::{Decorations, OpData, OpKind as K, Type, TypeKind, Value};
+use spirl_ir::spv::{BuiltIn, GroupOperation, MemorySemantics, Opcode, Scope, StorageClass};
+use spirl_ir::{Decorations, OpData, OpKind, Type, TypeKind, Value};
 
-pub const WAIT: K = K::core(Opcode::GroupWaitEvents);
-pub const ASYNC_COPY: K = K::core(Opcode::GroupAsyncCopy);
+pub const WAIT: OpKind = OpKind::core(Opcode::GroupWaitEvents);
+pub const ASYNC_COPY: OpKind = OpKind::core(Opcode::GroupAsyncCopy);
 
 pub struct Workgroup<'c> {
     constants: &'c mut Constants,
@@ -27,7 +27,7 @@ impl<'c> Workgroup<'c> {
     /// The invocation's index, and how many there are.
     fn place<'a, 's>(&mut self, s: &'a Synth<'s>) -> [Term<'a, 's>; 2] {
         let index = self.constants.input(s, BuiltIn::LocalInvocationIndex, 1)[0];
-        [index, s.reduce(K::IMul, self.size.iter().map(|&it| s.zero_extend(it, Type::U32)))]
+        [index, s.reduce(OpKind::IMul, self.size.iter().map(|&it| s.zero_extend(it, Type::U32)))]
             .map(|it| Term::new(s, it))
     }
 
@@ -60,9 +60,9 @@ impl<'c> Workgroup<'c> {
     ) -> Term<'a, 's> {
         let (s, scratch, [own, _]) = (x.s, self.scratch(x.s, x.ty()), self.place(x.s));
         let write = |value: Term| {
-            barrier(s, M::WorkgroupMemory);
-            s.effect(K::Store, &[s.chain(scratch, &[own.value]), value.value], &[]);
-            barrier(s, M::WorkgroupMemory);
+            barrier(s, MemorySemantics::WorkgroupMemory);
+            s.effect(OpKind::Store, &[s.chain(scratch, &[own.value]), value.value], &[]);
+            barrier(s, MemorySemantics::WorkgroupMemory);
         };
         write(x);
         work(&|index| x.with(s.load(s.chain(scratch, &[index.value]))), &write)
@@ -78,18 +78,18 @@ impl<'c> Workgroup<'c> {
     }
 
     /// Hillis and Steele's scan. `kind` combines two values.
-    pub fn combine<'a, 's>(&mut self, x: Term<'a, 's>, kind: K, how: GroupOperation) -> Term<'a, 's> {
+    pub fn combine<'a, 's>(&mut self, x: Term<'a, 's>, kind: OpKind, how: GroupOperation) -> Term<'a, 's> {
         let [own, count] = self.place(x.s);
         self.sharing(x, |read, write| {
-            x.s.each_index(((count - 1).map(K::FindUMsb) + 1).value, |round| {
+            x.s.each_index(((count - 1).map(OpKind::FindUMsb) + 1).value, |round| {
                 let distance = own.number(1) << own.with(round);
-                let (earlier, so_far) = (read(own - distance.zip(K::UMin, own)), read(own));
+                let (earlier, so_far) = (read(own - distance.zip(OpKind::UMin, own)), read(own));
                 write(earlier.zip(kind, so_far).unless(own.lt(distance), so_far));
             });
             match how {
                 GroupOperation::InclusiveScan => read(own),
                 GroupOperation::ExclusiveScan => {
-                    read(own.zip(K::UMax, 1) - 1).unless(own.eq(0), identity(x, kind))
+                    read(own.zip(OpKind::UMax, 1) - 1).unless(own.eq(0), identity(x, kind))
                 }
                 _ => read(count - 1),
             }
@@ -105,29 +105,29 @@ impl<'c> Workgroup<'c> {
         s.count([first, step, count], |index| {
             let element = |pointer| {
                 let is_strided = s.storage(pointer) != Some(StorageClass::Workgroup);
-                let index = if is_strided { s.same(K::IMul, &[index, stride]) } else { index };
-                s.same(K::PtrAccessChain, &[pointer, index])
+                let index = if is_strided { s.same(OpKind::IMul, &[index, stride]) } else { index };
+                s.same(OpKind::PtrAccessChain, &[pointer, index])
             };
-            s.effect(K::Store, &[element(target), s.load(element(source))], &[]);
+            s.effect(OpKind::Store, &[element(target), s.load(element(source))], &[]);
         });
         let event = s.result_type();
         Ok(Some(s.cx(|cx| cx.undef(event))))
     }
 }
 
-pub fn barrier(s: &Synth, memory: M) {
-    let operands = [Scope::Workgroup.0, Scope::Workgroup.0, M::AcquireRelease.0 | memory.0];
-    s.effect(K::ControlBarrier, &operands.map(|it| s.int(Type::U32, it.into())), &[]);
+pub fn barrier(s: &Synth, memory: MemorySemantics) {
+    let operands = [Scope::Workgroup.0, Scope::Workgroup.0, MemorySemantics::AcquireRelease.0 | memory.0];
+    s.effect(OpKind::ControlBarrier, &operands.map(|it| s.int(Type::U32, it.into())), &[]);
 }
 
 /// The bits that `kind` can combine with any number like `x` and leave it as it is.
-fn identity(x: Term, kind: K) -> u64 {
+fn identity(x: Term, kind: OpKind) -> u64 {
     match kind {
-        K::UMin => u64::MAX,
-        K::SMin => x.top_bit() - 1,
-        K::SMax => x.top_bit(),
-        K::NMin => x.magnitude().1,
-        K::NMax => x.magnitude().1 | x.top_bit(),
+        OpKind::UMin => u64::MAX,
+        OpKind::SMin => x.top_bit() - 1,
+        OpKind::SMax => x.top_bit(),
+        OpKind::NMin => x.magnitude().1,
+        OpKind::NMax => x.magnitude().1 | x.top_bit(),
         _ => 0,
     }
 }

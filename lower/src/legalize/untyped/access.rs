@@ -4,7 +4,7 @@ use super::cells::Cells;
 use super::layout::unsigned;
 use crate::support::Synth;
 use spirl_ir::spv::{Scope, StorageClass};
-use spirl_ir::{OpKind as K, Type, Value};
+use spirl_ir::{OpKind, Type, Value};
 
 /// The memory operands that each piece of an access gets.
 #[derive(Default)]
@@ -25,7 +25,7 @@ pub fn piece_size(size: u32, align: u32) -> u32 {
 }
 
 pub fn plus(s: &Synth, offset: Value, bytes: u32) -> Value {
-    if bytes == 0 { offset } else { s.with_int(K::IAdd, offset, bytes.into()) }
+    if bytes == 0 { offset } else { s.with_int(OpKind::IAdd, offset, bytes.into()) }
 }
 
 impl Access<'_, '_> {
@@ -51,9 +51,9 @@ impl Access<'_, '_> {
         let word = |start: u32| {
             let pieces = (0..size.min(4)).step_by(piece as usize).map(|at| {
                 let bits = self.load_bits(plus(s, offset, start + at), piece);
-                if at == 0 { bits } else { s.with_int(K::ShiftLeftLogical, bits, (8 * at).into()) }
+                if at == 0 { bits } else { s.with_int(OpKind::ShiftLeftLogical, bits, (8 * at).into()) }
             });
-            s.reduce(K::BitwiseOr, pieces)
+            s.reduce(OpKind::BitwiseOr, pieces)
         };
         match size {
             8 => s.cast(s.construct(s.vector(Type::U32, 2), &[word(0), word(4)]), ty),
@@ -70,7 +70,7 @@ impl Access<'_, '_> {
         };
         for at in (0..size).step_by(piece as usize) {
             let (word, shift) = (words[at as usize / 4], u64::from(at % 4 * 8));
-            let bits = if shift == 0 { word } else { s.with_int(K::ShiftRightLogical, word, shift) };
+            let bits = if shift == 0 { word } else { s.with_int(OpKind::ShiftRightLogical, word, shift) };
             self.store_bits(plus(s, offset, at), bits, piece);
         }
     }
@@ -83,10 +83,10 @@ impl Access<'_, '_> {
         }
         let (cell, shift) = self.word_around(offset);
         let word = match self.cells.is_contended {
-            true => s.op(K::AtomicLoad, Type::U32, &self.atomically(cell)),
+            true => s.op(OpKind::AtomicLoad, Type::U32, &self.atomically(cell)),
             false => self.read(cell),
         };
-        s.with_int(K::BitwiseAnd, s.same(K::ShiftRightLogical, &[word, shift]), low_bytes(size))
+        s.with_int(OpKind::BitwiseAnd, s.same(OpKind::ShiftRightLogical, &[word, shift]), low_bytes(size))
     }
 
     /// Stores the lowest 1, 2 or 4 bytes of a `u32`.
@@ -96,16 +96,16 @@ impl Access<'_, '_> {
             return self.write(cell, s.zero_extend(bits, unsigned(size)));
         }
         let (cell, shift) = self.word_around(offset);
-        let placed = |bits| s.same(K::ShiftLeftLogical, &[bits, shift]);
-        let others = s.same(K::Not, &[placed(s.int(Type::U32, low_bytes(size)))]);
-        let own = placed(s.with_int(K::BitwiseAnd, bits, low_bytes(size)));
+        let placed = |bits| s.same(OpKind::ShiftLeftLogical, &[bits, shift]);
+        let others = s.same(OpKind::Not, &[placed(s.int(Type::U32, low_bytes(size)))]);
+        let own = placed(s.with_int(OpKind::BitwiseAnd, bits, low_bytes(size)));
         if self.cells.is_contended {
-            for (kind, operand) in [(K::AtomicAnd, others), (K::AtomicOr, own)] {
+            for (kind, operand) in [(OpKind::AtomicAnd, others), (OpKind::AtomicOr, own)] {
                 s.op(kind, Type::U32, &[&self.atomically(cell)[..], &[operand]].concat());
             }
         } else {
-            let kept = s.same(K::BitwiseAnd, &[s.load(cell), others]);
-            self.write(cell, s.same(K::BitwiseOr, &[kept, own]));
+            let kept = s.same(OpKind::BitwiseAnd, &[s.load(cell), others]);
+            self.write(cell, s.same(OpKind::BitwiseOr, &[kept, own]));
         }
     }
 
@@ -114,7 +114,7 @@ impl Access<'_, '_> {
         let s = self.s;
         let cell =
             self.cells.cell(s, offset, Type::U32).expect("a root with pieces of several sizes has words");
-        (cell, s.with_int(K::ShiftLeftLogical, s.with_int(K::BitwiseAnd, offset, 3), 3))
+        (cell, s.with_int(OpKind::ShiftLeftLogical, s.with_int(OpKind::BitwiseAnd, offset, 3), 3))
     }
 
     fn atomically(&self, cell: Value) -> [Value; 3] {
@@ -130,12 +130,12 @@ impl Access<'_, '_> {
 
     fn read(&self, cell: Value) -> Value {
         let operands = [&[cell], &self.manner.scopes[..]].concat();
-        self.s.op_with(K::Load, self.s.pointee(cell), &operands, self.manner.mask.as_slice())
+        self.s.op_with(OpKind::Load, self.s.pointee(cell), &operands, self.manner.mask.as_slice())
     }
 
     fn write(&self, cell: Value, value: Value) {
         let operands = [&[cell, self.s.cast(value, self.s.pointee(cell))], &self.manner.scopes[..]].concat();
-        self.s.effect(K::Store, &operands, self.manner.mask.as_slice());
+        self.s.effect(OpKind::Store, &operands, self.manner.mask.as_slice());
     }
 }
 

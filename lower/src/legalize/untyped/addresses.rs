@@ -4,7 +4,7 @@
 
 use super::flow::{Displacement, Origin};
 use crate::support::Synth;
-use spirl_ir::{Context, Error, OpKind as K, Type, Value};
+use spirl_ir::{Context, Error, OpKind, Type, Value};
 
 /// The top byte of every tag.
 const TAGS: u64 = 0x7e;
@@ -39,7 +39,7 @@ fn tag_of(s: &Synth, (x, origin): (Value, &Origin)) -> Value {
 
 /// A number that puts the pointers into one root in order.
 pub fn rank(s: &Synth, x: Value) -> Value {
-    s.with_int(K::IAdd, s.part(x, 0), SLACK)
+    s.with_int(OpKind::IAdd, s.part(x, 0), SLACK)
 }
 
 /// `offset / size`, if that can be had by dividing each term of its sum.
@@ -53,8 +53,8 @@ pub fn in_units(s: &Synth, offset: Value, size: u32) -> Option<Value> {
     for _ in 0..MAX_TERMS {
         let Some(value) = pending.pop() else {
             let scaled =
-                terms.into_iter().map(|(index, by): (Value, i32)| s.with_int(K::IMul, index, by as u64));
-            return Some(s.reduce(K::IAdd, scaled.chain([s.int(Type::U32, fixed as u64)])));
+                terms.into_iter().map(|(index, by): (Value, i32)| s.with_int(OpKind::IMul, index, by as u64));
+            return Some(s.reduce(OpKind::IAdd, scaled.chain([s.int(Type::U32, fixed as u64)])));
         };
         if value.is_global() {
             fixed = fixed.checked_add(divided(value)? / size as i32)?;
@@ -62,13 +62,14 @@ pub fn in_units(s: &Synth, offset: Value, size: u32) -> Option<Value> {
         }
         let maker = s.maker(value)?;
         match (maker.kind, &*maker.operands) {
-            (K::IAdd, operands) => pending.extend(operands),
-            (K::IMul, &[index, by]) => terms.push((index, divided(by)? / size as i32)),
-            (K::CompositeExtract, &[address])
+            (OpKind::IAdd, operands) => pending.extend(operands),
+            (OpKind::IMul, &[index, by]) => terms.push((index, divided(by)? / size as i32)),
+            (OpKind::CompositeExtract, &[address])
                 if s.literals(&maker) == [0] && s.lanes(s.ty(address)).1 == 2 =>
             {
                 let joined = || {
-                    s.maker(address).filter(|it| it.kind == K::CompositeConstruct && it.operands.len() == 2)
+                    s.maker(address)
+                        .filter(|it| it.kind == OpKind::CompositeConstruct && it.operands.len() == 2)
                 };
                 pending
                     .push(s.cx(|cx| cx.constant_part(address, 0)).or_else(|| Some(joined()?.operands[0]))?);
@@ -90,8 +91,8 @@ fn by_home(
         (false, _) => in_root(),
         (true, true) => on_device(),
         (true, false) => {
-            let top = s.with_int(K::ShiftRightLogical, s.part(x, 1), 24);
-            s.select(s.compare_to(K::IEqual, top, TAGS), in_root(), on_device())
+            let top = s.with_int(OpKind::ShiftRightLogical, s.part(x, 1), 24);
+            s.select(s.compare_to(OpKind::IEqual, top, TAGS), in_root(), on_device())
         }
     }
 }
@@ -100,10 +101,10 @@ fn by_home(
 pub fn moved(s: &Synth, (x, origin): (Value, &Origin), by: &Displacement, operands: &[Value]) -> Value {
     let sum = |start: Value| {
         let scaled = |&(at, stride): &(usize, u32)| {
-            s.with_int(K::IMul, s.sign_extend(operands[at], s.ty(start)), stride.into())
+            s.with_int(OpKind::IMul, s.sign_extend(operands[at], s.ty(start)), stride.into())
         };
-        let sum = s.reduce(K::IAdd, [start].into_iter().chain(by.scaled.iter().map(scaled)));
-        if by.constant == 0 { sum } else { s.with_int(K::IAdd, sum, by.constant) }
+        let sum = s.reduce(OpKind::IAdd, [start].into_iter().chain(by.scaled.iter().map(scaled)));
+        if by.constant == 0 { sum } else { s.with_int(OpKind::IAdd, sum, by.constant) }
     };
     by_home(
         s,
@@ -115,8 +116,9 @@ pub fn moved(s: &Synth, (x, origin): (Value, &Origin), by: &Displacement, operan
 
 /// By how many steps `x` is past `start`, as a `ty`.
 pub fn distance(s: &Synth, (x, origin): (Value, &Origin), start: Value, step: u32, ty: Type) -> Value {
-    let between =
-        |ends: [Value; 2]| s.sign_extend(s.with_int(K::SDiv, s.same(K::ISub, &ends), step.into()), ty);
+    let between = |ends: [Value; 2]| {
+        s.sign_extend(s.with_int(OpKind::SDiv, s.same(OpKind::ISub, &ends), step.into()), ty)
+    };
     let ends = [x, start];
     by_home(
         s,
@@ -127,8 +129,8 @@ pub fn distance(s: &Synth, (x, origin): (Value, &Origin), start: Value, step: u3
 }
 
 /// Adds one to the tag, or takes one off, if the offset is just before its root.
-fn carried(s: &Synth, [offset, tag]: [Value; 2], kind: K) -> Value {
-    let is_before = s.compare_to(K::UGreaterThanEqual, offset, (1 << 32) - SLACK);
+fn carried(s: &Synth, [offset, tag]: [Value; 2], kind: OpKind) -> Value {
+    let is_before = s.compare_to(OpKind::UGreaterThanEqual, offset, (1 << 32) - SLACK);
     join(s, offset, s.select(is_before, s.with_int(kind, tag, 1), tag))
 }
 
@@ -145,14 +147,20 @@ pub fn to_number(
         0 if origin.roots.is_empty() => s.cast(x, ty),
         0 => return s.refuse("a pointer to a variable can't become a device address"),
         64 => s.cast(
-            by_home(s, (x, origin), || carried(s, [s.part(x, 0), tag_of(s, (x, origin))], K::ISub), || x),
+            by_home(
+                s,
+                (x, origin),
+                || carried(s, [s.part(x, 0), tag_of(s, (x, origin))], OpKind::ISub),
+                || x,
+            ),
             ty,
         ),
         _ if is_kernel => s.zero_extend(s.part(x, 0), ty),
         _ => {
             // A root's tag keeps its start apart from null, and from the starts of others.
-            let tagged =
-                || s.same(K::IAdd, &[s.part(x, 0), s.with_int(K::ShiftLeftLogical, s.part(x, 1), 24)]);
+            let tagged = || {
+                s.same(OpKind::IAdd, &[s.part(x, 0), s.with_int(OpKind::ShiftLeftLogical, s.part(x, 1), 24)])
+            };
             s.zero_extend(by_home(s, (x, origin), tagged, || s.part(x, 0)), ty)
         }
     })
@@ -163,5 +171,5 @@ pub fn from_number(s: &Synth, (x, origin): (Value, &Origin)) -> Result<Value, Er
         return s.refuse("only a 64-bit integer can become a pointer");
     }
     let x = words(s, x);
-    Ok(by_home(s, (x, origin), || carried(s, [s.part(x, 0), s.part(x, 1)], K::IAdd), || x))
+    Ok(by_home(s, (x, origin), || carried(s, [s.part(x, 0), s.part(x, 1)], OpKind::IAdd), || x))
 }

@@ -6,8 +6,8 @@ use crate::support::{Synth, filtered, spec_op};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirl_ir::spv::{Capability, Decoration, Opcode, StorageClass};
 use spirl_ir::{
-    Api, Attribute, Context, Decorations, GlobalKind, Member, Module, Name, OpKind as K, Type, TypeKind,
-    Value, marks,
+    Api, Attribute, Context, Decorations, GlobalKind, Member, Module, Name, OpKind, Type, TypeKind, Value,
+    marks,
 };
 use std::cell::RefCell;
 
@@ -105,14 +105,13 @@ impl<'a> Cells<'a> {
         needs: &Needs,
         buffers: &'a Buffers,
     ) -> Result<Self, Lack> {
-        use StorageClass as S;
         let (storage, held) = s.cx(|cx| cx.as_pointer(ty)).ok_or("has no type")?;
-        if storage == S::StorageBuffer || s.cx(|cx| cx.is_buffer_block(held)) {
+        if storage == StorageClass::StorageBuffer || s.cx(|cx| cx.is_buffer_block(held)) {
             s.cx(|cx| cx.one_descriptor(held) == held).then_some(()).ok_or("is an array of descriptors")?;
             let own = s.cx(|cx| view_type(cx, layouts, held));
             buffers.views.borrow_mut().extend(own.map(|unit| ((root, unit), root)));
             let sizes = buffers.sizes(needs.typed | own.map_or(0, |unit| s.width(unit) / 8));
-            let (storage, form) = (S::StorageBuffer, Form::Views { model: root, sizes, buffers });
+            let (storage, form) = (StorageClass::StorageBuffer, Form::Views { model: root, sizes, buffers });
             return Ok(Self { storage, is_contended: needs.written & !sizes != 0, form });
         }
         let unit = needs.unit.filter(|_| needs.sizes.is_power_of_two()).unwrap_or(Type::U32);
@@ -123,35 +122,35 @@ impl<'a> Cells<'a> {
         // llvm-spirv starts a `local` struct as undefined members. A kernel can start one only as null.
         let is_null = |&it: &Value| s.cx(|cx| matches!(cx.global(it).kind, GlobalKind::Null));
         let initializer =
-            initializer.filter(|it| !layouts.is_kernel || storage != S::Workgroup || is_null(it));
+            initializer.filter(|it| !layouts.is_kernel || storage != StorageClass::Workgroup || is_null(it));
         let (storage, variable) = match (storage, initializer) {
-            _ if is_copied(storage) || storage == S::Function => (S::Function, s.local(array, None)),
-            (S::Workgroup, _) if s.cx(|cx| cx.is_block(held)) => {
+            _ if is_copied(storage) || storage == StorageClass::Function => {
+                (StorageClass::Function, s.local(array, None))
+            }
+            (StorageClass::Workgroup, _) if s.cx(|cx| cx.is_block(held)) => {
                 return Err("shares its memory with other blocks".into());
             }
-            (S::CrossWorkgroup, _) if needs.written != 0 || initializer.is_none() => {
+            (StorageClass::CrossWorkgroup, _) if needs.written != 0 || initializer.is_none() => {
                 let why = "is a `global` variable at program scope that changes, which Vulkan lacks".into();
                 return Err(Lack { why, help: "make it a `global` pointer argument of the kernel" });
             }
-            (S::Private | S::Workgroup, _) | (S::UniformConstant | S::CrossWorkgroup, Some(_)) => {
-                s.cx(|cx| {
-                    let storage = if storage == S::Workgroup { storage } else { S::Private };
-                    let table = |value| {
-                        table(cx, layouts, value, array).ok_or("starts with what is not plain numbers")
-                    };
-                    let initializer = initializer.map(table).transpose()?;
-                    let marks =
-                        marks::with_access_demands(cx, Decorations::NONE, cx.global(root).decorations);
-                    let marks = with_demands_of_members(cx, marks, held);
-                    Ok::<_, Lack>((
-                        storage,
-                        declare(cx, (storage, array), initializer, cx.global(root).name, marks),
-                    ))
-                })?
-            }
+            (StorageClass::Private | StorageClass::Workgroup, _)
+            | (StorageClass::UniformConstant | StorageClass::CrossWorkgroup, Some(_)) => s.cx(|cx| {
+                let storage =
+                    if storage == StorageClass::Workgroup { storage } else { StorageClass::Private };
+                let table =
+                    |value| table(cx, layouts, value, array).ok_or("starts with what is not plain numbers");
+                let initializer = initializer.map(table).transpose()?;
+                let marks = marks::with_access_demands(cx, Decorations::NONE, cx.global(root).decorations);
+                let marks = with_demands_of_members(cx, marks, held);
+                Ok::<_, Lack>((
+                    storage,
+                    declare(cx, (storage, array), initializer, cx.global(root).name, marks),
+                ))
+            })?,
             _ => return Err("is in a storage class that has no bytes".into()),
         };
-        let is_contended = storage == S::Workgroup && !needs.written.is_multiple_of(size);
+        let is_contended = storage == StorageClass::Workgroup && !needs.written.is_multiple_of(size);
         Ok(Self { storage, is_contended, form: Form::Array { variable, unit } })
     }
 
@@ -162,8 +161,8 @@ impl<'a> Cells<'a> {
         let mut base = address;
         if needs.sizes & !sizes != 0 {
             // Part of a word is found from the word's start.
-            offset = s.with_int(K::BitwiseAnd, low, 3);
-            base = join(s, s.same(K::ISub, &[low, offset]), s.part(address, 1));
+            offset = s.with_int(OpKind::BitwiseAnd, low, 3);
+            base = join(s, s.same(OpKind::ISub, &[low, offset]), s.part(address, 1));
         }
         let form = Form::Device { base: s.cast(base, Type::U64), sizes };
         (
@@ -175,10 +174,10 @@ impl<'a> Cells<'a> {
     /// How far `offset` is past the start of a word.
     pub fn place_in_word(&self, s: &Synth, offset: Value) -> Value {
         let whole = match self.form {
-            Form::Device { base, .. } => s.same(K::IAdd, &[s.zero_extend(base, Type::U32), offset]),
+            Form::Device { base, .. } => s.same(OpKind::IAdd, &[s.zero_extend(base, Type::U32), offset]),
             _ => offset,
         };
-        s.with_int(K::BitwiseAnd, whole, 3)
+        s.with_int(OpKind::BitwiseAnd, whole, 3)
     }
 
     pub fn is_buffer(&self) -> bool {
@@ -190,7 +189,7 @@ impl<'a> Cells<'a> {
         let Form::Views { model, buffers, .. } = self.form else { return None };
         let unit = Some(align_at(4, multiple)).filter(|&it| (buffers.narrow | 4) & it != 0)?;
         let view = s.cx(|cx| view(cx, model, buffers, unsigned(unit), unit));
-        Some(s.with_int(K::IMul, s.op_with(K::ArrayLength, Type::U32, &[view], &[0]), unit.into()))
+        Some(s.with_int(OpKind::IMul, s.op_with(OpKind::ArrayLength, Type::U32, &[view], &[0]), unit.into()))
     }
 
     /// A pointer to what lies at `offset`, if it can be had in one piece. It points to a `ty`, or to as many bits.
@@ -199,17 +198,17 @@ impl<'a> Cells<'a> {
         let index = || match lane * count {
             1 => offset,
             size => in_units(s, offset, size)
-                .unwrap_or_else(|| s.with_int(K::ShiftRightLogical, offset, size.ilog2().into())),
+                .unwrap_or_else(|| s.with_int(OpKind::ShiftRightLogical, offset, size.ilog2().into())),
         };
         match &self.form {
             Form::Array { variable, unit } => {
                 (count == 1 && s.width(*unit) == s.width(ty)).then(|| s.chain(*variable, &[index()]))
             }
             Form::Device { base, sizes } => (sizes & lane != 0).then(|| {
-                let start = s.with_int(K::BitwiseAnd, offset, !u64::from(lane.min(4) - 1));
-                let address = s.same(K::IAdd, &[*base, s.zero_extend(start, Type::U64)]);
+                let start = s.with_int(OpKind::BitwiseAnd, offset, !u64::from(lane.min(4) - 1));
+                let address = s.same(OpKind::IAdd, &[*base, s.zero_extend(start, Type::U64)]);
                 s.op(
-                    K::ConvertUToPtr,
+                    OpKind::ConvertUToPtr,
                     s.cx(|cx| cx.pointer_type(StorageClass::PhysicalStorageBuffer, ty)),
                     &[address],
                 )

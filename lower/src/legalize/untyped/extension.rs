@@ -13,13 +13,13 @@ use crate::manager::{Analyses, each_function};
 use crate::support::{Expansion, Synth, expand_in, filtered, retype};
 use spirl_ir::spv::{Capability, Decoration, Opcode, StorageClass};
 use spirl_ir::{
-    Contents, Context, Decorations, Encoding, Error, GlobalKind, Member, Module, OpData, OpKind as K, Role,
-    Type, TypeKind, Value,
+    Contents, Context, Decorations, Encoding, Error, GlobalKind, Member, Module, OpData, OpKind, Role, Type,
+    TypeKind, Value,
 };
 
-const VARIABLE: K = K::core(Opcode::UntypedVariableKHR);
-const ARRAY_LENGTH: K = K::core(Opcode::UntypedArrayLengthKHR);
-const PREFETCH: K = K::core(Opcode::UntypedPrefetchKHR);
+const VARIABLE: OpKind = OpKind::core(Opcode::UntypedVariableKHR);
+const ARRAY_LENGTH: OpKind = OpKind::core(Opcode::UntypedArrayLengthKHR);
+const PREFETCH: OpKind = OpKind::core(Opcode::UntypedPrefetchKHR);
 
 pub fn type_pointers(module: &mut Module) -> Result<Changed, Error> {
     let is_lacking = || module.target().is_some_and(|target| !target.allows(Capability::UntypedPointersKHR));
@@ -107,7 +107,8 @@ impl Typing<'_, '_> {
     fn seen_as(&self, pointer: Value, pointee: Type, is_stepped: bool) -> Value {
         let s = self.s;
         let TypeKind::Pointer { storage, stride, .. } = s.kind_of(s.ty(pointer)) else { return pointer };
-        let cast = s.maker(pointer).filter(|maker| maker.kind == K::Bitcast).map(|maker| maker.operands[0]);
+        let cast =
+            s.maker(pointer).filter(|maker| maker.kind == OpKind::Bitcast).map(|maker| maker.operands[0]);
         let source = cast.filter(|&it| s.storage(it) == Some(storage)).unwrap_or(pointer);
         let stride = stride.filter(|_| is_stepped);
         match s.pointee(source) == pointee && stride.is_none() {
@@ -123,7 +124,7 @@ impl Typing<'_, '_> {
         match (op.kind, s.cx(|cx| named_type(cx, operands.first()))) {
             (VARIABLE, Some(held)) => Ok(Some(s.cast(s.local(held, operands.get(1).copied()), ty))),
             (ARRAY_LENGTH, Some(block)) => Ok(Some(s.op_with(
-                K::ArrayLength,
+                OpKind::ArrayLength,
                 ty,
                 &[self.seen_as(operands[1], block, false)],
                 &s.literals(op),
@@ -133,17 +134,17 @@ impl Typing<'_, '_> {
                 Ok(Some(s.cast(self.chain(op, whole), ty)))
             }
             _ if !operands.iter().any(|&it| self.is_untyped(it)) => Ok(None),
-            (K::CopyMemory, _) => {
+            (OpKind::CopyMemory, _) => {
                 let held = s.pointee(operands[usize::from(self.is_untyped(operands[0]))]);
                 operands[..2].iter_mut().for_each(|it| *it = self.seen_as(*it, held, false));
                 Ok(s.rewrite(op.kind, &operands, &s.literals(op)))
             }
-            (kind, _) if matches!(kind, K::Load | K::Store) || kind.is(Role::ATOMIC) => {
+            (kind, _) if matches!(kind, OpKind::Load | OpKind::Store) || kind.is(Role::ATOMIC) => {
                 let held = op.named("value").map_or(ty, |value| s.ty(value));
                 operands[0] = self.seen_as(operands[0], held, false);
                 Ok(s.rewrite(kind, &operands, &s.literals(op)))
             }
-            (K::PtrDiff, _)
+            (OpKind::PtrDiff, _)
                 if matches!(s.kind_of(s.ty(operands[0])), TypeKind::Pointer { stride: None, .. }) =>
             {
                 s.refuse("the type of these untyped pointers states no stride")
@@ -157,12 +158,12 @@ impl Typing<'_, '_> {
         let (s, chain) = (self.s, op.as_chain().expect("it is a chain"));
         let mut pointer = self.seen_as(chain.base, whole, chain.element.is_some());
         if let Some(element) = chain.element {
-            pointer = s.piece(K::PtrAccessChain, s.ty(pointer), &[pointer, element], &[]);
+            pointer = s.piece(OpKind::PtrAccessChain, s.ty(pointer), &[pointer, element], &[]);
         }
         let Some(storage) = s.storage(pointer).filter(|_| !chain.indices.is_empty()) else { return pointer };
         let part = s.pointee_at(pointer, chain.indices);
         s.piece(
-            K::AccessChain,
+            OpKind::AccessChain,
             s.cx(|cx| cx.pointer_type(storage, part)),
             &[&[pointer], chain.indices].concat(),
             &[],
@@ -171,17 +172,26 @@ impl Typing<'_, '_> {
 }
 
 /// Whether an op means the same whatever its pointers point to, or says that by itself.
-fn ignores_pointee(kind: K) -> bool {
+fn ignores_pointee(kind: OpKind) -> bool {
     use spirl_ir::spv::OpenCl as Cl;
     kind.is(Role::FORWARD.or(Role::POINTER_TEST))
         || matches!(
             kind,
-            K::Bitcast | K::ConvertPtrToU | K::PtrDiff | K::PtrCastToGeneric | K::GenericCastToPtr
+            OpKind::Bitcast
+                | OpKind::ConvertPtrToU
+                | OpKind::PtrDiff
+                | OpKind::PtrCastToGeneric
+                | OpKind::GenericCastToPtr
         )
         || matches!(
             kind,
-            K::Select | K::FunctionCall | K::Variable | K::CompositeConstruct | K::CompositeInsert
+            OpKind::Select
+                | OpKind::FunctionCall
+                | OpKind::Variable
+                | OpKind::CompositeConstruct
+                | OpKind::CompositeInsert
         )
-        || [SIZED_COPY, K::core(Opcode::LifetimeStart), K::core(Opcode::LifetimeStop)].contains(&kind)
+        || [SIZED_COPY, OpKind::core(Opcode::LifetimeStart), OpKind::core(Opcode::LifetimeStop)]
+            .contains(&kind)
         || matches!(kind.encoding(), Encoding::OpenCl(it) if (Cl::vloadn.0..=Cl::vstorea_halfn_r.0).contains(&it.0) || it == Cl::printf)
 }

@@ -7,7 +7,7 @@ use super::layout::{Layouts, align_at};
 use super::webs::has_pointer;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
-use spirl_ir::spv::StorageClass as S;
+use spirl_ir::spv::StorageClass;
 use spirl_ir::{Context, Error, ErrorKind, Function, Op, OpData, OpKind, Role, Type, TypeKind, Value};
 
 /// No access needs more.
@@ -167,8 +167,15 @@ impl<'a> Flow<'a> {
     fn add_root(&mut self, cx: &Context, root: Value) {
         if !self.origins.contains_key(&root) {
             let storage = cx.storage_class(self.func.type_of(cx, root));
-            let is_own =
-                matches!(storage, Some(S::Function | S::Private | S::Workgroup | S::UniformConstant));
+            let is_own = matches!(
+                storage,
+                Some(
+                    StorageClass::Function
+                        | StorageClass::Private
+                        | StorageClass::Workgroup
+                        | StorageClass::UniformConstant
+                )
+            );
             self.origins.insert(
                 root,
                 Origin { roots: [self.roots.len()].into_iter().collect(), ..Origin::nothing() },
@@ -190,8 +197,9 @@ impl<'a> Flow<'a> {
             }
         });
         let class = cx.storage_class(self.func.type_of(cx, value));
-        let own = |class| matches!(class, Some(S::Function | S::Workgroup)).then_some(class);
-        if self.is_kernel && (own(class).is_some() || class == Some(S::CrossWorkgroup)) {
+        let own =
+            |class| matches!(class, Some(StorageClass::Function | StorageClass::Workgroup)).then_some(class);
+        if self.is_kernel && (own(class).is_some() || class == Some(StorageClass::CrossWorkgroup)) {
             origin
                 .roots
                 .retain(|root| own(cx.storage_class(self.func.type_of(cx, self.roots[*root]))) == own(class));
@@ -201,7 +209,7 @@ impl<'a> Flow<'a> {
         // If no address was put where it was loaded from, a number was.
         origin.is_foreign |= self.is_settled && origin.roots.is_empty() && origin.lay_beside > 0;
         origin.is_foreign &= own(class).is_none() || origin.roots.is_empty();
-        if class == Some(S::PhysicalStorageBuffer) {
+        if class == Some(StorageClass::PhysicalStorageBuffer) {
             origin = Origin { is_foreign: true, ..Origin::nothing() };
         }
         Origin { align: if origin.is_foreign { 1 } else { origin.align }, ..origin }

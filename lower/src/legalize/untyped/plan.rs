@@ -8,7 +8,7 @@ use super::values::Types;
 use super::webs::{SIZED_COPY, has_pointer};
 use crate::support::first_mask_length;
 use spirl_ir::spv::MemoryAccess;
-use spirl_ir::{Context, OpData, OpKind as K, Role, Type, Value};
+use spirl_ir::{Context, OpData, OpKind, Role, Type, Value};
 
 pub struct Plan<'a> {
     pub flow: Flow<'a>,
@@ -72,12 +72,12 @@ impl<'a> Plan<'a> {
     fn find_needs(&self, cx: &Context) -> Vec<Needs> {
         let func = self.flow.func;
         let mut all = vec![Needs::default(); self.flow.roots.len() + 1];
-        let mut add = |pointer, own: &Needs, op: K| {
+        let mut add = |pointer, own: &Needs, op: OpKind| {
             let origin = self.flow.origin(cx, pointer);
             for root in origin.roots.into_iter().chain(origin.is_foreign.then_some(self.flow.roots.len())) {
                 let needs = &mut all[root];
                 (needs.sizes, needs.typed) = (needs.sizes | own.sizes, needs.typed | own.typed);
-                needs.written |= if op == K::Load { 0 } else { own.sizes };
+                needs.written |= if op == OpKind::Load { 0 } else { own.sizes };
                 needs.unit = match own.unit.and_then(|unit| cx.width(unit)) {
                     Some(width) if only_moves(op) => Some(unsigned(width / 8)),
                     _ if op.is(Role::ATOMIC) => own.unit,
@@ -92,10 +92,10 @@ impl<'a> Plan<'a> {
         };
         for op in func.ops().map(|op| &func[op]) {
             match (op.kind, op.pointer()) {
-                (K::CopyMemory | SIZED_COPY, _) => {
+                (OpKind::CopyMemory | SIZED_COPY, _) => {
                     let own = Needs { sizes: self.copied_piece(cx, op), ..Needs::default() };
-                    add(op.operands[0], &own, K::Store);
-                    add(op.operands[1], &own, K::Load);
+                    add(op.operands[0], &own, OpKind::Store);
+                    add(op.operands[1], &own, OpKind::Load);
                 }
                 (kind, Some(pointer)) if has_pointer(cx, func.type_of(cx, pointer)) => {
                     let align = if kind.is(Role::ATOMIC) { 8 } else { self.align(cx, op, 0) };
@@ -105,7 +105,7 @@ impl<'a> Plan<'a> {
             }
         }
         for &root in self.flow.roots.iter().filter(|&&root| self.starts_filled(cx, root)) {
-            add(root, &of_value(self.pointee(cx, root), self.flow.origin(cx, root).align), K::Store);
+            add(root, &of_value(self.pointee(cx, root), self.flow.origin(cx, root).align), OpKind::Store);
         }
         all
     }

@@ -10,13 +10,11 @@ use super::values::{Place, Types};
 use super::webs::{SIZED_COPY, has_pointer, lowered_values};
 use crate::support::{Expansion, Synth, error_at_use, expand_in};
 use rustc_hash::FxHashSet;
-use spirl_ir::spv::{MemorySemantics as M, Opcode, StorageClass};
-use spirl_ir::{
-    Context, Decorations, Error, ErrorKind, Func, Module, Op, OpData, OpKind as K, Role, Type, Value,
-};
+use spirl_ir::spv::{MemorySemantics, Opcode, StorageClass};
+use spirl_ir::{Context, Decorations, Error, ErrorKind, Func, Module, Op, OpData, OpKind, Role, Type, Value};
 
-const CHECKED_CAST: K = K::core(Opcode::GenericCastToPtrExplicit);
-const FENCE_OF: K = K::core(Opcode::GenericPtrMemSemantics);
+const CHECKED_CAST: OpKind = OpKind::core(Opcode::GenericCastToPtrExplicit);
+const FENCE_OF: OpKind = OpKind::core(Opcode::GenericPtrMemSemantics);
 
 pub struct Lowering<'a> {
     pub plan: Plan<'a>,
@@ -40,7 +38,8 @@ pub fn lower_function(
 
     let mut wanted = FxHashSet::default();
     let (func, cx) = module.edit(id);
-    for op in old.ops().filter(|&op| old[op].kind != K::ArrayLength || !old[op].operands[0].is_global()) {
+    for op in old.ops().filter(|&op| old[op].kind != OpKind::ArrayLength || !old[op].operands[0].is_global())
+    {
         let data = &old[op];
         for (at, &operand) in
             data.operands.iter().enumerate().filter(|it| it.1.is_global() && lowered.contains(it.1))
@@ -116,11 +115,14 @@ impl Lowering<'_> {
     /// The two pointers into one root whose numbers an op compares, as C's operators on pointers do.
     fn compared(&self, cx: &Context, op: &OpData) -> Option<[Value; 2]> {
         let (func, &[a, b]) = (self.plan.flow.func, op.operands.first_chunk()?);
-        let orders =
-            matches!(op.kind, K::ULessThan | K::ULessThanEqual | K::UGreaterThan | K::UGreaterThanEqual);
-        (orders || matches!(op.kind, K::IEqual | K::INotEqual)).then_some(())?;
+        let orders = matches!(
+            op.kind,
+            OpKind::ULessThan | OpKind::ULessThanEqual | OpKind::UGreaterThan | OpKind::UGreaterThanEqual
+        );
+        (orders || matches!(op.kind, OpKind::IEqual | OpKind::INotEqual)).then_some(())?;
         let pointer = |number| {
-            let conversion = Some(&func[func.def_op(number)?]).filter(|it| it.kind == K::ConvertPtrToU)?;
+            let conversion =
+                Some(&func[func.def_op(number)?]).filter(|it| it.kind == OpKind::ConvertPtrToU)?;
             Some((conversion.operands[0], self.plan.flow.origin(cx, conversion.operands[0]).sole_root()?))
         };
         let ((a, root), (b, other)) = (pointer(a)?, pointer(b)?);
@@ -132,7 +134,7 @@ impl Lowering<'_> {
         let (func, layouts) = (self.plan.flow.func, self.plan.types.layouts);
         let is_pointer =
             |value: Option<Value>| value.is_some_and(|it| s.cx(|cx| has_pointer(cx, func.type_of(cx, it))));
-        if (old.kind.is(Role::STEP) || old.kind == K::PtrDiff)
+        if (old.kind.is(Role::STEP) || old.kind == OpKind::PtrDiff)
             && s.cx(|cx| self.plan.is_step_in_doubt(cx, old.operands[0]))
         {
             let error = s.error(
@@ -152,12 +154,16 @@ impl Lowering<'_> {
         let (ty, x) = (s.result_type(), new.operands.first().copied());
         let origin = || s.cx(|cx| self.plan.flow.origin(cx, old.operands[0]));
         Ok(Some(match (old.kind, x) {
-            (K::Variable, _) => return self.variable(s, old, x),
-            (K::Select | K::CopyObject | K::CopyLogical, _) => return Ok(None),
-            (K::CompositeConstruct | K::CompositeExtract | K::CompositeInsert, _) => return Ok(None),
-            (K::Load | K::Store, _) if is_pointer(old.pointer()) => return self.load_or_store(s, old, new),
-            (K::ArrayLength, _) => return self.array_length(s, old, new),
-            (K::CopyMemory | SIZED_COPY, _) => return self.copy(s, old, new),
+            (OpKind::Variable, _) => return self.variable(s, old, x),
+            (OpKind::Select | OpKind::CopyObject | OpKind::CopyLogical, _) => return Ok(None),
+            (OpKind::CompositeConstruct | OpKind::CompositeExtract | OpKind::CompositeInsert, _) => {
+                return Ok(None);
+            }
+            (OpKind::Load | OpKind::Store, _) if is_pointer(old.pointer()) => {
+                return self.load_or_store(s, old, new);
+            }
+            (OpKind::ArrayLength, _) => return self.array_length(s, old, new),
+            (OpKind::CopyMemory | SIZED_COPY, _) => return self.copy(s, old, new),
             (kind, _) if kind.is(Role::ATOMIC) => return self.atomic(s, old, new),
             (kind, Some(base)) if kind.is(Role::ANY_CHAIN) => {
                 let Some(moved) = s.cx(|cx| Displacement::of(cx, func, layouts, old)) else {
@@ -165,9 +171,13 @@ impl Lowering<'_> {
                 };
                 addresses::moved(s, (base, &origin()), &moved, &new.operands)
             }
-            (K::PtrEqual, Some(a)) => s.op(K::All, ty, &[s.compare(K::IEqual, a, new.operands[1])]),
-            (K::PtrNotEqual, Some(a)) => s.op(K::Any, ty, &[s.compare(K::INotEqual, a, new.operands[1])]),
-            (K::PtrDiff, Some(a)) => {
+            (OpKind::PtrEqual, Some(a)) => {
+                s.op(OpKind::All, ty, &[s.compare(OpKind::IEqual, a, new.operands[1])])
+            }
+            (OpKind::PtrNotEqual, Some(a)) => {
+                s.op(OpKind::Any, ty, &[s.compare(OpKind::INotEqual, a, new.operands[1])])
+            }
+            (OpKind::PtrDiff, Some(a)) => {
                 let Some(step @ 1..) = s.cx(|cx| layouts.step(cx, func.type_of(cx, old.operands[0]))) else {
                     return s.refuse("what the pointers point to has no size");
                 };
@@ -176,10 +186,23 @@ impl Lowering<'_> {
             (CHECKED_CAST, Some(x)) => self.checked_cast(s, old, x),
             (FENCE_OF, Some(x)) => self.by_storage(s, (x, &origin()), s.int(ty, 0), |storage| {
                 let is_local = storage == StorageClass::Workgroup;
-                s.int(ty, if is_local { M::WorkgroupMemory } else { M::CrossWorkgroupMemory }.0.into())
+                s.int(
+                    ty,
+                    if is_local {
+                        MemorySemantics::WorkgroupMemory
+                    } else {
+                        MemorySemantics::CrossWorkgroupMemory
+                    }
+                    .0
+                    .into(),
+                )
             }),
             (
-                K::Bitcast | K::PtrCastToGeneric | K::GenericCastToPtr | K::ConvertPtrToU | K::ConvertUToPtr,
+                OpKind::Bitcast
+                | OpKind::PtrCastToGeneric
+                | OpKind::GenericCastToPtr
+                | OpKind::ConvertPtrToU
+                | OpKind::ConvertUToPtr,
                 Some(x),
             ) => match (is_pointer(old.operands.first().copied()), is_pointer(old.result())) {
                 (true, true) => x,
@@ -225,7 +248,7 @@ impl Lowering<'_> {
         let otherwise = if origin.is_foreign { answer(StorageClass::StorageBuffer) } else { for_null };
         origin.roots.iter().fold(otherwise, |other, &root| {
             s.select(
-                s.compare_to(K::IEqual, s.part(x, 1), tag(root)),
+                s.compare_to(OpKind::IEqual, s.part(x, 1), tag(root)),
                 answer(self.cells[root].storage),
                 other,
             )

@@ -8,7 +8,7 @@ use super::values::Place;
 use super::webs::{SIZED_COPY, has_pointer};
 use crate::support::{Expansion, Synth, first_mask_length};
 use spirl_ir::spv::{MemoryAccess, StorageClass};
-use spirl_ir::{At, Case, Error, ErrorKind, OpData, OpKind as K, Type, TypeKind, Value};
+use spirl_ir::{At, Case, Error, ErrorKind, OpData, OpKind, Type, TypeKind, Value};
 
 /// The most pieces that a copy moves without a loop.
 const MAX_UNROLLED: u32 = 64;
@@ -110,7 +110,7 @@ impl Lowering<'_> {
         let mask = masks.into_iter().flatten().fold(0, |all, mask| all | mask) & !MemoryAccess::Aligned.0;
         let manner = &Manner { mask: Some(mask).filter(|&mask| mask != 0), scopes: Vec::new() };
         let one = |moved: Value| {
-            let past = |offset| s.same(K::IAdd, &[offset, moved]);
+            let past = |offset| s.same(OpKind::IAdd, &[offset, moved]);
             let read =
                 |cells: &Cells, offset| Ok(Some(Access { s, cells, manner }.load_bits(past(offset), piece)));
             let bits = self.in_root(s, source, Type::U32, read)?.expect("a load has a result");
@@ -144,8 +144,8 @@ impl Lowering<'_> {
             let Some(size) = cells.size(s, start | stride) else {
                 return s.refuse("the size of its memory is not known");
             };
-            let left = s.with_int(K::ISub, s.same(K::ISub, &[size, offset]), start.into());
-            Ok(Some(s.with_int(K::UDiv, left, stride.into())))
+            let left = s.with_int(OpKind::ISub, s.same(OpKind::ISub, &[size, offset]), start.into());
+            Ok(Some(s.with_int(OpKind::UDiv, left, stride.into())))
         })?;
         Ok(length.map(|it| s.zero_extend(it, s.result_type())))
     }
@@ -181,16 +181,15 @@ impl Lowering<'_> {
 
     /// Fails unless a pointer that is not known to be into a root can be a device address.
     fn ensure_addresses(&self, s: &Synth, pointer: Value) -> Result<(), Error> {
-        use StorageClass as S;
         let class = s.cx(|cx| cx.storage_class(self.plan.flow.func.type_of(cx, pointer)));
         let is_global = matches!(
             class,
             Some(
-                S::CrossWorkgroup
-                    | S::UniformConstant
-                    | S::StorageBuffer
-                    | S::Generic
-                    | S::PhysicalStorageBuffer
+                StorageClass::CrossWorkgroup
+                    | StorageClass::UniformConstant
+                    | StorageClass::StorageBuffer
+                    | StorageClass::Generic
+                    | StorageClass::PhysicalStorageBuffer
             )
         );
         let help = match (is_global, self.buffers.has_addresses) {
@@ -205,8 +204,8 @@ impl Lowering<'_> {
 }
 
 /// Whether an atomic does not look at the number that it moves, so that an integer's will do for a float.
-pub fn only_moves(atomic: K) -> bool {
-    matches!(atomic, K::AtomicLoad | K::AtomicStore | K::AtomicExchange)
+pub fn only_moves(atomic: OpKind) -> bool {
+    matches!(atomic, OpKind::AtomicLoad | OpKind::AtomicStore | OpKind::AtomicExchange)
 }
 
 /// Runs `arm` for the case that has the selector as its label. The last is the default. It gives a `ty`.
@@ -217,7 +216,7 @@ fn switch<T: Copy>(
     ty: Type,
     arm: impl Fn(T) -> Expansion,
 ) -> Expansion {
-    let switch = s.edit(|cursor, _| cursor.insert(OpData::new(K::Switch, &[selector])));
+    let switch = s.edit(|cursor, _| cursor.insert(OpData::new(OpKind::Switch, &[selector])));
     for (position, &(label, case)) in cases.iter().enumerate() {
         let is_default = position + 1 == cases.len();
         let block = s.edit(|cursor, _| {
@@ -231,7 +230,7 @@ fn switch<T: Copy>(
             block
         });
         s.at(At::End(block), || {
-            let exit = OpData::jump(K::Exit, switch, arm(case)?.as_slice());
+            let exit = OpData::jump(OpKind::Exit, switch, arm(case)?.as_slice());
             Ok::<_, Error>(s.edit(|cursor, _| cursor.insert(exit)))
         })?;
     }

@@ -6,7 +6,7 @@ use super::layout::{Layouts, align_at, unsigned};
 use super::webs::has_pointer;
 use crate::support::{Expansion, Synth};
 use rustc_hash::FxHashMap;
-use spirl_ir::{Context, Error, GlobalKind, Member, OpKind as K, Type, TypeKind, Value};
+use spirl_ir::{Context, Error, GlobalKind, Member, OpKind, Type, TypeKind, Value};
 use std::cell::RefCell;
 
 /// A place within a root: its offset, and what that is a multiple of.
@@ -99,7 +99,7 @@ impl<'a> Types<'a> {
         }
         let lowered = s.cx(|cx| self.lowered(cx, ty));
         Ok(match s.kind_of(ty) {
-            TypeKind::Bool => s.compare_to(K::INotEqual, self.load(from, at, self.boolean())?, 0),
+            TypeKind::Bool => s.compare_to(OpKind::INotEqual, self.load(from, at, self.boolean())?, 0),
             TypeKind::Int { .. } | TypeKind::Float { .. } => from.load_number(at.offset, ty, at.align),
             TypeKind::Pointer { .. } => {
                 let at = Place { align: at.align.min(4), ..at };

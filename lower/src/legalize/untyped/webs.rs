@@ -81,10 +81,9 @@ fn is_memory(cx: &Context, ty: Type) -> bool {
 
 /// Whether `op` does something untyped to `value`, which is one of its operands or results.
 fn is_seed(cx: &Context, func: &Function, op: &OpData, value: Value) -> bool {
-    use OpKind as K;
     let pointer = cx.as_pointer(func.type_of(cx, value));
     let is_untyped = op.kind.is(Role::STEP.or(Role::POINTER_TEST))
-        || matches!(op.kind, K::Bitcast | K::ConvertPtrToU | K::ConvertUToPtr | SIZED_COPY)
+        || matches!(op.kind, OpKind::Bitcast | OpKind::ConvertPtrToU | OpKind::ConvertUToPtr | SIZED_COPY)
         || matches!(cx.global_kind(value), Some(GlobalKind::Null))
         || pointer
             .is_some_and(|(storage, pointee)| storage == StorageClass::Generic || has_pointer(cx, pointee));

@@ -47,31 +47,34 @@ fn layer_capabilities(module: &mut Module) -> Changed {
 
 /// Drops the decorations of SPIR-V 1.4 that only promise something.
 fn drop_hints(module: &mut Module) -> Changed {
-    use Decoration as D;
     let has_wrap = module.extensions().iter().any(|name| name == "SPV_KHR_no_integer_wrap_decoration");
-    let is_hint =
-        |kind| kind == D::UniformId || !has_wrap && matches!(kind, D::NoSignedWrap | D::NoUnsignedWrap);
+    let is_hint = |kind| {
+        kind == Decoration::UniformId
+            || !has_wrap && matches!(kind, Decoration::NoSignedWrap | Decoration::NoUnsignedWrap)
+    };
     let is_local = |cx: &Context, ty| {
         matches!(cx.storage_class(ty), Some(StorageClass::Function | StorageClass::Private))
     };
     let cx = &module.cx;
     let is_constant = |ty, list| {
-        list != Decorations::NONE && is_local(cx, ty) && cx.decoration(list, D::NonWritable).is_some()
+        list != Decorations::NONE
+            && is_local(cx, ty)
+            && cx.decoration(list, Decoration::NonWritable).is_some()
     };
     let has_constants = || {
         cx.declared().any(|it| is_constant(cx.global(it).ty, cx.global(it).decorations))
             || functions(module).any(|func| func.values().any(|it| is_constant(it.ty, it.decorations)))
     };
-    let has_hints = [D::UniformId, D::NoSignedWrap, D::NoUnsignedWrap]
+    let has_hints = [Decoration::UniformId, Decoration::NoSignedWrap, Decoration::NoUnsignedWrap]
         .into_iter()
         .any(|kind| cx.may_have_decoration(kind));
-    if !(has_hints || cx.may_have_decoration(D::NonWritable) && has_constants()) {
+    if !(has_hints || cx.may_have_decoration(Decoration::NonWritable) && has_constants()) {
         return false;
     }
     let mut changed = false;
     let mut kept = |cx: &mut Context, ty: Type, list: Decorations| {
         let is_local = is_local(cx, ty);
-        let kept = filtered(cx, list, |kind| !(is_hint(kind) || is_local && kind == D::NonWritable));
+        let kept = filtered(cx, list, |kind| !(is_hint(kind) || is_local && kind == Decoration::NonWritable));
         changed |= kept != list;
         kept
     };

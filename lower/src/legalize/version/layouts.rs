@@ -51,15 +51,22 @@ fn has_layout(cx: &Context, ty: Type) -> bool {
 }
 
 fn plain(cx: &mut Context, ty: Type, twins: &mut FxHashMap<Type, Type>) -> Type {
-    use Decoration as D;
     if !matches!(cx.type_kind(ty), TypeKind::Struct { .. } | TypeKind::Array { .. }) {
         return ty;
     }
     if let Some(&twin) = twins.get(&ty) {
         return twin;
     }
-    let is_kept =
-        |kind| !matches!(kind, D::Block | D::BufferBlock | D::MatrixStride | D::RowMajor | D::ColMajor);
+    let is_kept = |kind| {
+        !matches!(
+            kind,
+            Decoration::Block
+                | Decoration::BufferBlock
+                | Decoration::MatrixStride
+                | Decoration::RowMajor
+                | Decoration::ColMajor
+        )
+    };
     let old = cx.type_data(ty).clone();
     let (mut kind, marks) = (old.kind.clone(), filtered(cx, old.decorations, is_kept));
     match &mut kind {

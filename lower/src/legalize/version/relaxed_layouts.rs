@@ -10,7 +10,7 @@
 
 use crate::support::{error_at_use, unsupported};
 use spirl_ir::analysis::fold_constants;
-use spirl_ir::layout::{Judge, Laxity, Sizes, laid_out_blocks};
+use spirl_ir::layout::{Judge, RequiredLayout, Sizes, laid_out_blocks};
 use spirl_ir::rules::layout::{Flaw, Misplaced};
 use spirl_ir::{Context, Env, Error, ErrorKind, Module, Target, Type, TypeKind, target::BlockLayout};
 
@@ -23,7 +23,8 @@ pub fn refuse_relaxed_layouts(module: &mut Module) -> Result<(), Error> {
     let cx = &module.cx;
     let sizes = Sizes::new(cx, &defaults);
     let mut judge = Judge::new(cx, &sizes);
-    let relaxed = laid_out_blocks(cx).find(|&(storage, ty)| judge.laxity(storage, ty) == Laxity::Relaxed);
+    let relaxed = laid_out_blocks(cx)
+        .find(|&(storage, ty)| judge.required_layout(storage, ty) == RequiredLayout::Relaxed);
     let Some((storage, block)) = relaxed else { return Ok(()) };
     let message = judge
         .strict_fault(storage, block)

@@ -15,7 +15,7 @@ use crate::support::source::is_for_vulkan;
 use crate::support::{branches::select, type_at};
 use rustc_hash::FxHashMap;
 use spirl_builder::rewrite::Cursor;
-use spirl_ir::spv::{Decoration, StorageClass as S};
+use spirl_ir::spv::{Decoration, StorageClass};
 use spirl_ir::{Contents, Context, Error, GlobalKind, Module, OpKind, Type, TypeKind, Value};
 
 /// The most descriptors that one op may choose among, or load.
@@ -34,7 +34,10 @@ pub fn legalize_descriptors(module: &mut Module) -> Result<Changed, Error> {
     let is_such = |value| {
         cx.as_pointer(cx.global(value).ty).is_some_and(|(storage, held)| {
             Split::Structs.takes(cx, held)
-                || matches!(storage, S::UniformConstant | S::Uniform | S::StorageBuffer) && has_rows(cx, held)
+                || matches!(
+                    storage,
+                    StorageClass::UniformConstant | StorageClass::Uniform | StorageClass::StorageBuffer
+                ) && has_rows(cx, held)
         })
     };
     if is_for_vulkan(module) && cx.declared().any(is_such) {

@@ -1,6 +1,6 @@
 //! Which location and component each number of a stage's inputs or outputs has.
 
-use spirl_ir::spv::{Decoration, ExecutionModel as M, StorageClass};
+use spirl_ir::spv::{Decoration, ExecutionModel, StorageClass};
 use spirl_ir::{Context, Decorations, Module, Type, TypeKind, Value};
 
 /// More numbers than any device passes between two stages.
@@ -54,10 +54,10 @@ pub(super) fn varyings(module: &Module, storage: StorageClass) -> Option<Vec<Var
         }
         let (is_patch, is_input) = (has(Decoration::Patch), storage == StorageClass::Input);
         let is_arrayed = match model {
-            M::TessellationControl => !is_patch,
-            M::TessellationEvaluation | M::Geometry => is_input && !is_patch,
-            M::Fragment => has(Decoration::PerVertexKHR),
-            _ => matches!(model, M::MeshEXT | M::MeshNV) && !is_input,
+            ExecutionModel::TessellationControl => !is_patch,
+            ExecutionModel::TessellationEvaluation | ExecutionModel::Geometry => is_input && !is_patch,
+            ExecutionModel::Fragment => has(Decoration::PerVertexKHR),
+            _ => matches!(model, ExecutionModel::MeshEXT | ExecutionModel::MeshNV) && !is_input,
         };
         (has(Decoration::Location) && !has(Decoration::PerViewNV) && !has(Decoration::PassthroughNV))
             .then_some(())?;

@@ -78,10 +78,13 @@ fn extract(cx: &mut FuncContext, op: Op) -> Option<Rewrite> {
 /// Whether an op of this kind only moves parts about.
 #[inline]
 fn is_seen_through(kind: OpKind) -> bool {
-    use OpKind as K;
     matches!(
         kind,
-        K::CompositeInsert | K::CompositeExtract | K::CopyLogical | K::CompositeConstruct | K::VectorShuffle
+        OpKind::CompositeInsert
+            | OpKind::CompositeExtract
+            | OpKind::CopyLogical
+            | OpKind::CompositeConstruct
+            | OpKind::VectorShuffle
     )
 }
 

@@ -23,9 +23,8 @@ pub(super) fn are_alike(cx: &Context, a: Type, b: Type) -> bool {
 
 /// Whether an op is cheap, and gives the same bits whatever the signs of its operands and its result.
 fn gives_any_sign(kind: OpKind) -> bool {
-    use OpKind as K;
-    matches!(kind, K::IAdd | K::ISub | K::IMul | K::Not)
-        || matches!(kind, K::BitwiseAnd | K::BitwiseOr | K::BitwiseXor)
+    matches!(kind, OpKind::IAdd | OpKind::ISub | OpKind::IMul | OpKind::Not)
+        || matches!(kind, OpKind::BitwiseAnd | OpKind::BitwiseOr | OpKind::BitwiseXor)
 }
 
 fn is_shift(kind: OpKind) -> bool {
@@ -33,12 +32,17 @@ fn is_shift(kind: OpKind) -> bool {
 }
 
 fn takes_any_sign(kind: OpKind) -> bool {
-    use OpKind as K;
     gives_any_sign(kind)
         || kind.is(Role::CHAIN)
-        || matches!(kind, K::IEqual | K::INotEqual)
-        || matches!(kind, K::ULessThan | K::ULessThanEqual | K::UGreaterThan | K::UGreaterThanEqual)
-        || matches!(kind, K::SLessThan | K::SLessThanEqual | K::SGreaterThan | K::SGreaterThanEqual)
+        || matches!(kind, OpKind::IEqual | OpKind::INotEqual)
+        || matches!(
+            kind,
+            OpKind::ULessThan | OpKind::ULessThanEqual | OpKind::UGreaterThan | OpKind::UGreaterThanEqual
+        )
+        || matches!(
+            kind,
+            OpKind::SLessThan | OpKind::SLessThanEqual | OpKind::SGreaterThan | OpKind::SGreaterThanEqual
+        )
 }
 
 /// The op on what its operands were cast from.

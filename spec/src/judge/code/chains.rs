@@ -101,18 +101,17 @@ pub fn check(m: &impl View, inst: &Inst) -> Verdict {
 
 /// A descriptor of this type is chosen at run time.
 fn dynamic_descriptor(m: &impl View, class: StorageClass, ty: u32) -> Verdict {
-    use Capability as C;
     let capability = match m.image(ty).map(|image| (image.dim, image.sampled)) {
-        Some((Dim::SubpassData, _)) => C::InputAttachmentArrayDynamicIndexing,
-        Some((Dim::Buffer, 2)) => C::StorageTexelBufferArrayDynamicIndexing,
-        Some((Dim::Buffer, _)) => C::UniformTexelBufferArrayDynamicIndexing,
-        Some((_, 2)) => C::StorageImageArrayDynamicIndexing,
-        _ if m.holds(ty, Holds::HANDLE) => C::SampledImageArrayDynamicIndexing,
+        Some((Dim::SubpassData, _)) => Capability::InputAttachmentArrayDynamicIndexing,
+        Some((Dim::Buffer, 2)) => Capability::StorageTexelBufferArrayDynamicIndexing,
+        Some((Dim::Buffer, _)) => Capability::UniformTexelBufferArrayDynamicIndexing,
+        Some((_, 2)) => Capability::StorageImageArrayDynamicIndexing,
+        _ if m.holds(ty, Holds::HANDLE) => Capability::SampledImageArrayDynamicIndexing,
         _ if class == StorageClass::UniformConstant => return Ok(()),
         _ if class == StorageClass::Uniform && m.is_decorated(ty, Decoration::Block) => {
-            C::UniformBufferArrayDynamicIndexing
+            Capability::UniformBufferArrayDynamicIndexing
         }
-        _ => C::StorageBufferArrayDynamicIndexing,
+        _ => Capability::StorageBufferArrayDynamicIndexing,
     };
     m.need(capability, "choosing a descriptor at run time")
         .map_err(|fault| fault.rule("Vulkan, Standalone SPIR-V Validation"))

@@ -3,7 +3,7 @@
 //! What an operand must be follows from its name in the grammar, with few exceptions.
 
 use crate::grammar::{Category, Instruction, Quantifier};
-use crate::spv::ShaderDebug as D;
+use crate::spv::ShaderDebug;
 
 use crate::judge::prelude::*;
 
@@ -18,42 +18,51 @@ enum Role {
     Size,
     Scope,
     Type,
-    Debug(&'static [D]),
+    Debug(&'static [ShaderDebug]),
 }
 
-const SOURCE: Role = Role::Debug(&[D::DebugSource]);
-const FUNCTION: Role = Role::Debug(&[D::DebugFunction]);
+const SOURCE: Role = Role::Debug(&[ShaderDebug::DebugSource]);
+const FUNCTION: Role = Role::Debug(&[ShaderDebug::DebugFunction]);
 
 /// Whether spirv-val takes any operands for it.
-pub fn is_unchecked(instruction: D) -> bool {
+pub fn is_unchecked(instruction: ShaderDebug) -> bool {
     const MODULE_INTEL: u32 = 36;
     instruction.0 == MODULE_INTEL
         || matches!(
             instruction,
-            any!(D: DebugTypePtrToMember DebugMacroDef DebugMacroUndef DebugImportedEntity
+            any!(ShaderDebug: DebugTypePtrToMember DebugMacroDef DebugMacroUndef DebugImportedEntity
                 DebugTypeTemplateParameterPack
             DebugTypeTemplateTemplateParameter DebugLexicalBlockDiscriminator DebugInlinedVariable)
         )
 }
 
-fn role(instruction: D, operand: &str) -> Role {
+fn role(instruction: ShaderDebug, operand: &str) -> Role {
     match (instruction, operand) {
-        (any!(D: DebugTypeInheritance), "Child" | "Parent") => Role::Debug(&[D::DebugTypeComposite]),
-        _ if is_unchecked(instruction) => Role::Free,
-        (any!(D: DebugFunction DebugFunctionDeclaration), "Type") => Role::Debug(&[D::DebugTypeFunction]),
-        (D::DebugTypeComposite, "Tag") | (D::DebugGlobalVariable, "Flags") => Role::Free,
-        (any!(D: DebugTypeMember DebugTypeTemplateParameter), "Value") => Role::Size,
-        (any!(D: DebugTypeVector DebugTypedef), "Base Type") => Role::Debug(&[D::DebugTypeBasic]),
-        (D::DebugTypeMatrix, "Vector Type") => Role::Debug(&[D::DebugTypeVector]),
-        (D::DebugTypeTemplate, "Target") => Role::Debug(&[D::DebugTypeComposite, D::DebugFunction]),
-        (D::DebugTypeTemplate, _) => {
-            Role::Debug(&[D::DebugTypeTemplateParameter, D::DebugTypeTemplateTemplateParameter])
+        (any!(ShaderDebug: DebugTypeInheritance), "Child" | "Parent") => {
+            Role::Debug(&[ShaderDebug::DebugTypeComposite])
         }
-        (D::DebugExpression, _) => Role::Debug(&[D::DebugOperation]),
-        (D::DebugOperation, _) => Role::Number,
-        (D::DebugFunctionDefinition, "Function") | (_, "Entry Point") => FUNCTION,
-        (D::DebugTypeMember, "Parent") => Role::Debug(&[D::DebugTypeComposite]),
-        (D::DebugTypeCooperativeMatrixKHR | D::DebugTypeVectorIdEXT, _) => Role::Free,
+        _ if is_unchecked(instruction) => Role::Free,
+        (any!(ShaderDebug: DebugFunction DebugFunctionDeclaration), "Type") => {
+            Role::Debug(&[ShaderDebug::DebugTypeFunction])
+        }
+        (ShaderDebug::DebugTypeComposite, "Tag") | (ShaderDebug::DebugGlobalVariable, "Flags") => Role::Free,
+        (any!(ShaderDebug: DebugTypeMember DebugTypeTemplateParameter), "Value") => Role::Size,
+        (any!(ShaderDebug: DebugTypeVector DebugTypedef), "Base Type") => {
+            Role::Debug(&[ShaderDebug::DebugTypeBasic])
+        }
+        (ShaderDebug::DebugTypeMatrix, "Vector Type") => Role::Debug(&[ShaderDebug::DebugTypeVector]),
+        (ShaderDebug::DebugTypeTemplate, "Target") => {
+            Role::Debug(&[ShaderDebug::DebugTypeComposite, ShaderDebug::DebugFunction])
+        }
+        (ShaderDebug::DebugTypeTemplate, _) => Role::Debug(&[
+            ShaderDebug::DebugTypeTemplateParameter,
+            ShaderDebug::DebugTypeTemplateTemplateParameter,
+        ]),
+        (ShaderDebug::DebugExpression, _) => Role::Debug(&[ShaderDebug::DebugOperation]),
+        (ShaderDebug::DebugOperation, _) => Role::Number,
+        (ShaderDebug::DebugFunctionDefinition, "Function") | (_, "Entry Point") => FUNCTION,
+        (ShaderDebug::DebugTypeMember, "Parent") => Role::Debug(&[ShaderDebug::DebugTypeComposite]),
+        (ShaderDebug::DebugTypeCooperativeMatrixKHR | ShaderDebug::DebugTypeVectorIdEXT, _) => Role::Free,
         (
             _,
             "Name"
@@ -71,17 +80,17 @@ fn role(instruction: D, operand: &str) -> Role {
             Role::Type
         }
         (_, "Size" | "Offset") => Role::Size,
-        (_, "Inlined At" | "Inlined") => Role::Debug(&[D::DebugInlinedAt]),
-        (_, "Local Variable") => Role::Debug(&[D::DebugLocalVariable]),
-        (_, "Expression") => Role::Debug(&[D::DebugExpression]),
-        (_, "Declaration") => Role::Debug(&[D::DebugFunctionDeclaration]),
-        (_, "Static Member Declaration") => Role::Debug(&[D::DebugTypeMember]),
-        (_, "Compilation Unit") => Role::Debug(&[D::DebugCompilationUnit]),
+        (_, "Inlined At" | "Inlined") => Role::Debug(&[ShaderDebug::DebugInlinedAt]),
+        (_, "Local Variable") => Role::Debug(&[ShaderDebug::DebugLocalVariable]),
+        (_, "Expression") => Role::Debug(&[ShaderDebug::DebugExpression]),
+        (_, "Declaration") => Role::Debug(&[ShaderDebug::DebugFunctionDeclaration]),
+        (_, "Static Member Declaration") => Role::Debug(&[ShaderDebug::DebugTypeMember]),
+        (_, "Compilation Unit") => Role::Debug(&[ShaderDebug::DebugCompilationUnit]),
         (_, "Members") => Role::Debug(&[
-            D::DebugTypeMember,
-            D::DebugFunction,
-            D::DebugTypeInheritance,
-            D::DebugFunctionDeclaration,
+            ShaderDebug::DebugTypeMember,
+            ShaderDebug::DebugFunction,
+            ShaderDebug::DebugTypeInheritance,
+            ShaderDebug::DebugFunctionDeclaration,
         ]),
         (
             _,
@@ -94,13 +103,13 @@ fn role(instruction: D, operand: &str) -> Role {
 }
 
 /// Which debug instruction an id is, if any.
-pub fn debug_of(m: &impl View, id: u32) -> Option<D> {
+pub fn debug_of(m: &impl View, id: u32) -> Option<ShaderDebug> {
     let def = m.def(id);
-    m.is_debug_info(&def).then(|| D(def.arg(1)))
+    m.is_debug_info(&def).then(|| ShaderDebug(def.arg(1)))
 }
 
 pub fn check(m: &impl View, inst: &Inst, import: Import, entry: &Instruction) -> Verdict {
-    let (instruction, operands, name) = (D(inst.arg(1)), inst.args_from(2), entry.name);
+    let (instruction, operands, name) = (ShaderDebug(inst.arg(1)), inst.args_from(2), entry.name);
     m.result_of(inst, Opcode::TypeVoid)?;
     let needed = entry.operands.iter().filter(|operand| operand.quantifier == Quantifier::One).count();
     ensure!(operands.len() >= needed, "{name} needs {needed} operands, and has {}", operands.len());
@@ -115,23 +124,26 @@ pub fn check(m: &impl View, inst: &Inst, import: Import, entry: &Instruction) ->
         }
     }
     let number = |index| number(m, inst, import, index);
-    if matches!(instruction, any!(D: DebugValue DebugDeclare)) {
-        let is_index =
-            |&index: &u32| m.fits(m.type_of(index), INT) || debug_of(m, index) == Some(D::DebugLocalVariable);
+    if matches!(instruction, any!(ShaderDebug: DebugValue DebugDeclare)) {
+        let is_index = |&index: &u32| {
+            m.fits(m.type_of(index), INT) || debug_of(m, index) == Some(ShaderDebug::DebugLocalVariable)
+        };
         ensure!(operands[3..].iter().all(is_index), "an index is an integer or a DebugLocalVariable");
     }
     match instruction {
-        any!(D: DebugTypeVector DebugTypeMatrix) => {
+        any!(ShaderDebug: DebugTypeVector DebugTypeMatrix) => {
             ensure!(
                 number(3).is_none_or(|count| (1..=4).contains(&count) || has!(m, LongVectorEXT)),
                 "{name} has 1 to 4 parts"
             );
-            if instruction == D::DebugTypeMatrix {
+            if instruction == ShaderDebug::DebugTypeMatrix {
                 m.advise(inst, m.constant_is(inst.arg(4), BOOL));
             }
         }
-        D::DebugTypeArray => operands[1..].iter().try_for_each(|&count| array_length(m, import, count))?,
-        D::DebugTypeEnum => {
+        ShaderDebug::DebugTypeArray => {
+            operands[1..].iter().try_for_each(|&count| array_length(m, import, count))?
+        }
+        ShaderDebug::DebugTypeEnum => {
             ensure!(
                 m.constant(operands[6]) != Some(0) && m.fits(m.type_of(operands[6]), INT),
                 "an enumeration's size is above 0"
@@ -141,29 +153,33 @@ pub fn check(m: &impl View, inst: &Inst, import: Import, entry: &Instruction) ->
                 check_operand(m, instruction, pair[1], "Name")?;
             }
         }
-        D::DebugDeclare => ensure!(
+        ShaderDebug::DebugDeclare => ensure!(
             m.def(inst.arg(3)).is_variable() || is!(m.def(inst.arg(3)), FunctionParameter),
             "%{} must be a variable or a parameter",
             inst.arg(3)
         ),
-        D::DebugGlobalVariable => {
+        ShaderDebug::DebugGlobalVariable => {
             let variable = m.def(inst.arg(9));
             ensure!(
                 variable.is_variable()
                     || variable.is_constant()
-                    || matches!(debug_of(m, variable.id), Some(any!(D: DebugInfoNone DebugExpression))),
+                    || matches!(
+                        debug_of(m, variable.id),
+                        Some(any!(ShaderDebug: DebugInfoNone DebugExpression))
+                    ),
                 "%{} must be a variable, a constant or DebugInfoNone",
                 variable.id
             );
         }
-        D::DebugFunction if import.kind == SetKind::OpenClDebug => {
+        ShaderDebug::DebugFunction if import.kind == SetKind::OpenClDebug => {
             ensure!(
-                is!(m.def(inst.arg(11)), Function) || debug_of(m, inst.arg(11)) == Some(D::DebugInfoNone),
+                is!(m.def(inst.arg(11)), Function)
+                    || debug_of(m, inst.arg(11)) == Some(ShaderDebug::DebugInfoNone),
                 "%{} must be a function or DebugInfoNone",
                 inst.arg(11)
             );
         }
-        D::DebugLine => {
+        ShaderDebug::DebugLine => {
             let [first, last, left, right] = [3, 4, 5, 6].map(|index| number(index).unwrap_or(0));
             ensure!(number(3) != Some(0), "lines are counted from 1");
             ensure!(first < last || first == last && left <= right, "{name} ends before it starts");
@@ -178,9 +194,9 @@ pub fn number(m: &impl View, inst: &Inst, import: Import, index: usize) -> Optio
     if import.kind == SetKind::ShaderDebug { m.constant_u32(inst.arg(index)) } else { Some(inst.arg(index)) }
 }
 
-fn check_operand(m: &impl View, instruction: D, id: u32, name: &str) -> Verdict {
+fn check_operand(m: &impl View, instruction: ShaderDebug, id: u32, name: &str) -> Verdict {
     let (def, debug) = (m.def(id), debug_of(m, id));
-    let is_none = debug == Some(D::DebugInfoNone);
+    let is_none = debug == Some(ShaderDebug::DebugInfoNone);
     match role(instruction, name) {
         Role::Free => {}
         Role::Text => ensure!(is!(def, String), "the {name} %{id} must be an OpString"),
@@ -190,31 +206,41 @@ fn check_operand(m: &impl View, instruction: D, id: u32, name: &str) -> Verdict 
         ),
         Role::Size => ensure!(
             def.is_constant() && m.fits(def.ty, NUMBER)
-                || is_none && matches!(instruction, any!(D: DebugTypeComposite DebugTypeTemplateParameter)),
+                || is_none
+                    && matches!(
+                        instruction,
+                        any!(ShaderDebug: DebugTypeComposite DebugTypeTemplateParameter)
+                    ),
             "the {name} %{id} must be a constant"
         ),
         Role::Scope => {
             ensure!(
                 matches!(
                     debug,
-                    Some(any!(D: DebugCompilationUnit DebugFunction DebugLexicalBlock DebugTypeComposite))
+                    Some(
+                        any!(ShaderDebug: DebugCompilationUnit DebugFunction DebugLexicalBlock DebugTypeComposite)
+                    )
                 ),
                 "the {name} %{id} must be a lexical scope"
             );
         }
         Role::Type => {
             let is_type = debug.is_some_and(|debug| {
-                (D::DebugTypeBasic.0..=D::DebugTypeTemplateTemplateParameter.0).contains(&debug.0)
-                    || debug.0 >= D::DebugTypeMatrix.0
+                (ShaderDebug::DebugTypeBasic.0..=ShaderDebug::DebugTypeTemplateTemplateParameter.0)
+                    .contains(&debug.0)
+                    || debug.0 >= ShaderDebug::DebugTypeMatrix.0
             });
-            let is_parameter =
-                matches!(debug, Some(any!(D: DebugTypeTemplateParameter DebugTypeTemplateTemplateParameter)));
+            let is_parameter = matches!(
+                debug,
+                Some(any!(ShaderDebug: DebugTypeTemplateParameter DebugTypeTemplateTemplateParameter))
+            );
             ensure!(
-                !is_parameter || !matches!(instruction, any!(D: DebugTypeArray DebugGlobalVariable)),
+                !is_parameter
+                    || !matches!(instruction, any!(ShaderDebug: DebugTypeArray DebugGlobalVariable)),
                 "the {name} %{id} can't be a template's parameter"
             );
-            let may_be_none =
-                instruction != D::DebugLocalVariable || m.set_of(&def) == Some(SetKind::OpenClDebug);
+            let may_be_none = instruction != ShaderDebug::DebugLocalVariable
+                || m.set_of(&def) == Some(SetKind::OpenClDebug);
             ensure!(
                 is_type || is_none && may_be_none || name == "Return Type" && is!(def, TypeVoid),
                 "the {name} %{id} must be a debug type"
@@ -232,12 +258,12 @@ fn check_operand(m: &impl View, instruction: D, id: u32, name: &str) -> Verdict 
 fn array_length(m: &impl View, import: Import, id: u32) -> Verdict {
     let def = m.def(id);
     let fits = match debug_of(m, id) {
-        Some(any!(D: DebugLocalVariable DebugGlobalVariable)) => {
+        Some(any!(ShaderDebug: DebugLocalVariable DebugGlobalVariable)) => {
             const UNSIGNED: u32 = 6;
             let ty = m.def(def.arg(3));
             let encoding =
                 if import.kind == SetKind::ShaderDebug { m.constant_u32(ty.arg(4)) } else { Some(ty.arg(4)) };
-            debug_of(m, ty.id) == Some(D::DebugTypeBasic)
+            debug_of(m, ty.id) == Some(ShaderDebug::DebugTypeBasic)
                 && encoding == Some(UNSIGNED)
                 && matches!(m.constant(ty.arg(3)), Some(32 | 64))
         }

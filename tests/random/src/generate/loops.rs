@@ -108,14 +108,13 @@ impl Generator {
 
     /// A condition, and the value that it has while the loop goes on.
     fn goes_on(&mut self, counter: &Counter, now: Value) -> (Value, bool) {
-        use OpKind as K;
         // A test, its opposite, and the test with its operands exchanged.
         let forms = [
-            [K::ULessThan, K::UGreaterThanEqual, K::UGreaterThan],
-            [K::ULessThanEqual, K::UGreaterThan, K::UGreaterThanEqual],
-            [K::SLessThan, K::SGreaterThanEqual, K::SGreaterThan],
-            [K::SGreaterThan, K::SLessThanEqual, K::SLessThan],
-            [K::INotEqual, K::IEqual, K::INotEqual],
+            [OpKind::ULessThan, OpKind::UGreaterThanEqual, OpKind::UGreaterThan],
+            [OpKind::ULessThanEqual, OpKind::UGreaterThan, OpKind::UGreaterThanEqual],
+            [OpKind::SLessThan, OpKind::SGreaterThanEqual, OpKind::SGreaterThan],
+            [OpKind::SGreaterThan, OpKind::SLessThanEqual, OpKind::SLessThan],
+            [OpKind::INotEqual, OpKind::IEqual, OpKind::INotEqual],
         ];
         match (forms.iter().find(|form| form[0] == counter.test), self.below(4)) {
             (Some(form), 0) => (self.op(form[1], Type::BOOL, &[now, counter.end]), false),

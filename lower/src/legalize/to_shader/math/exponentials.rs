@@ -2,7 +2,7 @@
 
 use super::pair::{Constant, Pair, pieces};
 use super::{INFINITY, NAN, Term, factorial};
-use spirl_ir::{OpKind as K, Type};
+use spirl_ir::{OpKind, Type};
 use std::f64::consts::{self, FRAC_1_SQRT_2, LOG2_E};
 
 const LN_2: Constant = [consts::LN_2, 2.319_046_813_846_299_6e-17, 0.0];
@@ -22,12 +22,15 @@ impl<'a, 's> Exponential<'a, 's> {
     /// `e^rest * 2^whole`, for a rest of at most `ln 2 / 2`.
     fn new(Pair { high, low }: Pair<'a, 's>, whole: Term<'a, 's>) -> Self {
         let tail = high.series(2..=high.by_width(8, 14), |n| factorial(n).recip());
-        Self { excess: high + (low + high * high * tail), exponent: whole.convert(K::ConvertFToS, Type::U32) }
+        Self {
+            excess: high + (low + high * high * tail),
+            exponent: whole.convert(OpKind::ConvertFToS, Type::U32),
+        }
     }
 
     fn of(x: Pair<'a, 's>) -> Self {
         let high = x.high.within(x.high.by_width(110.0, 760.0));
-        let (low, whole) = (x.low.unless(!high.eq(x.high), 0.0), (high * LOG2_E).map(K::RoundEven));
+        let (low, whole) = (x.low.unless(!high.eq(x.high), 0.0), (high * LOG2_E).map(OpKind::RoundEven));
         let [first, second] = pieces(LN_2, high.precision() - 11);
         Self::new((high - whole * first).exact_sum(low - whole * second), whole)
     }
@@ -54,7 +57,7 @@ impl<'a, 's> Term<'a, 's> {
 
     pub fn exp2(self) -> Self {
         let x = self.within(FAR);
-        let whole = x.map(K::RoundEven);
+        let whole = x.map(OpKind::RoundEven);
         Exponential::new(((x - whole) * consts::LN_2).pair(), whole).value()
     }
 
@@ -63,7 +66,7 @@ impl<'a, 's> Term<'a, 's> {
     }
 
     pub fn expm1(self) -> Self {
-        let Exponential { excess, exponent } = Exponential::of(self.zip(K::NMax, -50.0).pair());
+        let Exponential { excess, exponent } = Exponential::of(self.zip(OpKind::NMax, -50.0).pair());
         let power = self.number(1.0).scaled::<1>(exponent);
         let near = (power * excess + (power - 1.0)).unless(exponent.eq(0), excess.with_sign_of(self));
         near.unless(self.gt(50.0), Exponential { excess, exponent }.value())
@@ -176,10 +179,11 @@ impl<'a, 's> Term<'a, 's> {
     pub fn cbrt(self) -> Self {
         let (fraction, exponent) = self.abs().split();
         let third = (exponent + 1200) / 3 - 400;
-        let cube = fraction.zip(K::NMax, 0.5).scaled::<1>(exponent - third * 3);
-        let rough = (cube.convert(K::FConvert, Type::F32).map(K::Log2) * (1.0 / 3.0)).map(K::Exp2);
+        let cube = fraction.zip(OpKind::NMax, 0.5).scaled::<1>(exponent - third * 3);
+        let rough =
+            (cube.convert(OpKind::FConvert, Type::F32).map(OpKind::Log2) * (1.0 / 3.0)).map(OpKind::Exp2);
         let better = |root: Self, _| root - (root - cube.over(root * root)) * (1.0 / 3.0);
-        let root = (0..self.by_width(1, 2)).fold(rough.convert(K::FConvert, self.lane()), better);
+        let root = (0..self.by_width(1, 2)).fold(rough.convert(OpKind::FConvert, self.lane()), better);
         root.scaled::<1>(third).with_sign_of(self).unless(self.eq(0.0) | !self.is_finite(), self)
     }
 
@@ -190,7 +194,7 @@ impl<'a, 's> Term<'a, 's> {
 
     pub fn cosh(self) -> Self {
         let half = self.abs().half_exp();
-        half + self.number(0.25) / half.zip(K::NMin, 1e30)
+        half + self.number(0.25) / half.zip(OpKind::NMin, 1e30)
     }
 
     pub fn tanh(self) -> Self {
@@ -205,13 +209,13 @@ impl<'a, 's> Term<'a, 's> {
 
     pub fn asinh(self) -> Self {
         let (size, square) = (self.abs(), self * self);
-        let near = (size + square.over((square + 1.0).map(K::Sqrt) + 1.0)).ln_1p();
+        let near = (size + square.over((square + 1.0).map(OpKind::Sqrt) + 1.0)).ln_1p();
         near.unless(size.gt(1e9), size.ln_of_twice()).with_sign_of(self)
     }
 
     pub fn acosh(self) -> Self {
         let less = self - 1.0;
-        let near = (less + (less * less + less * 2.0).map(K::Sqrt)).ln_1p();
+        let near = (less + (less * less + less * 2.0).map(OpKind::Sqrt)).ln_1p();
         near.unless(self.gt(1e9), self.ln_of_twice()).unless(self.lt(1.0), NAN)
     }
 

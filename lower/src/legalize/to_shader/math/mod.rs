@@ -12,7 +12,7 @@ mod trigonometry;
 use super::formula::Term;
 use crate::support::Synth;
 use spirl_ir::spv::{Opcode, OpenCl as Cl};
-use spirl_ir::{Error, OpData, OpKind as K, Type, Value};
+use spirl_ir::{Error, OpData, OpKind, Type, Value};
 use std::f64::consts::{LOG2_10, LOG10_2, PI};
 use trigonometry::{Angle, Direction};
 
@@ -37,15 +37,15 @@ pub fn lower(s: &Synth, op: &OpData, function: Cl, can_fuse: bool) -> Result<Val
     } else if let Some(term) = by_bits(function, &terms, ty) {
         return Ok(term.value);
     } else if function == Cl::fma && can_fuse {
-        return Ok(s.op(K::core(Opcode::FmaKHR), ty, &op.operands));
+        return Ok(s.op(OpKind::core(Opcode::FmaKHR), ty, &op.operands));
     }
     let pointer = terms.pop_if(|last| s.storage(last.value).is_some()).map(|it| it.value);
     for term in terms.iter_mut().filter(|it| it.is_float() && it.width() == 16) {
-        *term = term.convert(K::FConvert, Type::F32);
+        *term = term.convert(OpKind::FConvert, Type::F32);
     }
     let found = match pointer {
         Some(pointer) => with_second(s.strictly(), function, &terms).map(|(first, second)| {
-            s.effect(K::Store, &[pointer, narrowed(second, s.pointee(pointer))], &[]);
+            s.effect(OpKind::Store, &[pointer, narrowed(second, s.pointee(pointer))], &[]);
             first
         }),
         None => as_the_device_likes(function, &terms).or_else(|| {
@@ -58,7 +58,7 @@ pub fn lower(s: &Synth, op: &OpData, function: Cl, can_fuse: bool) -> Result<Val
 }
 
 fn narrowed(term: Term, ty: Type) -> Value {
-    if term.is_float() { term.convert(K::FConvert, term.s.lanes(ty).0) } else { term.cast(ty) }.value
+    if term.is_float() { term.convert(OpKind::FConvert, term.s.lanes(ty).0) } else { term.cast(ty) }.value
 }
 
 fn by_bits<'a, 's>(function: Cl, terms: &[Term<'a, 's>], ty: Type) -> Option<Term<'a, 's>> {
@@ -81,31 +81,31 @@ fn as_the_device_likes<'a, 's>(function: Cl, terms: &[Term<'a, 's>]) -> Option<T
     let (s, is_single) = (terms[0].s, terms[0].width() == 32);
     let all = |kind| terms[0].with(s.same(kind, &terms.iter().map(|it| it.value).collect::<Vec<_>>()));
     Some(match (function, terms) {
-        (Cl::floor, _) => all(K::Floor),
-        (Cl::ceil, _) => all(K::Ceil),
-        (Cl::trunc, _) => all(K::Trunc),
-        (Cl::rint, _) => all(K::RoundEven),
-        (Cl::fmin | Cl::fmin_common, _) => all(K::NMin),
-        (Cl::fmax | Cl::fmax_common, _) => all(K::NMax),
-        (Cl::mad, _) => all(K::Fma),
-        (Cl::step, _) => all(K::Step),
-        (Cl::smoothstep, _) => all(K::SmoothStep),
+        (Cl::floor, _) => all(OpKind::Floor),
+        (Cl::ceil, _) => all(OpKind::Ceil),
+        (Cl::trunc, _) => all(OpKind::Trunc),
+        (Cl::rint, _) => all(OpKind::RoundEven),
+        (Cl::fmin | Cl::fmin_common, _) => all(OpKind::NMin),
+        (Cl::fmax | Cl::fmax_common, _) => all(OpKind::NMax),
+        (Cl::mad, _) => all(OpKind::Fma),
+        (Cl::step, _) => all(OpKind::Step),
+        (Cl::smoothstep, _) => all(OpKind::SmoothStep),
         (Cl::mix, &[x, y, a]) => x + (y - x) * a,
         (Cl::half_recip | Cl::native_recip, &[x]) => x.number(1.0) / x,
         (Cl::half_divide | Cl::native_divide, &[x, y]) => x / y,
-        (Cl::native_sqrt, _) => all(K::Sqrt),
-        (Cl::native_rsqrt, _) => all(K::InverseSqrt),
+        (Cl::native_sqrt, _) => all(OpKind::Sqrt),
+        (Cl::native_rsqrt, _) => all(OpKind::InverseSqrt),
         _ if !is_single => return None,
-        (Cl::native_sin, _) => all(K::Sin),
-        (Cl::native_cos, _) => all(K::Cos),
-        (Cl::native_tan, _) => all(K::Tan),
-        (Cl::native_exp | Cl::half_exp, _) => all(K::Exp),
-        (Cl::native_exp2 | Cl::half_exp2, _) => all(K::Exp2),
-        (Cl::native_exp10 | Cl::half_exp10, &[x]) => (x * LOG2_10).map(K::Exp2),
-        (Cl::native_log, _) => all(K::Log),
-        (Cl::native_log2, _) => all(K::Log2),
-        (Cl::native_log10, _) => all(K::Log2) * LOG10_2,
-        (Cl::native_powr, _) => all(K::Pow),
+        (Cl::native_sin, _) => all(OpKind::Sin),
+        (Cl::native_cos, _) => all(OpKind::Cos),
+        (Cl::native_tan, _) => all(OpKind::Tan),
+        (Cl::native_exp | Cl::half_exp, _) => all(OpKind::Exp),
+        (Cl::native_exp2 | Cl::half_exp2, _) => all(OpKind::Exp2),
+        (Cl::native_exp10 | Cl::half_exp10, &[x]) => (x * LOG2_10).map(OpKind::Exp2),
+        (Cl::native_log, _) => all(OpKind::Log),
+        (Cl::native_log2, _) => all(OpKind::Log2),
+        (Cl::native_log10, _) => all(OpKind::Log2) * LOG10_2,
+        (Cl::native_powr, _) => all(OpKind::Pow),
         _ => return None,
     })
 }
@@ -116,26 +116,27 @@ fn algebraic<'a, 's>(function: Cl, terms: &[Term<'a, 's>]) -> Option<Term<'a, 's
     let for_each_lane = |n: Term<'a, 's>| n.with(s.splat(n.value, s.lanes(terms[0].ty()).1)).bits();
     Some(match (function, terms) {
         (Cl::round, &[x]) => {
-            let whole = x.map(K::Trunc);
+            let whole = x.map(OpKind::Trunc);
             whole.unless(
-                (x - whole).abs().is(K::FOrdGreaterThanEqual, 0.5),
+                (x - whole).abs().is(OpKind::FOrdGreaterThanEqual, 0.5),
                 whole + x.number(1.0).with_sign_of(x),
             )
         }
         (Cl::sign, &[x]) => x.number(1.0).with_sign_of(x).unless(x.eq(0.0), x).unless(x.is_nan(), 0.0),
         (Cl::radians, &[x]) => x * (PI / 180.0),
         (Cl::degrees, &[x]) => x * (180.0 / PI),
-        (Cl::sqrt | Cl::half_sqrt, &[x]) => x.map(K::Sqrt).unless(x.lt(0.0), NAN),
-        (Cl::rsqrt | Cl::half_rsqrt, &[x]) => {
-            x.map(K::InverseSqrt).unless(x.eq(0.0), x.number(INFINITY).with_sign_of(x)).unless(x.lt(0.0), NAN)
-        }
-        (Cl::fclamp, &[x, low, high]) => x.zip(K::NMax, low).zip(K::NMin, high),
-        (Cl::fdim, &[x, y]) => (x - y).unless(x.is(K::FOrdLessThanEqual, y), 0.0),
+        (Cl::sqrt | Cl::half_sqrt, &[x]) => x.map(OpKind::Sqrt).unless(x.lt(0.0), NAN),
+        (Cl::rsqrt | Cl::half_rsqrt, &[x]) => x
+            .map(OpKind::InverseSqrt)
+            .unless(x.eq(0.0), x.number(INFINITY).with_sign_of(x))
+            .unless(x.lt(0.0), NAN),
+        (Cl::fclamp, &[x, low, high]) => x.zip(OpKind::NMax, low).zip(OpKind::NMin, high),
+        (Cl::fdim, &[x, y]) => (x - y).unless(x.is(OpKind::FOrdLessThanEqual, y), 0.0),
         (Cl::maxmag, &[x, y]) => {
-            x.zip(K::NMax, y).unless(x.abs().gt(y.abs()), x).unless(y.abs().gt(x.abs()), y)
+            x.zip(OpKind::NMax, y).unless(x.abs().gt(y.abs()), x).unless(y.abs().gt(x.abs()), y)
         }
         (Cl::minmag, &[x, y]) => {
-            x.zip(K::NMin, y).unless(x.abs().lt(y.abs()), x).unless(y.abs().lt(x.abs()), y)
+            x.zip(OpKind::NMin, y).unless(x.abs().lt(y.abs()), x).unless(y.abs().lt(x.abs()), y)
         }
         (Cl::fma, &[a, b, c]) => a.fma(b, c),
         (Cl::hypot, &[x, y]) => x.hypot(y),
@@ -214,15 +215,17 @@ fn with_second<'a, 's>(
 ) -> Option<(Term<'a, 's>, Term<'a, 's>)> {
     Some(match (function, terms) {
         (Cl::fract, &[x]) => {
-            let (floor, width) = (x.map(K::Floor), s.width(s.result_type()));
+            let (floor, width) = (x.map(OpKind::Floor), s.width(s.result_type()));
             let below_one = 1.0 - 0.5f64.powi([11, 24, 53][width.ilog2() as usize - 4]);
-            let part =
-                (x - floor).zip(K::NMin, below_one).unless(!x.is_finite(), x.number(0.0).with_sign_of(x));
+            let part = (x - floor)
+                .zip(OpKind::NMin, below_one)
+                .unless(!x.is_finite(), x.number(0.0).with_sign_of(x));
             (part.unless(x.is_nan() | x.eq(0.0), x), floor)
         }
-        (Cl::modf, &[x]) => {
-            ((x - x.map(K::Trunc)).unless(x.abs().eq(INFINITY), 0.0).with_sign_of(x), x.map(K::Trunc))
-        }
+        (Cl::modf, &[x]) => (
+            (x - x.map(OpKind::Trunc)).unless(x.abs().eq(INFINITY), 0.0).with_sign_of(x),
+            x.map(OpKind::Trunc),
+        ),
         (Cl::frexp, &[x]) => {
             let (fraction, exponent) = x.split();
             (fraction.unless(!x.is_finite(), x), exponent.unless(!x.is_finite(), 0))

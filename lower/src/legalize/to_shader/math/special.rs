@@ -3,7 +3,7 @@
 use super::pair::{Constant, Pair};
 use super::trigonometry::Angle;
 use super::{INFINITY, NAN, Term, alternating, factorial};
-use spirl_ir::{OpKind as K, Type};
+use spirl_ir::{OpKind, Type};
 use std::f64::consts::{FRAC_2_SQRT_PI, PI};
 
 const LN_PI: Constant = [1.144_729_885_849_400_2, 1.026_595_116_270_782_6e-17, 0.0];
@@ -40,21 +40,21 @@ impl<'a, 's> Term<'a, 's> {
     /// By the trapezoid rule with a term for the pole, after Chiarella and Reichel. Its error is `exp(-π² / step²)`.
     fn erfc_of_size(self) -> Self {
         let (step, count) = self.by_width((0.6875, 6), (0.5, 12));
-        let x = self.abs().zip(K::NMax, NEAR).zip(K::NMin, 30.0);
+        let x = self.abs().zip(OpKind::NMax, NEAR).zip(OpKind::NMin, 30.0);
         let square = x.exact_product(x);
         let term = |n: u32| {
             let node = (f64::from(n) * step).powi(2);
             x.number((-node).exp() * step / PI * if n == 0 { 1.0 } else { 2.0 }) / (square.high + node)
         };
         let sum = (0..count).rev().fold(term(count), |sum, n| sum + term(n));
-        let pole = x.number(2.0) / ((x.zip(K::NMin, PI / step) * (2.0 * PI / step)).exp() - 1.0);
+        let pole = x.number(2.0) / ((x.zip(OpKind::NMin, PI / step) * (2.0 * PI / step)).exp() - 1.0);
         (-square).exp() * (x * sum) - pole.unless(x.gt(PI / step), 0.0)
     }
 
     /// The logarithm of the size of Γ, and whether Γ is negative. A small argument is raised first.
     fn ln_gamma(self) -> (Pair<'a, 's>, Self) {
         let (size, steps) = (self.abs(), self.by_width(6, 10));
-        let (is_large, near) = (size.gt(30.0), size.zip(K::NMin, 30.0));
+        let (is_large, near) = (size.gt(30.0), size.zip(OpKind::NMin, 30.0));
         let factor = |step: u32| near.exact_sum(self.number(f64::from(step)));
         let raised = (2..=steps)
             .fold(factor(1), |all, step| all * factor(step))
@@ -80,7 +80,7 @@ impl<'a, 's> Term<'a, 's> {
     }
 
     pub fn tgamma(self) -> Self {
-        let (ln, is_negative) = self.zip(K::NMin, 200.0).ln_gamma();
+        let (ln, is_negative) = self.zip(OpKind::NMin, 200.0).ln_gamma();
         let at_zero = self.number(INFINITY).with_sign_of(self);
         ln.exp().negated_if(is_negative).unless(self.is_pole_of_gamma(), NAN).unless(self.eq(0.0), at_zero)
     }

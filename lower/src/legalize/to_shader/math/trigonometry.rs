@@ -2,7 +2,7 @@
 
 use super::pair::{Constant, pieces};
 use super::{INFINITY, NAN, Term, alternating, factorial};
-use spirl_ir::{OpKind as K, Type};
+use spirl_ir::{OpKind, Type};
 use std::f64::consts::{FRAC_1_PI, FRAC_2_PI, FRAC_PI_2, PI, SQRT_2};
 
 const QUARTER_TURN: Constant = [FRAC_PI_2, 6.123_233_995_736_766e-17, -1.497_384_904_859_169_8e-33];
@@ -29,7 +29,7 @@ pub struct Angle<'a, 's> {
 impl<'a, 's> Angle<'a, 's> {
     pub fn of_radians(given: Term<'a, 's>) -> Self {
         let [quarters, rest] = Term::by_lanes([given.abs()], |[size]| {
-            let found = size.zip(K::NMin, 256.0).few_quarters().map(Term::variable);
+            let found = size.zip(OpKind::NMin, 256.0).few_quarters().map(Term::variable);
             size.s.when((size.gt(256.0) & size.is_finite()).value, || {
                 found.iter().zip(size.many_quarters()).for_each(|(variable, value)| variable.set(value));
             });
@@ -39,12 +39,12 @@ impl<'a, 's> Angle<'a, 's> {
     }
 
     pub fn of_half_turns(given: Term<'a, 's>) -> Self {
-        let size = given.abs().zip(K::NMin, 2f64.powi(60));
-        let within_turn = size - (size * 0.5).map(K::Trunc) * 2.0;
-        let whole = (within_turn * 2.0).map(K::RoundEven);
+        let size = given.abs().zip(OpKind::NMin, 2f64.powi(60));
+        let within_turn = size - (size * 0.5).map(OpKind::Trunc) * 2.0;
+        let whole = (within_turn * 2.0).map(OpKind::RoundEven);
         Self {
             given,
-            quarters: whole.convert(K::ConvertFToU, Type::U32),
+            quarters: whole.convert(OpKind::ConvertFToU, Type::U32),
             rest: (within_turn - whole * 0.5) * PI,
         }
     }
@@ -83,7 +83,7 @@ pub struct Direction<'a, 's> {
 
 impl<'a, 's> Direction<'a, 's> {
     pub fn to(y: Term<'a, 's>, x: Term<'a, 's>) -> Self {
-        let (least, most) = (y.abs().zip(K::NMin, x.abs()), y.abs().zip(K::NMax, x.abs()));
+        let (least, most) = (y.abs().zip(OpKind::NMin, x.abs()), y.abs().zip(OpKind::NMax, x.abs()));
         let (is_extreme, exponent) = (most.eq(0.0) | most.eq(INFINITY), -most.split().1);
         let least = least.scaled::<2>(exponent).unless(is_extreme, 0.0).unless(least.eq(INFINITY), 1.0);
         let most = most.scaled::<2>(exponent).unless(is_extreme, 1.0);
@@ -115,16 +115,16 @@ impl<'a, 's> Direction<'a, 's> {
 impl Term<'_, '_> {
     /// The cosine of the angle that has this sine.
     pub fn other_leg(self) -> Self {
-        ((-self + 1.0) * (self + 1.0)).map(K::Sqrt).unless(self.abs().gt(1.0), NAN)
+        ((-self + 1.0) * (self + 1.0)).map(OpKind::Sqrt).unless(self.abs().gt(1.0), NAN)
     }
 
     /// Cody and Waite's reduction, for fewer than 256 quarter turns.
     fn few_quarters(self) -> [Self; 2] {
-        let whole = (self * FRAC_2_PI).map(K::RoundEven);
+        let whole = (self * FRAC_2_PI).map(OpKind::RoundEven);
         let [a, b, c, d] = pieces(QUARTER_TURN, self.precision() - 8).map(|piece| whole * -piece);
         let first = (self + a).exact_sum(b);
         let second = first.high.exact_sum(c);
-        [whole.convert(K::ConvertFToU, Type::U32), second.high + (first.low + second.low + d)]
+        [whole.convert(OpKind::ConvertFToU, Type::U32), second.high + (first.low + second.low + d)]
     }
 
     /// Payne and Hanek's reduction: the significand times those three words of 2 / π that matter at its exponent.
@@ -140,26 +140,30 @@ impl Term<'_, '_> {
         let ty = s.cx(|cx| cx.array_type(unit, words.len() as u32));
         let table = s.local(ty, Some(s.cx(|cx| cx.composite(ty, &words))));
         let start = (bits >> place) - (self.bias() + place + 2 - width);
-        let (index, shift) = ((start / width).convert(K::UConvert, Type::U32), start & (width - 1));
+        let (index, shift) = ((start / width).convert(OpKind::UConvert, Type::U32), start & (width - 1));
         let word = |n: u64| self.with(s.load(s.chain(table, &[(index + n).value])));
         let [top, middle, bottom] =
             [0, 1, 2].map(|n| (word(n) << shift) | (word(n + 1) >> 1 >> (shift ^ (width - 1))));
 
         let significand = (bits & ((1 << place) - 1)) | 1 << place;
-        let carried = significand.high_half(K::UMulExtended, bottom);
+        let carried = significand.high_half(OpKind::UMulExtended, bottom);
         let low = significand * middle + carried;
-        let high = significand * top + significand.high_half(K::UMulExtended, middle);
+        let high = significand * top + significand.high_half(OpKind::UMulExtended, middle);
         let high = high.unless(low.lt(carried), high + 1);
         // The top two bits count quarter turns. The rest becomes a float by half words, each of which is exact.
         let (quarters, half) = ((high + (1 << (width - 3))) >> (width - 2), width / 2);
         let high = high - (quarters << (width - 2));
-        let halves =
-            [high.zip(K::ShiftRightArithmetic, half), high << half >> half, low >> half, low << half >> half];
+        let halves = [
+            high.zip(OpKind::ShiftRightArithmetic, half),
+            high << half >> half,
+            low >> half,
+            low << half >> half,
+        ];
         let parts = halves
             .into_iter()
             .zip(1..)
             .map(|(it, n)| (self.float_of(it) * 2f64.powi(2 - n * half as i32)).pair());
         let fraction = parts.reduce(|sum, part| sum + part).expect("there are four");
-        [quarters.convert(K::UConvert, Type::U32), (fraction * self.constant(QUARTER_TURN)).rounded()]
+        [quarters.convert(OpKind::UConvert, Type::U32), (fraction * self.constant(QUARTER_TURN)).rounded()]
     }
 }

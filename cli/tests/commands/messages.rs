@@ -157,6 +157,12 @@ fn a_front_ends_source_is_quoted_from_the_module_or_from_its_file() {
         (String::new(), "in/beside.comp"),
         (String::new(), "here.comp"),
         (
+            format!(
+                "{debug_info}; global @s = OpExtInst @set, DebugSource(\"here.comp\", \"//__CSK_MD5:0f\")"
+            ),
+            "here.comp",
+        ),
+        (
             format!("note Source GLSL, 450, \"gone.comp\", {head:?}; note SourceContinued {tail:?}"),
             "gone.comp",
         ),

@@ -36,7 +36,9 @@ impl FrontEndFiles {
     pub fn text(&self, file: &str, input: &Input) -> Option<Cow<'_, str>> {
         // The module that the error came from is gone, or its passes have stripped it.
         let load = || input.to_module(None).map(|module| embedded(&module)).unwrap_or_default();
-        match self.embedded.get_or_init(load).get(file).filter(|text| !text.is_empty()) {
+        // llvm-spirv puts a checksum where the text would be.
+        let is_source = |text: &&String| !text.is_empty() && !text.starts_with("//__CSK_");
+        match self.embedded.get_or_init(load).get(file).filter(is_source) {
             Some(text) => Some(without_preamble(text).into()),
             None => read_below(SOURCE_FOLDER.get()?, file).map(Into::into),
         }

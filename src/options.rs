@@ -164,9 +164,9 @@ impl Options {
 
     /// Only the passes that come before those of the level. They don't make a module fit to emit.
     pub fn leading_passes(&self) -> Pipeline {
-        let choices = self.entry.iter().map(Pass::keep_entry).chain(self.specialization.to_pass());
-        choices
+        (self.entry.iter().map(Pass::keep_entry))
             .fold(Pipeline::new().verify_each(self.verify_each), Pipeline::push)
+            .then(Pipeline::specialize(&self.specialization))
             .then(Pipeline::strip(self.strip_debug, self.strict_float))
             .then(Pipeline::harden(self.hardening))
             .then(self.passes.clone())

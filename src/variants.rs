@@ -50,7 +50,7 @@ impl Variants {
     /// The SPIR-V words of the variant with these constants.
     pub fn compile(&self, constants: &Specialization) -> Result<Vec<u32>, Error> {
         let mut module = self.prepared.clone();
-        constants.apply(&mut module)?;
+        Pipeline::specialize(constants).run(&mut module)?;
         self.finishing.run(&mut module)?;
         spirl_emit::emit(&module)
     }

@@ -2,7 +2,7 @@
 
 use super::{ENV, compiled, devices};
 use spirl::run::{Device, Image, Interpreter, Kernel, Launch, Output, Sampler};
-use spirl::{Env, KernelArgument, Level, Module, Target};
+use spirl::{Env, KernelArgument, Level, Module, Options, Specialization, Target, Variants};
 
 pub const KERNELS: &str = include_str!("kernels.spvasm");
 
@@ -298,5 +298,21 @@ fn a_buffer_has_the_numbers_of_its_declaration_however_it_is_accessed() {
     for output in outputs("by_bits", &launch) {
         assert_eq!(output.read::<f32>("data").unwrap(), [2.0]);
         assert_eq!(output.read::<f32>("pairs").unwrap(), [-1.5, 2.0, -1.5, 2.0]);
+    }
+}
+
+#[test]
+fn the_constants_that_a_kernel_gains_can_be_set_when_it_is_compiled() {
+    let constants = Specialization::new().set("local_size_x", 4).set("ring", 16);
+    let launch = Launch::new([1, 1, 1]).buffer("data", &[1u32, 2, 3, 4]).push_numbers("plan", [10, 100, 200]);
+    for level in [Level::None, Level::Speed] {
+        let options = Options::new().target_env(ENV).level(level).entry("rotate_left");
+        let variant = Variants::new(module(KERNELS), &options).unwrap().compile(&constants).unwrap();
+        let whole = spirl::compile(&mut module(KERNELS), &options.specialize(constants.clone())).unwrap();
+        for words in [variant, whole] {
+            spirl_testkit::validate(&words, ENV.name());
+            let output = Device::interpreter().run(&Kernel::from_words(&words).unwrap(), &launch).unwrap();
+            assert_eq!(output.read::<u32>("data").unwrap(), [120, 132, 140, 110]);
+        }
     }
 }

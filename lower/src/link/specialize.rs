@@ -6,8 +6,8 @@
 //!
 //! An op that is undefined for the values, or that also depends on a constant that is still open, stays.
 
+use crate::Changed;
 use crate::support::{as_spec_op, expand_where, filtered, is_negative, replace_declared};
-use crate::{Changed, Pass};
 use rustc_hash::FxHashSet;
 use spirl_ir::analysis::workgroup_size;
 use spirl_ir::analysis::{Substitutes, fold_constants};
@@ -96,13 +96,6 @@ impl Specialization {
         checked
             .map(|()| true)
             .map_err(|error| error.with_note("that is with the specialisation constants set"))
-    }
-
-    /// This as a pass, unless it changes nothing.
-    #[doc(hidden)]
-    pub fn to_pass(&self) -> Option<Pass> {
-        let this = (*self != Self::new()).then(|| self.clone())?;
-        Some(Pass::module("specialize", move |module| this.apply(module)))
     }
 }
 

@@ -4,10 +4,11 @@ mod admission;
 mod passes;
 
 use crate::harden::loops::bound_loops_to;
+use crate::legalize::to_shader::lower_to_shader;
 use crate::manager::{BuiltInPass, Pass, Pipeline, Reducers};
-use crate::{Bounds, Hardening};
+use crate::{Bounds, Hardening, Specialization};
 use passes::*;
-use spirl_ir::{Error, ErrorKind};
+use spirl_ir::{Error, ErrorKind, Module, TypeKind};
 
 /// How much to optimise.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -138,6 +139,21 @@ impl Pipeline {
         Self::of(all)
     }
 
+    /// The pass that sets specialisation constants, unless there are none to set.
+    #[doc(hidden)]
+    pub fn specialize(constants: &Specialization) -> Self {
+        let constants = (*constants != Specialization::new()).then(|| constants.clone());
+        Self::of(constants.map(|constants| {
+            Pass::module("specialize", move |module| {
+                // A kernel gets its workgroup size and local arrays as constants only by becoming a shader.
+                // One whose own arrays have open lengths can't be laid out before those are set.
+                let is_lowered =
+                    module.is_kernel() && !has_specialized_length(module) && lower_to_shader(module)?;
+                Ok(constants.apply(module)? | is_lowered)
+            })
+        }))
+    }
+
     /// The passes for a module that has been through [`Self::optimize`], and has since had its constants set.
     #[doc(hidden)]
     pub fn use_constants(level: Level) -> Self {
@@ -264,4 +280,10 @@ impl Pipeline {
     fn of_chosen(passes: &[(bool, &'static BuiltInPass)]) -> Self {
         Self::of(passes.iter().filter(|(is_chosen, _)| *is_chosen).map(|(_, pass)| Pass::of(pass)))
     }
+}
+
+fn has_specialized_length(module: &Module) -> bool {
+    let cx = &module.cx;
+    cx.types()
+        .any(|ty| matches!(*cx.type_kind(ty), TypeKind::Array { length, .. } if cx.as_bits(length).is_none()))
 }

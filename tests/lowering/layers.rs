@@ -16,7 +16,8 @@ const LAYERS: [&[&str]; 8] = [
 ];
 
 /// The files whose job is a mark: to place it, to translate it, or to say what follows from it.
-const MAY_NAME_MARKS: [&str; 10] = [
+const MAY_NAME_MARKS: [&str; 11] = [
+    "legalize/version/declarations",
     "legalize/emulate/",
     "link/host/precision",
     "legalize/hlsl/volatile",

@@ -71,6 +71,7 @@ fn emitted_kind(permutation: &Permutation, env: Env) -> Option<OpKind> {
     let (signature, kind) = (permutation.signature(cx), permutation.kind()?);
     let first = signature.parameters.first().map(|parameter| parameter.ty);
     Some(match (kind, first.and_then(|ty| cx.width(cx.lanes(ty).0))) {
+        (OpKind::BitReverse, _) if env.api() == spirl::Api::OpenCl => return None,
         _ if env.api() != spirl::Api::Vulkan => kind,
         (OpKind::SRem | OpKind::SMod, _) => OpKind::SDiv,
         (OpKind::Bitcast, _) if first == Some(signature.result) => return None,

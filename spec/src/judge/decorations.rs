@@ -167,7 +167,7 @@ fn restricted(m: &impl View, kind: Decoration, target: &Inst) -> Verdict {
         }
         _ if is!(target, RawAccessChainNV) => true,
         StorageClass::Function | StorageClass::Private => {
-            kind == Decoration::NonWritable && target.is_variable() && m.version() >= Version::V1_4
+            kind == Decoration::NonWritable && is!(target, Variable) && m.version() >= Version::V1_4
         }
         StorageClass::Uniform => m.is_block(element) || pointee == 0,
         StorageClass::StorageBuffer => m.is_decorated(element, Decoration::Block) || pointee == 0,

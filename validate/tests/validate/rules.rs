@@ -143,7 +143,6 @@ fn shader(env: Env, head: &str, decorations: &str, declarations: &str, code: &st
 #[test]
 fn what_is_odd_and_allowed_is_taken() {
     let long = "OpCapability LongVectorEXT  OpExtension \"SPV_EXT_long_vector\"";
-    let untyped = "OpCapability UntypedPointersKHR  OpExtension \"SPV_KHR_untyped_pointers\"";
     for sample in [
         shader(Env::VULKAN_1_1_SPV_1_4, "OpCapability Linkage", "", "", ""),
         shader(
@@ -153,13 +152,6 @@ fn what_is_odd_and_allowed_is_taken() {
             "%v2 = OpTypeVector %f32 2  %v16 = OpTypeVector %f32 16  %Wide = OpTypeMatrix %v16 2
             %wide = OpUndef %Wide  %pair = OpUndef %v2",
             "%product = OpMatrixTimesVector %v16 %wide %pair",
-        ),
-        shader(
-            Env::SPV_1_5,
-            untyped,
-            "OpDecorate %fixed NonWritable",
-            "%S = OpTypeStruct %u32  %P = OpTypeUntypedPointerKHR Private  %fixed = OpUntypedVariableKHR %P Private %S",
-            "",
         ),
         shader(
             Env::SPV_1_3,

@@ -33,7 +33,7 @@ class PrepareOptions(TypedDict, total=False):
     """Drop names, source text and debug information."""
     verify_each: bool | None
     """Verify the module after each pass."""
-    harden: Collection[Literal["all", "clamp", "skip", "arithmetic", "float-functions", "zero-locals", "zero-workgroup", "loops"]] | None
+    harden: Collection[Literal["all", "clamp", "skip", "arithmetic", "float-functions", "zero-locals", "zero-workgroup", "loops"]] | Literal["all", "clamp", "skip", "arithmetic", "float-functions", "zero-locals", "zero-workgroup", "loops"] | None
     """Give a meaning to undefined behaviour."""
     loop_limit: int | None
     """End each run of a loop after N iterations."""
@@ -41,7 +41,7 @@ class PrepareOptions(TypedDict, total=False):
     """Mark descriptors that may differ between invocations NonUniform, in SPIR-V input too."""
     non_uniform_indices: bool | None
     """Put NonUniform on a descriptor's index as well as on the descriptor."""
-    host: Collection[Literal["split-descriptors", "flatten-descriptor-arrays", "split-samplers", "resolve-bindings", "relax-floats", "relaxed-to-half", "strip-reflection", "strip-non-semantic", "upgrade-memory-model"]] | None
+    host: Collection[Literal["split-descriptors", "flatten-descriptor-arrays", "split-samplers", "resolve-bindings", "relax-floats", "relaxed-to-half", "strip-reflection", "strip-non-semantic", "upgrade-memory-model"]] | Literal["split-descriptors", "flatten-descriptor-arrays", "split-samplers", "resolve-bindings", "relax-floats", "relaxed-to-half", "strip-reflection", "strip-non-semantic", "upgrade-memory-model"] | None
     """Change what the host sees, in this order, after any --move."""
     move: Mapping[Any, float | str] | Collection[str] | None
     """Move a set (0=2) or one binding (0.1=2.0); all moves are made at once."""
@@ -84,7 +84,7 @@ class CompileOptions(TypedDict, total=False):
     """Drop names, source text and debug information."""
     verify_each: bool | None
     """Verify the module after each pass."""
-    harden: Collection[Literal["all", "clamp", "skip", "arithmetic", "float-functions", "zero-locals", "zero-workgroup", "loops"]] | None
+    harden: Collection[Literal["all", "clamp", "skip", "arithmetic", "float-functions", "zero-locals", "zero-workgroup", "loops"]] | Literal["all", "clamp", "skip", "arithmetic", "float-functions", "zero-locals", "zero-workgroup", "loops"] | None
     """Give a meaning to undefined behaviour."""
     loop_limit: int | None
     """End each run of a loop after N iterations."""
@@ -92,7 +92,7 @@ class CompileOptions(TypedDict, total=False):
     """Mark descriptors that may differ between invocations NonUniform, in SPIR-V input too."""
     non_uniform_indices: bool | None
     """Put NonUniform on a descriptor's index as well as on the descriptor."""
-    host: Collection[Literal["split-descriptors", "flatten-descriptor-arrays", "split-samplers", "resolve-bindings", "relax-floats", "relaxed-to-half", "strip-reflection", "strip-non-semantic", "upgrade-memory-model"]] | None
+    host: Collection[Literal["split-descriptors", "flatten-descriptor-arrays", "split-samplers", "resolve-bindings", "relax-floats", "relaxed-to-half", "strip-reflection", "strip-non-semantic", "upgrade-memory-model"]] | Literal["split-descriptors", "flatten-descriptor-arrays", "split-samplers", "resolve-bindings", "relax-floats", "relaxed-to-half", "strip-reflection", "strip-non-semantic", "upgrade-memory-model"] | None
     """Change what the host sees, in this order, after any --move."""
     move: Mapping[Any, float | str] | Collection[str] | None
     """Move a set (0=2) or one binding (0.1=2.0); all moves are made at once."""
@@ -241,7 +241,7 @@ class RunOptions(TypedDict, total=False):
     """Drop names, source text and debug information."""
     verify_each: bool | None
     """Verify the module after each pass."""
-    harden: Collection[Literal["all", "clamp", "skip", "arithmetic", "float-functions", "zero-locals", "zero-workgroup", "loops"]] | None
+    harden: Collection[Literal["all", "clamp", "skip", "arithmetic", "float-functions", "zero-locals", "zero-workgroup", "loops"]] | Literal["all", "clamp", "skip", "arithmetic", "float-functions", "zero-locals", "zero-workgroup", "loops"] | None
     """Give a meaning to undefined behaviour."""
     loop_limit: int | None
     """End each run of a loop after N iterations."""
@@ -249,7 +249,7 @@ class RunOptions(TypedDict, total=False):
     """Mark descriptors that may differ between invocations NonUniform, in SPIR-V input too."""
     non_uniform_indices: bool | None
     """Put NonUniform on a descriptor's index as well as on the descriptor."""
-    host: Collection[Literal["split-descriptors", "flatten-descriptor-arrays", "split-samplers", "resolve-bindings", "relax-floats", "relaxed-to-half", "strip-reflection", "strip-non-semantic", "upgrade-memory-model"]] | None
+    host: Collection[Literal["split-descriptors", "flatten-descriptor-arrays", "split-samplers", "resolve-bindings", "relax-floats", "relaxed-to-half", "strip-reflection", "strip-non-semantic", "upgrade-memory-model"]] | Literal["split-descriptors", "flatten-descriptor-arrays", "split-samplers", "resolve-bindings", "relax-floats", "relaxed-to-half", "strip-reflection", "strip-non-semantic", "upgrade-memory-model"] | None
     """Change what the host sees, in this order, after any --move."""
     move: Mapping[Any, float | str] | Collection[str] | None
     """Move a set (0=2) or one binding (0.1=2.0); all moves are made at once."""

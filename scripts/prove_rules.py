@@ -65,6 +65,7 @@ INTEGER_OPS = {
 # Reasoning on bits gets nowhere with two divisions, or a division and a product. Whole numbers then stand for words.
 WHOLE_NUMBER_OPS = {
     "iadd": "(mod (+ {0} {1}) COUNT)",
+    "isub": "(mod (- {0} {1}) COUNT)",
     "imul": "(mod (* {0} {1}) COUNT)",
     "udiv": "(div {0} {1})",
     "umod": "(mod {0} {1})",

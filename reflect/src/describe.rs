@@ -8,7 +8,7 @@ use super::{
     Variable,
 };
 use spirl_ir::analysis::fold_constants;
-use spirl_ir::analysis::{Reach, workgroup_size_given};
+use spirl_ir::analysis::{Reach, workgroup_size};
 use spirl_ir::layout::Sizes;
 
 use rustc_hash::FxHashMap;
@@ -24,7 +24,7 @@ pub fn describe(mut module: Module) -> Reflection {
     let defaults = fold_constants(&mut module.cx, |_| true);
     let (entries, size_constant) = (module.entry_points.clone(), module.cx.size_constant());
     let size_of = |entry: EntryPoint| {
-        workgroup_size_given(&mut module, entry.func, size_constant)
+        workgroup_size(&mut module, entry.func, size_constant)
             .filter(|_| Stages::of(entry.model).intersects(Stages::WORKGROUPS))
     };
     let sizes: Vec<_> = entries.into_iter().map(size_of).collect();

@@ -315,3 +315,23 @@ fn an_instruction_is_held_to_the_validators_rules() {
         }
     }
 }
+
+#[test]
+fn each_of_thousands_of_entry_points_is_judged_by_what_it_reaches() {
+    let mut source = "spirl 1\ntarget vulkan1.1\n".to_string();
+    for i in 0..2500 {
+        source += &format!(
+            "entry GLCompute @k{i}
+            var @cell{i}: ptr<Workgroup, u32>
+            func @k{i}() mode LocalSize(64, 1, 1) {{ store @cell{i}, 1; call @wait{i}() }}
+            func @wait{i}() {{ control_barrier Workgroup, Workgroup, AcquireRelease | WorkgroupMemory }}\n"
+        );
+    }
+    let shader = "entry Fragment @shade\nfunc @shade() mode OriginUpperLeft {";
+    let compiled = |body: &str| {
+        compile(&mut text::parse(&format!("{source}{shader} {body} }}")).unwrap(), &Options::new())
+    };
+    compiled("").unwrap();
+    let error = compiled("call @wait7()").unwrap_err();
+    assert!(error.message().contains("`shade`"), "{error}");
+}

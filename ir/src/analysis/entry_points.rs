@@ -101,12 +101,9 @@ pub fn globals_used(module: &Module, graph: &CallGraph, start: Func) -> FxHashSe
 }
 
 /// The size of an entry point's workgroups, as constants or specialisation constants.
-pub fn workgroup_size(module: &mut Module, entry: Func) -> Option<[Value; 3]> {
-    workgroup_size_given(module, entry, module.cx.size_constant())
-}
-
-/// As [`workgroup_size`], for a caller that asks often and has found the [constant](Context::size_constant) once.
-pub fn workgroup_size_given(module: &mut Module, entry: Func, constant: Option<Value>) -> Option<[Value; 3]> {
+///
+/// `constant` is the module's [`Context::size_constant`]. Finding it takes a search, so the caller does that once.
+pub fn workgroup_size(module: &mut Module, entry: Func, constant: Option<Value>) -> Option<[Value; 3]> {
     let (func, cx) = module.edit(entry);
     let mode = |kind| func.modes.iter().find(|mode| mode.kind == kind);
     match constant.map(|value| &cx.global(value).kind) {

@@ -14,7 +14,7 @@ pub use calls::CallGraph;
 pub use cfg::{Cfg, Node};
 pub use dominators::Dominators;
 #[doc(hidden)]
-pub use entry_points::{Reach, globals_used, size_constant, workgroup_size, workgroup_size_given};
+pub use entry_points::{Reach, globals_used, size_constant, workgroup_size};
 #[doc(hidden)]
 pub use pointers::{Path, Region, Volatility};
 pub use senders::Senders;

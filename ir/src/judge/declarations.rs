@@ -1,8 +1,8 @@
 //! Hands the rules each type, global and entry point.
 
 use super::tables::{global_id, type_id};
-use super::usage::{Reached, Use};
-use super::view::{AT_OP, IrView};
+use super::usage::{CallWalk, Use, in_order};
+use super::view::{AT_OP, Demand, IrView};
 
 use crate::grammar::Class;
 use crate::{Contents, Decorations, EntryPoint, GlobalKind, Type, TypeKind, Value};
@@ -117,14 +117,15 @@ pub(super) fn check_layouts(view: &IrView, seen: &[(StorageClass, u32)]) {
 
 pub(super) fn check_entry_points(view: &mut IrView) {
     let (module, mut all) = (view.module, Models::NONE);
-    let (demands, size_constant) =
-        (view.demands.take(), view.cx.size_constant().map(|it| global_id(view.cx, it)));
+    let size_constant = view.cx.size_constant().map(|it| global_id(view.cx, it));
+    let (mut demands, mut walk) = (view.demands.take(), CallWalk::new(module));
+    demands.sort_by_key(|demand| demand.2);
     for entry in &module.entry_points {
         let (model, function) = (Models::of(entry.model), global_id(view.cx, module[entry.func].value()));
         all = all.or(model);
-        let mut reached =
-            (view.usage.is_none() && module.entry_points.len() > 1).then(|| Reached::new(module, entry.func));
-        let (listed, used) = variables_of(view, entry, reached.as_ref());
+        let is_walked = module.entry_points.len() > 1 && (view.usage.is_none() || !demands.is_empty());
+        let reached = is_walked.then(|| walk.reached_from(entry.func));
+        let (listed, used) = variables_of(view, entry, reached.as_deref());
         let mut words = SmallVec::<[u32; 32]>::new();
         for mode in module[entry.func].modes() {
             words.extend([function, mode.kind.0]);
@@ -159,18 +160,21 @@ pub(super) fn check_entry_points(view: &mut IrView) {
             }
         }
 
-        for &(need, op, func, at) in &demands {
-            if reached.as_ref().is_some_and(|reached| !reached.has(module[func].value())) {
-                continue;
-            }
-            let inst = Inst { op, index: AT_OP, ..Inst::MISSING };
-            let Err(fault) = view.spend(1).and_then(|()| entry_points::meets(view, &shared, &inst, need))
-            else {
-                continue;
-            };
-            if reached.get_or_insert_with(|| Reached::new(module, entry.func)).has(module[func].value()) {
-                view.place = Some((func, at));
-                view.report(AT_OP, fault, true);
+        let meets = |view: &IrView, &(need, op, ..): &Demand| {
+            entry_points::meets(view, &shared, &Inst { op, index: AT_OP, ..Inst::MISSING }, need)
+        };
+        // A lone entry point mostly meets every demand, and then it is no matter which of them it reaches.
+        if reached.is_none() && demands.iter().all(|demand| meets(view, demand).is_ok()) {
+            continue;
+        }
+        let reached = reached.unwrap_or_else(|| walk.reached_from(entry.func));
+        for func in reached.into_iter().filter_map(|value| module.cx.as_function(value)) {
+            let first = demands.partition_point(|demand| demand.2 < func);
+            for demand in demands[first..].iter().take_while(|demand| demand.2 == func) {
+                if let Err(fault) = view.spend(1).and_then(|()| meets(view, demand)) {
+                    view.place = Some((func, demand.3));
+                    view.report(AT_OP, fault, true);
+                }
             }
         }
     }
@@ -180,7 +184,7 @@ pub(super) fn check_entry_points(view: &mut IrView) {
 type Variables = (SmallVec<[Listed; 16]>, SmallVec<[(u32, u32); 16]>);
 
 /// The variables that an entry point would list, and the globals that it uses.
-fn variables_of(view: &IrView, entry: &EntryPoint, reached: Option<&Reached>) -> Variables {
+fn variables_of(view: &IrView, entry: &EntryPoint, reached: Option<&[Value]>) -> Variables {
     let (module, cx, mut found) = (view.module, view.cx, Variables::default());
     let mut add = |value: Value, is_used: bool| {
         let (global, id) = (cx.global(value), global_id(cx, value));
@@ -196,24 +200,18 @@ fn variables_of(view: &IrView, entry: &EntryPoint, reached: Option<&Reached>) ->
             found.1.push((id, id));
         }
     };
-    match &view.usage {
-        None => {
-            for value in cx.declared() {
-                let is_used = reached.is_none_or(|reached| reached.has(value));
-                if is_used || entry.interface.contains(&value) {
-                    add(value, is_used);
-                }
-            }
-        }
-        Some(usage) => {
-            let used = usage.reach.used_by(module, entry.func);
-            let mut all = [&used[..], &entry.interface].concat();
-            all.sort_unstable_by_key(|value| value.index());
-            all.dedup();
-            let is_used = |value: Value| used.binary_search_by_key(&value.index(), |it| it.index()).is_ok();
-            all.into_iter().for_each(|value| add(value, is_used(value)));
-            let size = cx.size_constant().filter(|&it| module.entry_points.len() == 1 && usage.is_named(it));
-            size.into_iter().for_each(|value| add(value, true));
+    let mut add_with_interface = |used: &[Value]| {
+        let is_used = |value: Value| used.binary_search_by_key(&value.index(), |it| it.index()).is_ok();
+        let all = in_order(used.iter().chain(&entry.interface).copied());
+        all.into_iter().filter(|&it| cx.global(it).is_declared()).for_each(|it| add(it, is_used(it)));
+    };
+    match (&view.usage, reached) {
+        (None, None) => cx.declared().for_each(|value| add(value, true)),
+        (None, Some(reached)) => add_with_interface(reached),
+        (Some(usage), _) => {
+            add_with_interface(&usage.reach.used_by(module, entry.func));
+            let size = (module.entry_points.len() == 1).then(|| cx.size_constant()).flatten();
+            size.into_iter().filter(|&it| usage.is_named(it)).for_each(|value| add(value, true));
         }
     }
     found

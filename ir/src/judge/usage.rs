@@ -1,8 +1,9 @@
 //! Which types and variables would be emitted, and for which entry point.
 
 use crate::analysis::Reach;
-use crate::{Def, Func, Function, GlobalKind, Module, Spare, Type, Value, ValueData};
-use smallvec::SmallVec;
+use crate::{Def, Func, Function, GlobalKind, Module, Type, Value, ValueData};
+use rustc_hash::FxHashSet;
+use slotmap::SecondaryMap;
 
 pub(super) struct Usage {
     pub reach: Reach,
@@ -74,28 +75,38 @@ impl Usage {
     }
 }
 
-/// The module-level values that one function and its callees name. Finding them takes a walk for each function asked.
-pub(super) struct Reached(Spare<bool>);
+/// Finds what each entry point reaches. The ops of a function are looked at once, however many of them call it.
+pub(super) struct CallWalk<'m> {
+    module: &'m Module,
+    named_by: SecondaryMap<Func, Vec<Value>>,
+}
 
-impl Reached {
-    pub fn new(module: &Module, start: Func) -> Self {
-        let (cx, mut pending) = (&module.cx, SmallVec::<[Func; 16]>::from_slice(&[start]));
-        let mut named = Spare::filled(false, cx.global_count());
-        named[module[start].value().index()] = true;
+impl<'m> CallWalk<'m> {
+    pub fn new(module: &'m Module) -> Self {
+        Self { module, named_by: SecondaryMap::new() }
+    }
+
+    /// The functions and declared values that a function and its callees name, with its own, in order of index.
+    pub fn reached_from(&mut self, start: Func) -> Vec<Value> {
+        let (module, cx) = (self.module, &self.module.cx);
+        let (mut reached, mut pending) = (FxHashSet::from_iter([module[start].value()]), vec![start]);
         while let Some(func) = pending.pop() {
-            for (_, data) in module[func].ops_unordered() {
-                for &value in &data.operands {
-                    if value.is_global() && !std::mem::replace(&mut named[value.index()], true) {
-                        pending.extend(cx.as_function(value));
-                    }
-                }
+            if !self.named_by.contains_key(func) {
+                let operands = module[func].ops_unordered().flat_map(|(_, data)| &data.operands).copied();
+                let counts = |&it: &Value| cx.global(it).is_declared() || cx.as_function(it).is_some();
+                self.named_by.insert(func, in_order(operands.filter(|it| it.is_global()).filter(counts)));
             }
+            let new = self.named_by[func].iter().filter(|&&value| reached.insert(value));
+            pending.extend(new.filter_map(|&value| cx.as_function(value)));
         }
-        Self(named)
+        in_order(reached)
     }
+}
 
-    #[inline]
-    pub fn has(&self, value: Value) -> bool {
-        self.0[value.index()]
-    }
+/// Each of the values once, in order of index.
+pub(super) fn in_order(values: impl IntoIterator<Item = Value>) -> Vec<Value> {
+    let mut values = Vec::from_iter(values);
+    values.sort_unstable_by_key(|value| value.index());
+    values.dedup();
+    values
 }

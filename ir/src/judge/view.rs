@@ -22,7 +22,7 @@ pub(super) const AT_OP: u32 = NONE - 1;
 pub(super) const OPENCL_SET: u32 = GLOBALS - 1;
 
 /// What an op needs of the entry points that reach its function.
-type Demand = (Need, Opcode, Func, Option<Op>);
+pub(super) type Demand = (Need, Opcode, Func, Option<Op>);
 
 /// A value of the function that is being checked.
 #[derive(Clone, Copy)]
@@ -65,7 +65,7 @@ impl<'m> IrView<'m> {
             locals: SmallVec::new(),
             demands: RefCell::default(),
             last_import: Cell::new(None),
-            budget: Cell::new((1 << 22) + 64 * (cx.type_count() + cx.global_count())),
+            budget: Cell::new((1 << 22) + 64 * (cx.type_count() + cx.global_count() + module.op_count())),
             has_fault: Cell::new(false),
             finding: RefCell::default(),
         };

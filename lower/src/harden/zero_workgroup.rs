@@ -7,7 +7,7 @@ use super::zero_locals::{uninitialized, zero_of};
 use crate::Changed;
 use crate::support::Synth;
 use rustc_hash::{FxHashMap, FxHashSet};
-use spirl_ir::analysis::{Reach, workgroup_size_given};
+use spirl_ir::analysis::{Reach, workgroup_size};
 use spirl_ir::spv::{
     BuiltIn, Decoration, ExecutionModel, MemoryAccess, MemoryModel, MemorySemantics, Scope, StorageClass,
 };
@@ -30,7 +30,7 @@ pub fn zero_workgroup(module: &mut Module) -> Result<Changed, Error> {
         if variables.is_empty() || !done.insert(entry.func) {
             continue;
         }
-        let size = workgroup_size_given(module, entry.func, size_constant);
+        let size = workgroup_size(module, entry.func, size_constant);
         let size = size.filter(|_| entry.model != ExecutionModel::Kernel).ok_or_else(|| {
             let message = format!("the workgroup memory of `{}` can't be zeroed", entry.name);
             Error::new(ErrorKind::Unsupported, message).with_note("that needs a shader with a workgroup size")

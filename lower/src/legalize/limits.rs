@@ -15,15 +15,21 @@ pub fn check_limits(module: &mut Module) -> Result<Changed, Error> {
     let limits = module.target().map(|target| target.limits).unwrap_or_default();
     if limits != Limits::default() {
         let (reach, mut sizes) = (Reach::new(module), Sizes::least(&module.cx));
+        let built_in = size_constant(&module.cx);
         for entry in &module.entry_points {
-            check_workgroup_size(module, entry, limits)?;
+            check_workgroup_size(module, entry, built_in, limits)?;
             check_memory(module, entry, &reach, limits, &mut sizes)?;
         }
     }
     Ok(false)
 }
 
-fn check_workgroup_size(module: &Module, entry: &EntryPoint, limits: Limits) -> Result<(), Error> {
+fn check_workgroup_size(
+    module: &Module,
+    entry: &EntryPoint,
+    built_in: Option<&[Value]>,
+    limits: Limits,
+) -> Result<(), Error> {
     let cx = &module.cx;
     let least = |values: &[Value]| values.iter().map(|&it| cx.as_bits(it).unwrap_or(1)).collect::<Vec<_>>();
     let of_mode = module[entry.func].modes().iter().find_map(|mode| match mode.kind {
@@ -32,7 +38,7 @@ fn check_workgroup_size(module: &Module, entry: &EntryPoint, limits: Limits) -> 
         _ => None,
     });
     let has_workgroups = Stages::of(entry.model).intersects(Stages::WORKGROUPS);
-    let Some(size) = size_constant(cx).filter(|_| has_workgroups).map(least).or(of_mode) else {
+    let Some(size) = built_in.filter(|_| has_workgroups).map(least).or(of_mode) else {
         return Ok(());
     };
     let at_most = |what: &str, wanted: u64, limit: Option<u32>| match limit {

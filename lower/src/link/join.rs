@@ -144,7 +144,7 @@ impl Linker {
                 continue;
             };
             for start in starts(module) {
-                let size = workgroup_size(module, start);
+                let size = workgroup_size(module, start, Some(constant));
                 let words = size
                     .and_then(|size| size.iter().map(|&it| module.cx.as_u32(it)).collect::<Option<Vec<_>>>());
                 let mode = match (words, size) {

@@ -161,8 +161,9 @@ fn parse(cx: &Context, ty: Type, Setting { key, value, .. }: &Setting) -> Result
 /// Refuses values that leave an array or a workgroup without elements.
 fn check_sizes(module: &mut Module, folded: &Substitutes) -> Result<(), Error> {
     let starts: Vec<_> = module.entry_points.iter().map(|entry| entry.func).collect();
+    let constant = module.cx.size_constant();
     let sizes: Vec<Value> =
-        starts.into_iter().filter_map(|func| workgroup_size(module, func)).flatten().collect();
+        starts.into_iter().filter_map(|func| workgroup_size(module, func, constant)).flatten().collect();
     let cx = &module.cx;
     let lengths = cx.types().filter_map(|ty| match *cx.type_kind(ty) {
         TypeKind::Array { length, .. } => Some((length, Some(ty))),

@@ -66,12 +66,13 @@ fn needs(permutation: &Permutation) -> (String, Vec<Capability>, String) {
 }
 
 /// The op that stands for a permutation in the binary, if any. The test of values checks what a stand-in computes.
-fn emitted_kind(permutation: &Permutation, env: Env) -> Option<OpKind> {
+fn emitted_kind(permutation: &Permutation, module: &Module) -> Option<OpKind> {
+    let env = module.env;
     let cx = &mut Module::new(env).cx;
     let (signature, kind) = (permutation.signature(cx), permutation.kind()?);
     let first = signature.parameters.first().map(|parameter| parameter.ty);
     Some(match (kind, first.and_then(|ty| cx.width(cx.lanes(ty).0))) {
-        (OpKind::BitReverse, _) if env.api() == spirl::Api::OpenCl => return None,
+        (OpKind::BitReverse, _) if module.is_kernel() => return None,
         _ if env.api() != spirl::Api::Vulkan => kind,
         (OpKind::SRem | OpKind::SMod, _) => OpKind::SDiv,
         (OpKind::Bitcast, _) if first == Some(signature.result) => return None,
@@ -93,7 +94,7 @@ fn complaints(batch: &[&Permutation], module: Result<Module, Error>) -> Vec<Stri
         let ops = read.funcs().iter().flat_map(|&func| read[func].ops_unordered());
         ops.for_each(|(_, op)| *counts.entry(op.kind).or_default() += 1);
         for permutation in batch {
-            let Some(kind) = emitted_kind(permutation, module.env) else { continue };
+            let Some(kind) = emitted_kind(permutation, &module) else { continue };
             let left = counts.entry(kind).or_default();
             *left -= 1;
             if *left < 0 {

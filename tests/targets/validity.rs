@@ -318,20 +318,21 @@ fn an_instruction_is_held_to_the_validators_rules() {
 
 #[test]
 fn each_of_thousands_of_entry_points_is_judged_by_what_it_reaches() {
-    let mut source = "spirl 1\ntarget vulkan1.1\n".to_string();
-    for i in 0..2500 {
-        source += &format!(
-            "entry GLCompute @k{i}
-            var @cell{i}: ptr<Workgroup, u32>
-            func @k{i}() mode LocalSize(64, 1, 1) {{ store @cell{i}, 1; call @wait{i}() }}
-            func @wait{i}() {{ control_barrier Workgroup, Workgroup, AcquireRelease | WorkgroupMemory }}\n"
-        );
-    }
-    let shader = "entry Fragment @shade\nfunc @shade() mode OriginUpperLeft {";
-    let compiled = |body: &str| {
-        compile(&mut text::parse(&format!("{source}{shader} {body} }}")).unwrap(), &Options::new())
+    let mesh_shader = |name: &str, vertices: u32, callee: u32| {
+        format!(
+            "entry MeshEXT @{name}
+            func @{name}() mode LocalSize(1, 1, 1), OutputVertices({vertices}), OutputPrimitivesEXT(1), OutputPoints {{
+                call @set{callee}()
+            }}\n"
+        )
     };
-    compiled("").unwrap();
-    let error = compiled("call @wait7()").unwrap_err();
-    assert!(error.message().contains("`shade`"), "{error}");
+    let mut source = "spirl 1\ntarget vulkan1.3\n".to_string();
+    for count in 1..=3000 {
+        source += &mesh_shader(&format!("fits{count}"), count, count);
+        source += &format!("func @set{count}() {{ OpSetMeshOutputsEXT {count}u32, 1u32 }}\n");
+    }
+    let compiled = |source: &str| compile(&mut text::parse(source).unwrap(), &Options::new());
+    compiled(&source).unwrap();
+    let error = compiled(&(source + &mesh_shader("small", 4, 7))).unwrap_err();
+    assert!(error.message().contains("asks for 7, but the MeshEXT entry point `small`"), "{error}");
 }

@@ -32,7 +32,8 @@ pub(super) const RULES: &[&str] = &[
     "isub(#a, isub(#b, x)) => iadd(x, isub(#a, #b))",
     "isub(x, snegate(y)) => iadd(x, y)",
     "isub(x, imul(ushr(x, #a), #b)) => bitwise_and(x, isub(#b, 1)) if ieq(bit_count(#b), 1), ieq(ushr(#b, #a), 1)",
-    "isub(x, imul(udiv(x, y), y)) => umod(x, y)",
+    // With a zero divisor, devices give `x` on the left but not on the right, and real kernels count on that.
+    "isub(x, imul(udiv(x, #a), #a)) => umod(x, #a) if ule(1, #a)",
     "imul(x, 0) => 0",
     "imul(x, 1) => x",
     "imul(x, -1) => snegate(x)",

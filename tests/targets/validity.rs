@@ -336,3 +336,44 @@ fn each_of_thousands_of_entry_points_is_judged_by_what_it_reaches() {
     let error = compiled(&(source + &mesh_shader("small", 4, 7))).unwrap_err();
     assert!(error.message().contains("asks for 7, but the MeshEXT entry point `small`"), "{error}");
 }
+
+#[test]
+fn code_at_a_universal_limit_is_valid_and_one_more_is_refused() {
+    fn each(count: usize, separator: &str, item: impl Fn(usize) -> String) -> String {
+        Vec::from_iter((0..count).map(item)).join(separator)
+    }
+    fn deep(count: usize, code: &str) -> [String; 2] {
+        let ty = "array<".repeat(count) + "u32" + &", 1>".repeat(count);
+        [format!("var @deep: ptr<Workgroup, {ty}>"), code.replace("PATH", &", 0".repeat(count))]
+    }
+    type Shape = fn(usize) -> [String; 2];
+    let shapes: [(usize, &str, Shape); 6] = [
+        (255, "indices", |n| deep(n, "%p = access_chain @deep PATH; store %p, 1")),
+        (255, "indices", |n| deep(n, "%all = load @deep; %x = extract %all PATH")),
+        (255, "indices", |n| deep(n, "%all = load @deep; %x = insert 1u32, %all PATH")),
+        (255, "parameters", |n| {
+            [format!("func @f({}) {{}}", each(n, ", ", |i| format!("%p{i}: u32"))), String::new()]
+        }),
+        (65_535, "global variables", |n| {
+            [each(n, "\n", |i| format!("var @g{i}: ptr<Private, u32>")), String::new()]
+        }),
+        (524_287, "variables", |n| [String::new(), each(n, "\n", |i| format!("%v{i} = variable 1"))]),
+    ];
+    for (limit, things, shape) in shapes {
+        let emitted = |count: usize| {
+            let [declarations, code] = shape(count);
+            let source = format!(
+                "spirl 1\n{declarations}\nentry GLCompute @main\nfunc @main() mode LocalSize(1, 1, 1) {{\n{code}\n}}"
+            );
+            spirl::pass::emit(&text::parse(&source).unwrap())
+        };
+        // Longer ones take spirv-val too long.
+        match emitted(limit).unwrap() {
+            words if limit < 256 => validate(&words, "vulkan1.2"),
+            words => assert!(words.len() > limit),
+        }
+        let error = emitted(limit + 1).unwrap_err();
+        assert_eq!(error.kind(), spirl::ErrorKind::Limit);
+        assert!(error.message().contains(&format!("has {} {things}", limit + 1)), "{error}");
+    }
+}

@@ -7,14 +7,11 @@
 
 use super::function::FunctionEmitter;
 use super::joins::{Arm, Join};
+use super::limits::limits;
 use super::words::Id;
 use spirl_ir::grammar::OperandKind;
 use spirl_ir::spv::Opcode;
 use spirl_ir::{Error, ErrorKind, Guard, List, Literals, Op, OpKind, Value};
-
-/// SPIR-V's universal limits.
-const MAX_NESTING: usize = 1023;
-const MAX_CASE_LABELS: usize = 16383;
 
 /// The words of a phi with two edges.
 const LOOP_PHI_WORDS: usize = 7;
@@ -47,7 +44,10 @@ impl FunctionEmitter<'_, '_> {
         {
             return self.guard(op, guard);
         }
-        if data.kind.is_structured() && self.out.is_shader && self.frames.stack.len() >= MAX_NESTING {
+        if data.kind.is_structured()
+            && self.out.is_shader
+            && self.frames.stack.len() >= limits().control_flow_nesting_depth as usize
+        {
             return Err(self.error(
                 op,
                 ErrorKind::Limit,
@@ -278,7 +278,8 @@ impl FunctionEmitter<'_, '_> {
 
     fn open_switch(&mut self, op: Op) -> Result<(), Error> {
         let (func, data) = (self.func, &self.func[op]);
-        if data.bodies().iter().map(|&body| func[body].case().labels.len()).sum::<usize>() > MAX_CASE_LABELS {
+        let labels: usize = data.bodies().iter().map(|&body| func[body].case().labels.len()).sum();
+        if labels > limits().switch_branches as usize {
             return Err(self.error(op, ErrorKind::Limit, "it has more labels than SPIR-V's limit of 16,383"));
         }
         let selector = self.id(data.operands[0]);

@@ -472,6 +472,7 @@ impl Emitter<'_> {
             return;
         }
         let (ty, id) = (self.declared.types[global.ty.index()].id, self.id_of(Item::Global(value)));
+        self.variable_count += usize::from(global.is_variable());
         match global.kind {
             GlobalKind::Scalar(bits) => self.write_scalar([ty, id], global.ty, bits, false),
             GlobalKind::Spec(bits) => self.write_scalar([ty, id], global.ty, bits, true),

@@ -21,6 +21,7 @@ pub(super) struct FunctionEmitter<'e, 'm> {
     pub debug: DebugState<'m>,
     /// `OpVariable`s, which must all come first.
     pub variables: Section,
+    pub variable_count: usize,
     /// Where the function's own values start in `value_ids`.
     pub first_local: usize,
     mentions: Mentions,
@@ -38,6 +39,7 @@ impl<'e, 'm> FunctionEmitter<'e, 'm> {
             frames: Frames::default(),
             debug: DebugState::default(),
             variables: Section::default(),
+            variable_count: 0,
             first_local,
             mentions: Vec::with_capacity(16),
         };
@@ -45,6 +47,7 @@ impl<'e, 'm> FunctionEmitter<'e, 'm> {
         if !func.is_declaration() {
             this.body()?;
         }
+        this.check_counts()?;
         this.out.code.push(Opcode::FunctionEnd, &[]);
         // The next function must notice for itself that it uses these.
         this.mentions.iter().for_each(|value| this.out.value_ids[value.index()] = 0);

@@ -11,12 +11,14 @@ mod declarations;
 mod fit;
 mod function;
 mod joins;
+mod limits;
 mod needs;
 mod ops;
 mod usage;
 mod words;
 
 use function::FunctionEmitter;
+use limits::{at_most, limits};
 use needs::Needs;
 use rustc_hash::FxHashSet;
 use slotmap::SecondaryMap;
@@ -25,9 +27,6 @@ use spirl_ir::grammar::{OperandKind, encode_string};
 use spirl_ir::spv::{Capability, ExecutionMode, MAGIC, Opcode, StorageClass, Version};
 use spirl_ir::{Context, EntryPoint, Error, ErrorKind, List, Module, Spare, Value};
 use words::{Id, Section};
-
-/// The largest id bound that every consumer must take.
-const MAX_BOUND: u32 = 0x3F_FFFF;
 
 /// The SPIR-V of a module that verifies and has been legalised.
 pub fn emit(module: &Module) -> Result<Vec<u32>, Error> {
@@ -58,6 +57,7 @@ struct Emitter<'m> {
     needs: Needs<'m>,
     plain_kinds: ops::PlainKinds,
     bound: Id,
+    variable_count: usize,
     declared: declarations::Declared,
     /// The ids of module-level values that the current function has used, then those of its own values.
     value_ids: Spare<Id>,
@@ -84,6 +84,7 @@ impl<'m> Emitter<'m> {
             needs: Needs::new(module),
             plain_kinds: ops::PlainKinds::NONE,
             bound: 1,
+            variable_count: 0,
             declared: declarations::Declared::new(&module.cx),
             value_ids: Spare::new(),
             error: None,
@@ -155,11 +156,8 @@ impl<'m> Emitter<'m> {
                 format!("an {opcode} would be longer than 65,535 words"),
             ));
         }
-        if self.bound > MAX_BOUND {
-            let message =
-                format!("the module needs {} ids, and SPIR-V promises only {MAX_BOUND}", self.bound);
-            return Err(Error::new(ErrorKind::Limit, message));
-        }
+        at_most(limits().id_bound, "the module", self.bound as usize, "ids")?;
+        at_most(limits().global_variables, "the module", self.variable_count, "global variables")?;
         let header = [MAGIC, module.version().0, 0, self.bound, 0];
         let length: usize = sections.iter().map(|section| section.words.len()).sum();
         let mut words = Vec::with_capacity(header.len() + length);

@@ -100,6 +100,7 @@ impl<'m> FunctionEmitter<'_, 'm> {
             Encoding::OpenCl(number) => (Opcode::ExtInst, Some((OpKind::OPENCL_SET, number.0))),
             _ => return Err(NOT_LOWERED.into()),
         };
+        self.check_indices(data);
         let start = self.out.code.begin(opcode);
         if let Some(result) = data.result() {
             let head = self.define(result);
@@ -197,6 +198,7 @@ impl<'m> FunctionEmitter<'_, 'm> {
         }
         self.locate_variable(data.location());
         self.variables.push(opcode, &words);
+        self.variable_count += 1;
         Ok(())
     }
 }

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import spirl
 
-PAIRS = 21
+PAIRS = 41
 # A sample compiles each module as often as fits in this time.
 SAMPLE_SECONDS = 0.1
 RELEASE = Path("target/release")
@@ -31,17 +31,23 @@ def build() -> None:
 
 
 def from_python(modules: list[bytes], rounds: int, threads: int = 1) -> float:
+    starts: list[float] = []
+    ready = threading.Barrier(threads, lambda: starts.append(time.perf_counter()))
+
     def work() -> None:
+        # As in C and Rust, one round is not timed: in it, a thread gets the memory that it then reuses.
+        for data in modules:
+            spirl.compile(data, level="speed")
+        ready.wait()
         for data in modules * rounds:
             spirl.compile(data, level="speed")
 
     workers = [threading.Thread(target=work) for _ in range(threads)]
-    start = time.perf_counter()
     for worker in workers:
         worker.start()
     for worker in workers:
         worker.join()
-    return (time.perf_counter() - start) / threads
+    return (time.perf_counter() - starts[0]) / threads
 
 
 def compiles(path: Path) -> bool:
